@@ -1,0 +1,19 @@
+# What all of the project's own targets share.
+
+function(kshard_set_options target)
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${KSHARD_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+  # The host compiler would warn of the code that nvcc generates.
+  if(NOT Kokkos_ENABLE_CUDA)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${KSHARD_WERROR}>:-Werror>)
+  endif()
+  target_compile_options(${target} PRIVATE $<$<BOOL:${KSHARD_NATIVE}>:-march=native>)
+endfunction()
+
+# Adds `<folder>/<name>.cpp` for each name, to be compiled as the one unit `group`. Nearly all the time that a small
+# file takes goes into Kokkos's headers.
+function(kshard_add_sources target group folder)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${folder}/\\1.cpp" OUTPUT_VARIABLE files)
+  target_sources(${target} PRIVATE ${files})
+  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
+endfunction()

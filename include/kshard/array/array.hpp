@@ -1,0 +1,134 @@
+#pragma once
+
+#include <kshard/array/detail/allocate.hpp>
+#include <kshard/core/detail/element_loop.hpp>
+#include <kshard/core/views.hpp>
+
+#include <type_traits>
+
+namespace kshard {
+namespace detail {
+
+/// Throws unless the array has this element type and rank.
+void expect_type(const AnyArray& array, const ElementType& type, int rank);
+
+}  // namespace detail
+
+/// An array cut over the ranks of a mesh, each shard dense and row-major in device memory.
+///
+/// It is a shallow handle, like a View: copies share the elements, and a const handle can write them. Only `clone`
+/// communicates, and destruction never waits for another rank.
+template <class T, int Rank>
+class Array {
+  static_assert(Rank >= 1 && Rank <= max_rank, "kshard: an array has 1 to 5 axes");
+  static_assert(std::is_trivially_copyable_v<T> && !std::is_array_v<T> && !std::is_pointer_v<T>,
+                "kshard: elements must be trivially copyable, and neither pointers nor C arrays");
+
+ public:
+  using value_type = T;
+  static constexpr int rank = Rank;
+
+  /// A handle to nothing. Only `is_allocated` may be asked of it.
+  Array() = default;
+
+  /// Throws unless the element type and rank are these.
+  explicit Array(AnyArray array) : array_(std::move(array)) { detail::expect_type(array_, element_type<T>(), Rank); }
+
+  template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
+  Array(const Array<U, Rank>& writable) : array_(writable.erased()) {}
+
+  template <class U = T, std::enable_if_t<!std::is_const_v<U>, int> = 0>
+  operator AnyArray() const {
+    return array_;
+  }
+
+  bool is_allocated() const { return array_.is_allocated(); }
+
+  Shape<Rank> shape() const { return array_.shape().template as_shape<Rank>(); }
+  Index size() const { return shape().size(); }
+  const Sharding& sharding() const { return array_.sharding(); }
+  const Mesh& mesh() const { return array_.mesh(); }
+  Ghosts ghosts() const { return array_.ghosts(); }
+
+  /// What this rank owns, and what another does.
+  Box<Rank> box() const { return array_.box().template as_box<Rank>(); }
+  Box<Rank> box(int of_rank) const { return array_.layout().box(of_rank).template as_box<Rank>(); }
+
+  /// The lowest rank that holds an element.
+  int owner(const Point<Rank>& index) const { return array_.layout().owner(index); }
+
+  const AxisNames& names() const { return array_.names(); }
+
+  /// The same elements under other names, with "" for an axis that has none.
+  Array with_names(AxisNames names) const { return Array(array_.with_names(std::move(names))); }
+
+  /// The shard with its ghosts. This and the next two keep the storage alive.
+  View<T, Rank> local() const {
+    const detail::ArrayState& state = array_.state();
+    return detail::dense_view<View<T, Rank>>(state.storage.data, state.storage.extents, state.memory.owner());
+  }
+
+  /// The owned cells, indexed from 0.
+  ShardView<T, Rank> interior() const {
+    const detail::Strided& cells = array_.state().interior;
+    return detail::strided_view<ShardView<T, Rank>>(cells.data, cells.extents, cells.strides,
+                                                    array_.state().memory.owner());
+  }
+
+  /// The shard with its ghosts, for kernels that use global indices.
+  GlobalView<T, Rank> global() const {
+    Point<Rank> origin = box().lo;
+    for (int d = 0; d < Rank; ++d) origin[d] -= array_.state().ghosts[d];
+    return {local(), origin};
+  }
+
+  /// A new array with the same cells, ghosts included. Collective.
+  Array<std::remove_const_t<T>, Rank> clone() const { return Array<std::remove_const_t<T>, Rank>(detail::clone(array_)); }
+
+  /// For the library's own use: it does not keep the elements const.
+  const AnyArray& erased() const { return array_; }
+
+ private:
+  AnyArray array_;
+};
+
+/// A text picture of the blocks and their owners. Not collective.
+template <class T, int Rank>
+std::string visualize(const Array<T, Rank>& array) {
+  return visualize(array.erased().layout());
+}
+
+template <class T, int Rank>
+std::string to_string(const Array<T, Rank>& array) {
+  return to_string(array.erased());
+}
+
+namespace detail {
+
+/// The type of a new array with the elements of an `Array<T, ...>`.
+template <class T, int Rank>
+using NewArray = Array<std::remove_const_t<T>, Rank>;
+
+template <class T, int Rank>
+const AnyArray& writable(const Array<T, Rank>& array) {
+  static_assert(!std::is_const_v<T>, "kshard: cannot write to an array of const elements");
+  return array.erased();
+}
+
+/// An array to read, whose elements must be of the type `Target` that they are copied to.
+template <class Target, class T, int Rank>
+const AnyArray& readable_as(const Array<T, Rank>& array) {
+  static_assert(std::is_same_v<const Target, const T>, "kshard: the element types differ; convert with astype first");
+  return array.erased();
+}
+
+template <class T>
+Operand<T*> operand(const Strided& cells) {
+  return {reinterpret_cast<T*>(cells.data), cells.strides};
+}
+
+/// The row-major global index of each owned cell.
+Operand<Counter> flat_indices(const AnyArray& array);
+
+}  // namespace detail
+}  // namespace kshard

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <kshard/core/element.hpp>
+#include <kshard/layout/detail/halo_planner.hpp>
+
+namespace kshard {
+
+/// What the ghosts beyond one end of an axis hold. For an axis with the cells `a b c`, the two before it are shown.
+class Boundary {
+ public:
+  static Boundary periodic() { return Boundary(detail::Rule::periodic); }    ///< `b c | a b c`
+  static Boundary untouched() { return Boundary(detail::Rule::untouched); }  ///< Whatever they held.
+  static Boundary nearest() { return Boundary(detail::Rule::nearest); }      ///< `a a | a b c`
+  static Boundary even() { return Boundary(detail::Rule::even); }            ///< `b a | a b c`
+  static Boundary odd() { return Boundary(detail::Rule::odd); }              ///< `-b -a | a b c`
+
+  /// `v v | a b c`. The value is converted to each array's type; it is an error if an integer type cannot hold it.
+  template <class T>
+  static Boundary constant(const T& value) {
+    static_assert(detail::is_number<T>, "kshard: a constant boundary holds a real or complex number");
+    Boundary boundary(detail::Rule::constant);
+    if constexpr (detail::is_complex<T>) {
+      boundary.real_ = value.real();
+      boundary.imaginary_ = value.imag();
+    } else {
+      boundary.real_ = static_cast<long double>(value);
+    }
+    return boundary;
+  }
+
+  /// For the library's own use.
+  detail::Rule rule() const { return rule_; }
+  void write_constant(const ElementType& type, void* element) const;
+
+ private:
+  explicit Boundary(detail::Rule rule) : rule_(rule) {}
+
+  detail::Rule rule_;
+  long double real_ = 0;  // wide enough for every 64-bit integer
+  double imaginary_ = 0;
+};
+
+/// The boundaries at the two ends of an axis.
+struct AxisBoundary {
+  AxisBoundary(const Boundary& both) : low(both), high(both) {}
+  AxisBoundary(const Boundary& at_low, const Boundary& at_high) : low(at_low), high(at_high) {}
+
+  Boundary low;
+  Boundary high;
+};
+
+}  // namespace kshard

@@ -1,0 +1,134 @@
+#pragma once
+
+// Every function that returns an array is collective, and allocates only this rank's shard. If that or a callback fails
+// on any rank, all throw the same `Error`. Ghosts start at zero, except where a function says otherwise.
+
+#include <kshard/array/detail/assign.hpp>
+#include <kshard/core/for_each.hpp>
+
+namespace kshard {
+namespace detail {
+
+/// Both run `fill` once on each rank, and agree on its failure. The second gives it host memory for the owned cells.
+void fill_by_callback(const AnyArray& array, FunctionRef<void()> fill);
+void fill_by_host_callback(const AnyArray& array, FunctionRef<void(const Strided&, const Owner&)> fill);
+
+/// The shape of `device_arange`.
+Dims one_per_block(const Mesh& mesh, int rank);
+
+template <class T, int Rank>
+Array<T, Rank> make(std::string_view call, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts,
+                    Zeroed zeroed) {
+  static_assert(!std::is_const_v<T>, "kshard: make an array of writable elements, and convert it to const afterwards");
+  return Array<T, Rank>(allocate(call, element_type<T>(), shape, sharding, ghosts, zeroed));
+}
+
+template <class T, int Rank, class F>
+struct StoreAtIndex {
+  GlobalView<T, Rank> out;
+  F f;
+
+  template <class... Indices>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Indices... indices) const {
+    out(indices...) = Convert<T>()(f(indices...));
+  }
+};
+
+}  // namespace detail
+
+/// Sets every cell, ghosts included. Not collective.
+template <class T, int Rank>
+void fill(const Array<T, Rank>& array, const detail::Value<T>& value) {
+  detail::fill_cells(detail::writable(array).state().storage, value);
+}
+
+/// Leaves every cell unset, ghosts included.
+template <class T, int Rank>
+Array<T, Rank> empty(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  return detail::make<T>("empty", shape, sharding, ghosts, detail::Zeroed::nothing);
+}
+
+template <class T, int Rank>
+Array<T, Rank> zeros(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  return detail::make<T>("zeros", shape, sharding, ghosts, detail::Zeroed::everything);
+}
+
+/// The ghosts have the value too, here and in `ones`.
+template <class T, int Rank>
+Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const detail::Value<T>& value,
+                    const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("full", shape, sharding, ghosts, detail::Zeroed::nothing);
+  fill(array, value);
+  return array;
+}
+
+template <class T, int Rank>
+Array<T, Rank> ones(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("ones", shape, sharding, ghosts, detail::Zeroed::nothing);
+  fill(array, T(1));
+  return array;
+}
+
+/// These two keep the shape, sharding, ghosts and names.
+template <class T, int Rank>
+detail::NewArray<T, Rank> empty_like(const Array<T, Rank>& model) {
+  return detail::NewArray<T, Rank>(
+      detail::allocate_like("empty_like", model.erased(), element_type<T>(), detail::Zeroed::nothing));
+}
+
+template <class T, int Rank>
+detail::NewArray<T, Rank> zeros_like(const Array<T, Rank>& model) {
+  return detail::NewArray<T, Rank>(
+      detail::allocate_like("zeros_like", model.erased(), element_type<T>(), detail::Zeroed::everything));
+}
+
+/// Each element holds its row-major global index.
+template <class T, int Rank>
+Array<T, Rank> arange(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("arange", shape, sharding, ghosts, detail::Zeroed::ghosts);
+  detail::assign<T>("kshard::arange", array.erased().state().interior, detail::Identity(),
+                    detail::flat_indices(array.erased()));
+  return array;
+}
+
+/// `f(i, j, ...)` runs on the device for each owned element, and gives its value.
+template <class T, int Rank, class F>
+Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding, const F& f, const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("from_function", shape, sharding, ghosts, detail::Zeroed::ghosts);
+  for_each("kshard::from_function", array.box(), detail::StoreAtIndex<T, Rank, F>{array.global(), f});
+  return array;
+}
+
+/// `f(const Box<Rank>&, ShardView<T, Rank>)` is called once on each rank, one with an empty shard too, to fill the
+/// owned cells. They are in device memory, and indexed from 0.
+template <class T, int Rank, class F>
+Array<T, Rank> from_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f, const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("from_callback", shape, sharding, ghosts, detail::Zeroed::ghosts);
+  detail::fill_by_callback(array.erased(), [&] {
+    const Box<Rank> box = array.box();
+    auto shard = array.interior();
+    f(box, shard);
+  });
+  return array;
+}
+
+/// The same with a `HostShardView`, for plain host code. On a GPU it is copied over afterwards.
+template <class T, int Rank, class F>
+Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f, const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("from_host_callback", shape, sharding, ghosts, detail::Zeroed::ghosts);
+  detail::fill_by_host_callback(array.erased(), [&](const detail::Strided& cells, const detail::Owner& owner) {
+    const Box<Rank> box = array.box();
+    auto shard = detail::strided_view<HostShardView<T, Rank>>(cells.data, cells.extents, cells.strides, owner);
+    f(box, shard);
+  });
+  return array;
+}
+
+/// One element for each block of `partitioned(mesh)`, holding its owner's rank. Axes beyond the mesh's have extent 1.
+template <class T = int, int Rank = 2>
+Array<T, Rank> device_arange(const Mesh& mesh) {
+  const Dims shape = detail::one_per_block(mesh, Rank);
+  return full<T, Rank>(shape.as_shape<Rank>(), partitioned(mesh), detail::Convert<T>()(mesh.rank()));
+}
+
+}  // namespace kshard

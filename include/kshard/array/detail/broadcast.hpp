@@ -1,0 +1,38 @@
+#pragma once
+
+#include <kshard/array/array.hpp>
+
+#include <initializer_list>
+
+namespace kshard::detail {
+
+/// The shape, sharding and names that several arrays have together.
+struct Frame {
+  Sharding sharding;
+  Dims shape;
+  AxisNames names;
+  const AnyArray* model;  ///< The array that has them, or null if each is broadcast along some axis.
+};
+
+/// Arrays line up at their first axes, and repeat along those that they lack or that have extent 1. Throws if they do
+/// not fit.
+Frame common_frame(const char* call, std::initializer_list<const AnyArray*> arrays);
+
+/// The strides at which to read `input` at each cell that this rank owns of `layout`. Throws, on every rank alike,
+/// unless every rank holds what it needs.
+Dims strides_within(const char* call, const Mesh& mesh, const Layout& layout, const AnyArray& input);
+
+template <class T, int Rank>
+Operand<const T*> input_within(const char* call, const Mesh& mesh, const Layout& layout, const Array<T, Rank>& input) {
+  const Dims strides = strides_within(call, mesh, layout, input.erased());
+  return {reinterpret_cast<const T*>(input.erased().state().interior.data), strides};
+}
+
+/// The type that a functor returns. nvcc hides that of a `__device__` lambda from the host, but not `KOKKOS_LAMBDA`'s.
+template <class F, class... T>
+using ResultOf = std::decay_t<std::invoke_result_t<const F&, const T&...>>;
+
+template <int... Ranks>
+inline constexpr int highest_rank = std::max({Ranks...});
+
+}  // namespace kshard::detail

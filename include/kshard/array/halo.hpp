@@ -1,0 +1,70 @@
+#pragma once
+
+#include <kshard/array/array.hpp>
+#include <kshard/array/boundary.hpp>
+#include <kshard/array/exchange_plan.hpp>
+
+#include <optional>
+#include <vector>
+
+namespace kshard {
+
+struct HaloOptions {
+  /// How deep to fill; by default all of the ghosts. A halo may be wider than a shard or the domain.
+  std::optional<Ghosts> widths;
+
+  /// Whether to fill the ghosts that lie outside the shard on several axes.
+  bool corners = true;
+
+  /// One entry for each axis, or one for all; by default periodic. A ghost beyond several ends is left alone if any of
+  /// them is untouched, and otherwise takes the constant of the last axis that has one.
+  std::vector<AxisBoundary> boundaries;
+};
+
+/// Sets each ghost to the element that it stands for. Collective. Several arrays, of any types and shapes, share one
+/// message to each peer.
+void fill_halo(const AnyArray& array, const HaloOptions& options = {});
+void fill_halo(const std::vector<AnyArray>& arrays, const HaloOptions& options = {});
+
+/// The exact adjoint: adds each ghost that `fill_halo` would set to the element that it stands for, and then sets it to
+/// zero. Collective. The order of the adds depends on the sharding alone.
+void accumulate_halo(const AnyArray& array, const HaloOptions& options = {});
+void accumulate_halo(const std::vector<AnyArray>& arrays, const HaloOptions& options = {});
+
+/// The plan of `fill_halo`. Its `start` packs and posts everything, so MPI can deliver while `inner_box` is computed.
+class HaloPlan : public ExchangePlan {
+ public:
+  explicit HaloPlan(const AnyArray& array, const HaloOptions& options = {});
+  explicit HaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options = {});
+};
+
+/// The plan of `accumulate_halo`. Between `start` and `finish` it writes the ghosts and the cells outside `inner_box`.
+class AccumulateHaloPlan : public ExchangePlan {
+ public:
+  explicit AccumulateHaloPlan(const AnyArray& array, const HaloOptions& options = {});
+  explicit AccumulateHaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options = {});
+};
+
+namespace detail {
+
+Region inner_region(const AnyArray& array, const std::optional<Ghosts>& widths);
+
+}  // namespace detail
+
+/// The owned cells at which a stencil of these widths, by default those of the ghosts, reads no ghost. It may be empty.
+template <class T, int Rank>
+Box<Rank> inner_box(const Array<T, Rank>& array, const std::optional<Ghosts>& widths = {}) {
+  return detail::inner_region(array.erased(), widths).template as_box<Rank>();
+}
+
+/// The other owned cells, as at most `2 * Rank` disjoint boxes.
+template <class T, int Rank>
+std::vector<Box<Rank>> rim_boxes(const Array<T, Rank>& array, const std::optional<Ghosts>& widths = {}) {
+  std::vector<Box<Rank>> boxes;
+  for (const Region& part : shell(array.erased().box(), detail::inner_region(array.erased(), widths))) {
+    boxes.push_back(part.as_box<Rank>());
+  }
+  return boxes;
+}
+
+}  // namespace kshard

@@ -1,0 +1,44 @@
+#pragma once
+
+// Arrays that meet in a `map` or a `reduce` line up at their first axes, as specs do. One that lacks an axis, or has it
+// uncut with extent 1, repeats along it: a field (n, n, n) meets each component of a field (n, n, n, 3). Along the other
+// axes all must be cut alike. Nothing is ever sent; arrays that differ give an `Error` that says to reshard.
+
+#include <kshard/array/detail/assign.hpp>
+#include <kshard/array/detail/broadcast.hpp>
+
+namespace kshard {
+
+/// Sets each owned cell of `out` to `f(a, b, ...)` of the inputs' elements there, in one pass on the device. `out` may
+/// be one of the inputs. Not collective.
+template <class R, int Rank, class F, class... T, int... Ranks>
+void map_into(const Array<R, Rank>& out, const F& f, const Array<T, Ranks>&... inputs) {
+  static_assert(((Ranks <= Rank) && ...), "kshard: an input has more axes than the result");
+  const AnyArray& target = detail::writable(out);
+  detail::assign<R>("kshard::map", target.state().interior, f,
+                    detail::input_within("map", target.mesh(), target.layout(), inputs)...);
+}
+
+/// The same, into a new array of the type that `f` returns. Collective.
+template <class F, class... T, int... Ranks>
+Array<detail::ResultOf<F, T...>, detail::highest_rank<Ranks...>> map(const F& f, const Array<T, Ranks>&... inputs) {
+  using R = detail::ResultOf<F, T...>;
+  const detail::Frame frame = detail::common_frame("map", {&inputs.erased()...});
+  Array<R, detail::highest_rank<Ranks...>> out(
+      detail::allocate("map", element_type<R>(), frame.shape, frame.sharding, {}, detail::Zeroed::nothing, frame.names));
+  map_into(out, f, inputs...);
+  return out;
+}
+
+/// A new array of elements converted as by `static_cast`. Collective.
+template <class R, class T, int Rank>
+Array<R, Rank> astype(const Array<T, Rank>& array) {
+  return map(detail::Convert<R>(), array);
+}
+
+template <class R, class T, int Rank>
+void astype_into(const Array<R, Rank>& out, const Array<T, Rank>& array) {
+  map_into(out, detail::Convert<R>(), array);
+}
+
+}  // namespace kshard

@@ -1,0 +1,149 @@
+#pragma once
+
+// The operations that `reduce` takes.
+
+#include <kshard/core/detail/convert.hpp>
+
+#include <limits>
+
+namespace kshard {
+
+/// Several numbers that are reduced together, each by itself, in one pass and one message. An aggregate.
+template <class T, int N>
+struct Values {
+  T values[N];
+
+  KSHARD_FUNCTION constexpr T& operator[](int i) { return values[i]; }
+  KSHARD_FUNCTION constexpr const T& operator[](int i) const { return values[i]; }
+};
+
+/// Adds. Reals accumulate in double, and integers in 64 bits.
+struct Sum {};
+
+/// The least and the greatest. A NaN wins, as in NumPy; of no values they give the type's limit.
+struct Min {};
+struct Max {};
+
+/// The user's own operation, on any trivially copyable type. `combine(a, b)` is associative and commutative, and runs on
+/// both the device and the host.
+template <class T, class Combine>
+struct Reducer {
+  using Value = T;
+
+  T identity;
+  Combine combine;
+};
+
+template <class T, class Combine>
+Reducer(T, Combine) -> Reducer<T, Combine>;
+
+namespace detail {
+
+/// The type in which a sum of `T` accumulates, and the one in which it is returned.
+template <class T>
+using Accumulator = std::conditional_t<
+    is_complex<T>, Kokkos::complex<double>,
+    std::conditional_t<std::is_floating_point_v<T>, double,
+                       std::conditional_t<std::is_signed_v<T> || std::is_same_v<const T, const bool>, Index, std::uint64_t>>>;
+
+template <class T>
+using SumOf = std::conditional_t<std::is_integral_v<T>, Accumulator<T>, std::remove_const_t<T>>;
+
+struct Add {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& a, const T& b) const {
+    return a + b;
+  }
+
+  /// Wraps around, as NumPy does, where a signed sum would be undefined.
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index a, Index b) const {
+    return static_cast<Index>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  }
+};
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool is_nan(const T& value) {
+  return value != value;  // NOLINT(misc-redundant-expression)
+}
+
+template <bool Least>
+struct Extreme {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& a, const T& b) const {
+    return (Least ? b < a : a < b) || is_nan(b) ? b : a;
+  }
+};
+
+template <class Combine>
+struct EachValue {
+  Combine combine;
+
+  template <class T, int N>
+  KOKKOS_FORCEINLINE_FUNCTION Values<T, N> operator()(const Values<T, N>& a, const Values<T, N>& b) const {
+    Values<T, N> result{};
+    for (int i = 0; i < N; ++i) result[i] = combine(a[i], b[i]);
+    return result;
+  }
+};
+
+template <class R, int N>
+struct Convert<Values<R, N>> {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION Values<R, N> operator()(const Values<T, N>& values) const {
+    Values<R, N> result{};
+    for (int i = 0; i < N; ++i) result[i] = Convert<R>()(values[i]);
+    return result;
+  }
+};
+
+/// How an operation applies to values of type `T`: the `Reducer` that `make` gives, and the type of the result.
+template <class Op, class T>
+struct Reduction {
+  static_assert(std::is_same_v<Op, Min> || std::is_same_v<Op, Max>, "kshard: reduce by Sum, Min, Max or a Reducer");
+  static_assert(std::is_arithmetic_v<T>, "kshard: only real numbers have a least and a greatest");
+  using Result = T;
+
+  static auto make(Op /*op*/) {
+    using Limits = std::numeric_limits<T>;
+    constexpr bool least = std::is_same_v<Op, Min>;
+    if constexpr (Limits::has_infinity) return Reducer{least ? Limits::infinity() : -Limits::infinity(), Extreme<least>()};
+    return Reducer{least ? Limits::max() : Limits::lowest(), Extreme<least>()};
+  }
+};
+
+template <class T>
+struct Reduction<Sum, T> {
+  static_assert(is_number<T>, "kshard: Sum adds numbers, or Values of numbers; use a Reducer for other types");
+  using Result = SumOf<T>;
+
+  static auto make(Sum /*op*/) { return Reducer{Accumulator<T>(0), Add()}; }
+};
+
+template <class Op, class T, int N>
+struct ReductionOfValues {
+  using Result = Values<typename Reduction<Op, T>::Result, N>;
+
+  static auto make(Op op) {
+    const auto one = Reduction<Op, T>::make(op);
+    Values<decltype(one.identity), N> identity{};
+    for (auto& value : identity.values) value = one.identity;
+    return Reducer{identity, EachValue<decltype(one.combine)>{one.combine}};
+  }
+};
+
+template <class T, int N>
+struct Reduction<Sum, Values<T, N>> : ReductionOfValues<Sum, T, N> {};
+template <class T, int N>
+struct Reduction<Min, Values<T, N>> : ReductionOfValues<Min, T, N> {};
+template <class T, int N>
+struct Reduction<Max, Values<T, N>> : ReductionOfValues<Max, T, N> {};
+
+template <class V, class Combine, class T>
+struct Reduction<Reducer<V, Combine>, T> {
+  using Result = V;
+
+  static const Reducer<V, Combine>& make(const Reducer<V, Combine>& reducer) { return reducer; }
+};
+
+}  // namespace detail
+}  // namespace kshard

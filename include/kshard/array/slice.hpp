@@ -1,0 +1,127 @@
+#pragma once
+
+// Parts of arrays. Each subscript is a `Range`, or an index that drops its axis; axes without one are taken whole.
+// `slice(a, 3, Range(0, none, 2))` is NumPy's `a[3, 0::2]`, as a copy. All are collective.
+
+#include <kshard/array/detail/assign.hpp>
+#include <kshard/array/detail/movement.hpp>
+
+#include <initializer_list>
+
+namespace kshard {
+namespace detail {
+
+template <int Rank, class... Subscripts>
+inline constexpr int sliced_rank = Rank - (0 + ... + (std::is_integral_v<Subscripts> ? 1 : 0));
+
+template <class S>
+Subscript subscript(const S& value) {
+  static_assert(std::is_integral_v<S> || std::is_same_v<S, Range>, "kshard: a subscript is an index or a Range");
+  if constexpr (std::is_integral_v<S>) {
+    return static_cast<Index>(value);
+  } else {
+    return value;
+  }
+}
+
+template <int Rank, int PartRank, class... Subscripts>
+std::vector<Subscript> subscripts(const Subscripts&... values) {
+  static_assert(sizeof...(Subscripts) <= Rank, "kshard: there are more subscripts than axes");
+  static_assert(sliced_rank<Rank, Subscripts...> == PartRank, "kshard: the slice has another rank than this array");
+  return {subscript(values)...};
+}
+
+/// The owned cells that the subscripts select.
+Strided selected_cells(const char* call, const AnyArray& array, const std::vector<Subscript>& subscripts);
+
+void get_element(const AnyArray& array, const Dims& index, void* value);
+std::vector<Subscript> subscripts_of(const Dims& index);
+AnyArray stack(const std::vector<AnyArray>& arrays, int axis);
+
+template <class Arrays>
+AnyArray stack_all(const Arrays& arrays, int axis) {
+  std::vector<AnyArray> erased;
+  erased.reserve(arrays.size());
+  for (const auto& array : arrays) erased.push_back(array.erased());
+  return stack(erased, axis);
+}
+
+}  // namespace detail
+
+/// A new array. Each axis is cut over the mesh axes that cut it in the source, evenly unless it is taken whole.
+template <class T, int Rank, class... Subscripts>
+detail::NewArray<T, detail::sliced_rank<Rank, Subscripts...>> slice(const Array<T, Rank>& array,
+                                                                    const Subscripts&... subscripts) {
+  constexpr int rank = detail::sliced_rank<Rank, Subscripts...>;
+  static_assert(rank > 0, "kshard: a slice keeps at least one axis; use get_element");
+  return detail::NewArray<T, rank>(
+      detail::move_to_new(detail::slicing(array.erased(), detail::subscripts<Rank, rank>(subscripts...))));
+}
+
+/// `target[...] = source[subscripts]`, on any shardings.
+template <class T, int PartRank, class U, int Rank, class... Subscripts>
+void slice_into(const Array<T, PartRank>& target, const Array<U, Rank>& source, const Subscripts&... subscripts) {
+  detail::move_into(detail::writable(target),
+                    detail::slicing(detail::readable_as<T>(source), detail::subscripts<Rank, PartRank>(subscripts...)));
+}
+
+/// `target[subscripts] = source`, on any shardings.
+template <class T, int Rank, class U, int PartRank, class... Subscripts>
+void assign_slice(const Array<T, Rank>& target, const Array<U, PartRank>& source, const Subscripts&... subscripts) {
+  detail::move_into(detail::writable(target),
+                    detail::assigning(target.erased(), detail::subscripts<Rank, PartRank>(subscripts...),
+                                      detail::readable_as<T>(source)));
+}
+
+/// `target[subscripts] = value`.
+template <class T, int Rank, class... Subscripts>
+void fill_slice(const Array<T, Rank>& target, const detail::Value<T>& value, const Subscripts&... subscripts) {
+  const auto selected = detail::subscripts<Rank, detail::sliced_rank<Rank, Subscripts...>>(subscripts...);
+  detail::fill_cells(detail::selected_cells("fill_slice", detail::writable(target), selected), value);
+}
+
+/// One element, on every rank. A negative index counts from the end.
+template <class T, int Rank>
+std::remove_const_t<T> get_element(const Array<T, Rank>& array, const Point<Rank>& index) {
+  std::remove_const_t<T> value{};
+  detail::get_element(array.erased(), index, &value);
+  return value;
+}
+
+/// Sets one element, in every replica. Every rank gives the same value.
+template <class T, int Rank>
+void set_element(const Array<T, Rank>& array, const Point<Rank>& index, const detail::Value<T>& value) {
+  detail::fill_cells(detail::selected_cells("set_element", detail::writable(array), detail::subscripts_of(index)), value);
+}
+
+/// NumPy's stack: joins arrays of one shape along a new, uncut axis. The others are cut as in the first array.
+template <class T, int Rank>
+detail::NewArray<T, Rank + 1> stack(const std::vector<Array<T, Rank>>& arrays, int axis = 0) {
+  return detail::NewArray<T, Rank + 1>(detail::stack_all(arrays, axis));
+}
+
+template <class T, int Rank>
+detail::NewArray<T, Rank + 1> stack(std::initializer_list<Array<T, Rank>> arrays, int axis = 0) {
+  return detail::NewArray<T, Rank + 1>(detail::stack_all(arrays, axis));
+}
+
+/// The plan of `slice_into`.
+class SlicePlan : public detail::MovementPlan {
+ public:
+  template <class T, int PartRank, class U, int Rank, class... Subscripts>
+  SlicePlan(const Array<T, PartRank>& target, const Array<U, Rank>& source, const Subscripts&... subscripts)
+      : MovementPlan(detail::writable(target), detail::slicing(detail::readable_as<T>(source),
+                                                               detail::subscripts<Rank, PartRank>(subscripts...))) {}
+};
+
+/// The plan of `assign_slice`.
+class AssignSlicePlan : public detail::MovementPlan {
+ public:
+  template <class T, int Rank, class U, int PartRank, class... Subscripts>
+  AssignSlicePlan(const Array<T, Rank>& target, const Array<U, PartRank>& source, const Subscripts&... subscripts)
+      : MovementPlan(detail::writable(target),
+                     detail::assigning(target.erased(), detail::subscripts<Rank, PartRank>(subscripts...),
+                                       detail::readable_as<T>(source))) {}
+};
+
+}  // namespace kshard

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <kshard/core/index.hpp>
+#include <kshard/layout/grid.hpp>
+
+#include <string>
+
+namespace kshard {
+
+/// How the bytes of arrays pass between ranks.
+enum class Transport {
+  automatic,      ///< `shared_memory` on CPUs; on GPUs `gpu_aware` where MPI has it, and otherwise `staged`.
+  mpi,            ///< MPI on host memory. Not on GPUs.
+  shared_memory,  ///< A small ring between the ranks of a node, and MPI between nodes. Not on GPUs.
+  staged,         ///< Kernels pack into pinned host memory, which MPI sends.
+  gpu_aware       ///< MPI on device memory.
+};
+
+/// The enumerator's name.
+std::string to_string(Transport transport);
+
+/// A field left `automatic` is taken from the environment variable named beside it, if that is set.
+struct MeshOptions {
+  Transport transport = Transport::automatic;  ///< KSHARD_TRANSPORT
+  Index message_bytes = automatic;             ///< KSHARD_MESSAGE_BYTES: the largest message, from 16 to 2^30.
+};
+
+}  // namespace kshard

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <kshard/core/index.hpp>
+
+namespace kshard::detail {
+
+/// Divides by a fixed number with one multiplication. A GPU has no instruction for 64-bit division.
+class Divisor {
+ public:
+  Divisor() = default;
+
+  /// Will divide numbers from 0 to `most`.
+  Divisor(Index value, Index most) : value_(value) {
+    // The reciprocal, rounded up, is exact while the product of both operands fits 64 bits.
+    Index product = 0;
+    if (value > 1 && !__builtin_mul_overflow(value, most, &product)) {
+      reciprocal_ = ~std::uint64_t{0} / static_cast<std::uint64_t>(value) + 1;
+    }
+  }
+
+  KSHARD_FUNCTION Index value() const { return value_; }
+
+  /// Replaces `n` by the quotient, and returns the remainder.
+  KSHARD_FUNCTION Index divide(Index& n) const {
+    const Index quotient = reciprocal_ != 0 ? high_product(static_cast<std::uint64_t>(n)) : value_ > 1 ? n / value_ : n;
+    const Index remainder = n - quotient * value_;
+    n = quotient;
+    return remainder;
+  }
+
+ private:
+  KSHARD_FUNCTION Index high_product(std::uint64_t n) const {
+#ifdef __CUDA_ARCH__
+    return static_cast<Index>(__umul64hi(n, reciprocal_));
+#else
+    return static_cast<Index>(static_cast<__uint128_t>(n) * reciprocal_ >> 64U);
+#endif
+  }
+
+  Index value_ = 1;
+  std::uint64_t reciprocal_ = 0;
+};
+
+}  // namespace kshard::detail

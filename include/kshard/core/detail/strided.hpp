@@ -1,0 +1,38 @@
+#pragma once
+
+#include <kshard/core/detail/memory.hpp>
+#include <kshard/core/element.hpp>
+#include <kshard/core/views.hpp>
+
+namespace kshard::detail {
+
+/// A View whose type is known only at run time. It owns nothing. Strides count elements.
+struct Strided {
+  std::byte* data = nullptr;
+  Space space = Space::device;
+  ElementType type;
+  Dims extents;
+  Dims strides;
+};
+
+template <class V>
+Strided strided(const V& view) {
+  static_assert(Kokkos::is_view<V>::value, "kshard: expected a Kokkos View");
+  static_assert(rank_of<V> >= 1 && rank_of<V> <= max_rank, "kshard: an array has 1 to 5 axes");
+  using T = typename V::non_const_value_type;
+  constexpr bool on_device = std::is_same_v<typename V::memory_space, MemorySpace> ||
+                             !Kokkos::SpaceAccessibility<Kokkos::HostSpace, typename V::memory_space>::accessible;
+  Strided result{reinterpret_cast<std::byte*>(const_cast<T*>(view.data())), on_device ? Space::device : Space::host,
+                 element_type<T>(), {}, {}};
+  for (int d = 0; d < rank_of<V>; ++d) {
+    result.extents.push_back(static_cast<Index>(view.extent(d)));
+    result.strides.push_back(static_cast<Index>(view.stride(d)));
+  }
+  return result;
+}
+
+/// Copies between any two spaces and layouts. The extents are the same, and the two do not overlap. Whatever lies on
+/// the host is done with on return.
+void copy(const Strided& target, const Strided& source);
+
+}  // namespace kshard::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace kshard {
+
+/// The base of all that kshard throws. A collective call throws it on every rank or on none.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace kshard

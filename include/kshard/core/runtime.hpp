@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <type_traits>
+
+namespace kshard {
+
+/// Starts MPI and Kokkos, and stops them when it dies. Whichever the caller has started is left alone. Collective over
+/// `MPI_COMM_WORLD`.
+///
+/// Each rank takes a GPU and a share of the cores by its place on the node, unless Kokkos's own flags or variables say
+/// otherwise. Arguments that begin with "--kokkos-" go to Kokkos, and are taken out of `argv`.
+class Runtime {
+ public:
+  Runtime();
+  Runtime(int& argc, char** argv);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+
+  /// Aborts the job if an exception is passing through on some ranks only, since the others would wait for ever.
+  ~Runtime();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Whether this process runs in a job of Slurm, PBS, LSF or Flux.
+bool on_cluster();
+
+namespace detail {
+
+int run(int argc, char** argv, const std::function<int(int, char**)>& body);
+
+template <class F, class... Args>
+int exit_code_of(F& f, Args... args) {
+  if constexpr (std::is_void_v<std::invoke_result_t<F&, Args...>>) {
+    f(args...);
+    return 0;
+  } else {
+    return f(args...);
+  }
+}
+
+}  // namespace detail
+
+/// Calls `f()` or `f(argc, argv)` inside a `Runtime`, and returns an exit code: what `f` returns, or else 0.
+///
+/// An exception that escapes on every rank is printed once, and gives 1. One that escapes on some ranks is printed with
+/// the rank, and aborts the job.
+template <class F>
+int run(int argc, char** argv, F&& f) {
+  return detail::run(argc, argv, [&]([[maybe_unused]] int count, [[maybe_unused]] char** arguments) {
+    if constexpr (std::is_invocable_v<F&>) {
+      return detail::exit_code_of(f);
+    } else {
+      return detail::exit_code_of(f, count, arguments);
+    }
+  });
+}
+
+}  // namespace kshard

@@ -1,0 +1,29 @@
+#pragma once
+
+// All of kshard that this build has.
+
+#include <kshard/array/create.hpp>
+#include <kshard/array/gather.hpp>
+#include <kshard/array/halo.hpp>
+#include <kshard/array/histogram.hpp>
+#include <kshard/array/local.hpp>
+#include <kshard/array/map.hpp>
+#include <kshard/array/reduce.hpp>
+#include <kshard/array/reshard.hpp>
+#include <kshard/array/slice.hpp>
+#include <kshard/array/statistics.hpp>
+#include <kshard/config.hpp>
+#include <kshard/core/error.hpp>
+#include <kshard/core/for_each.hpp>
+#include <kshard/core/runtime.hpp>
+#include <kshard/layout/parse.hpp>
+#include <kshard/random/arrays.hpp>
+#include <kshard/random/draw.hpp>
+
+#if KSHARD_ENABLE_LINALG
+#include <kshard/linalg/matmul.hpp>
+#endif
+
+#if KSHARD_ENABLE_IO
+#include <kshard/io/save_load.hpp>
+#endif

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <kshard/core/index.hpp>
+
+namespace kshard {
+
+/// One number per axis: the extents of an array. An aggregate, usable in kernels.
+template <int Rank>
+struct Shape {
+  static_assert(Rank >= 1 && Rank <= max_rank, "kshard: an array has 1 to 5 axes");
+
+  Index values[Rank];
+
+  KSHARD_FUNCTION constexpr Index& operator[](int axis) { return values[axis]; }
+  KSHARD_FUNCTION constexpr const Index& operator[](int axis) const { return values[axis]; }
+
+  /// The product of the extents.
+  KSHARD_FUNCTION constexpr Index size() const {
+    std::uint64_t product = 1;  // unsigned, because a zero may follow extents whose product overflows
+    for (int d = 0; d < Rank; ++d) product *= static_cast<std::uint64_t>(values[d]);
+    return static_cast<Index>(product);
+  }
+
+  KSHARD_FUNCTION friend constexpr bool operator==(const Shape& a, const Shape& b) {
+    for (int d = 0; d < Rank; ++d) {
+      if (a[d] != b[d]) return false;
+    }
+    return true;
+  }
+  KSHARD_FUNCTION friend constexpr bool operator!=(const Shape& a, const Shape& b) { return !(a == b); }
+};
+
+/// The index of one element.
+template <int Rank>
+using Point = Shape<Rank>;
+
+/// The indices from `lo[d]` up to but excluding `hi[d]` on each axis. An aggregate, usable in kernels.
+template <int Rank>
+struct Box {
+  Point<Rank> lo;
+  Point<Rank> hi;
+
+  KSHARD_FUNCTION constexpr Index extent(int axis) const { return hi[axis] > lo[axis] ? hi[axis] - lo[axis] : 0; }
+
+  KSHARD_FUNCTION constexpr Shape<Rank> shape() const {
+    Shape<Rank> extents{};
+    for (int d = 0; d < Rank; ++d) extents[d] = extent(d);
+    return extents;
+  }
+
+  KSHARD_FUNCTION constexpr Index size() const { return shape().size(); }
+  KSHARD_FUNCTION constexpr bool empty() const { return size() == 0; }
+
+  KSHARD_FUNCTION constexpr bool contains(const Point<Rank>& index) const {
+    for (int d = 0; d < Rank; ++d) {
+      if (index[d] < lo[d] || index[d] >= hi[d]) return false;
+    }
+    return true;
+  }
+
+  KSHARD_FUNCTION friend constexpr bool operator==(const Box& a, const Box& b) { return a.lo == b.lo && a.hi == b.hi; }
+  KSHARD_FUNCTION friend constexpr bool operator!=(const Box& a, const Box& b) { return !(a == b); }
+};
+
+/// The position of `index` in a row-major array of the given shape.
+template <int Rank>
+KSHARD_FUNCTION constexpr Index flat_index(const Point<Rank>& index, const Shape<Rank>& shape) {
+  Index flat = index[0];
+  for (int d = 1; d < Rank; ++d) flat = flat * shape[d] + index[d];
+  return flat;
+}
+
+/// The inverse of `flat_index`.
+template <int Rank>
+KSHARD_FUNCTION constexpr Point<Rank> unravel_index(Index flat, const Shape<Rank>& shape) {
+  Point<Rank> index{};
+  for (int d = Rank - 1; d > 0; --d) {
+    index[d] = flat % shape[d];
+    flat /= shape[d];
+  }
+  index[0] = flat;
+  return index;
+}
+
+}  // namespace kshard

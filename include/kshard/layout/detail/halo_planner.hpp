@@ -1,0 +1,32 @@
+#pragma once
+
+#include <kshard/layout/detail/planner.hpp>
+
+#include <cstdint>
+
+namespace kshard::detail {
+
+/// What lies beyond one end of an axis.
+enum class Rule : std::uint8_t { periodic, untouched, constant, nearest, even, odd };
+
+struct HaloShape {
+  Dims widths;
+  bool corners = true;
+  Rule rules[max_rank][2] = {};  ///< The low and the high end of each axis.
+};
+
+struct HaloPieces {
+  Plan copies;
+
+  /// Pieces that repeat one constant. Their source is a table with that of `rules[d][end]` at `2 * d + end`.
+  Plan constants;
+};
+
+/// Plans the filling of ghosts. One that lies beyond several ends is left alone if any of them is untouched, and
+/// otherwise takes the constant of the last axis that has one.
+HaloPieces plan_halo(const Storage& storage, const HaloShape& halo, int rank);
+
+/// The adjoint: each ghost that would be filled is to be added to the cell that it would come from, and then cleared.
+Plan plan_halo_adjoint(const Storage& storage, const HaloShape& halo, int rank);
+
+}  // namespace kshard::detail

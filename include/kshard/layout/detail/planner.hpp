@@ -1,0 +1,45 @@
+#pragma once
+
+#include <kshard/layout/detail/index_map.hpp>
+#include <kshard/layout/detail/plan.hpp>
+#include <kshard/layout/layout.hpp>
+
+#include <vector>
+
+namespace kshard::detail {
+
+/// How an array is stored: each shard is dense and row-major, with ghosts around it.
+struct Storage {
+  const Layout& layout;
+  Dims ghosts;
+};
+
+/// How two meshes over the same processes number them. Empty lists mean that they agree.
+struct RankOrder {
+  std::vector<int> target_of_source;
+  std::vector<int> source_of_target;
+
+  int to_target(int rank) const { return translate(target_of_source, rank); }
+  int to_source(int rank) const { return translate(source_of_target, rank); }
+
+ private:
+  static int translate(const std::vector<int>& table, int rank) {
+    return table.empty() ? rank : table[static_cast<std::size_t>(rank)];
+  }
+};
+
+// Every planner takes time and memory in proportion to the peers of `rank`. Ranks are those of the source's mesh, and
+// replicated data comes from the replica nearest to the receiver.
+
+/// Moves elements to the owned cells of the target, as `map` says.
+Plan plan_transfer(const Storage& source, const Storage& target, const IndexMap& map, int rank,
+                   const RankOrder& order = {});
+
+/// Moves every element to the same index in the target.
+Plan plan_reshard(const Storage& source, const Storage& target, int rank, const RankOrder& order = {});
+
+/// Moves owned cells to the ghosts that lie within `widths` of each shard, as `map` says. Without `corners`, a ghost
+/// that is outside its shard on several axes is left out.
+Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Dims& widths, bool corners, int rank);
+
+}  // namespace kshard::detail

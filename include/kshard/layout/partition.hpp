@@ -1,0 +1,40 @@
+#pragma once
+
+#include <kshard/layout/cuts.hpp>
+#include <kshard/layout/grid.hpp>
+#include <kshard/layout/spec.hpp>
+
+#include <array>
+#include <optional>
+
+namespace kshard {
+
+/// The geometry of a `Sharding`: a spec on a grid, and the cuts that the user has chosen. It has no shape yet.
+class Partition {
+ public:
+  /// Throws if the spec names an axis twice, or one that the grid lacks.
+  Partition(Grid grid, PartitionSpec spec);
+
+  const Grid& grid() const { return grid_; }
+  const PartitionSpec& spec() const { return spec_; }
+
+  /// The grid axes that cut a dimension. Those of size 1 cut nothing, and are left out.
+  const AxisList& axes(int dim) const { return axes_[static_cast<std::size_t>(dim)]; }
+
+  /// The chosen cuts of a dimension, if any.
+  const std::optional<Cuts>& cuts(int dim) const { return cuts_[static_cast<std::size_t>(dim)]; }
+
+  /// Throws unless there is one block for each coordinate of the dimension's axes.
+  Partition with_cuts(int dim, Cuts cuts) const;
+
+  /// The partition of an array whose dimension `d` is cut as `dims[d]` is here, or is whole where that is -1.
+  Partition select(const std::vector<int>& dims) const;
+
+ private:
+  Grid grid_;
+  PartitionSpec spec_;
+  std::array<AxisList, max_rank> axes_;
+  std::array<std::optional<Cuts>, max_rank> cuts_;
+};
+
+}  // namespace kshard

@@ -1,0 +1,72 @@
+#pragma once
+
+// Arrays of JAX's random numbers, the same bit for bit on any sharding and backend. Each rank draws its own shard. The
+// `_into` functions set the owned cells, and are not collective.
+
+#include <kshard/array/create.hpp>
+#include <kshard/random/key.hpp>
+
+namespace kshard {
+namespace detail {
+
+void draw_bits(const AnyArray& array, const random::Key& key);
+void draw_uniform(const AnyArray& array, const random::Key& key, double lo, double hi);
+void draw_normal(const AnyArray& array, const random::Key& key);
+
+template <class T, int Rank>
+const AnyArray& writable_reals(const Array<T, Rank>& array) {
+  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "kshard: random reals are float or double");
+  return array.erased();
+}
+
+}  // namespace detail
+
+namespace random {
+
+template <class T, int Rank>
+void bits_into(const Array<T, Rank>& array, const Key& key) {
+  static_assert(std::is_unsigned_v<T> && sizeof(T) >= 4, "kshard: random bits are std::uint32_t or std::uint64_t");
+  detail::draw_bits(detail::writable(array), key);
+}
+
+/// From `lo` up to `hi`. Throws unless `lo <= hi` and the difference is finite.
+template <class T, int Rank>
+void uniform_into(const Array<T, Rank>& array, const Key& key, detail::Value<T> lo = 0, detail::Value<T> hi = 1) {
+  detail::draw_uniform(detail::writable_reals(array), key, lo, hi);
+}
+
+/// With mean 0 and variance 1.
+template <class T, int Rank>
+void normal_into(const Array<T, Rank>& array, const Key& key) {
+  detail::draw_normal(detail::writable_reals(array), key);
+}
+
+template <class T, int Rank>
+Array<T, Rank> bits(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("bits", shape, sharding, ghosts, detail::Zeroed::ghosts);
+  bits_into(array, key);
+  return array;
+}
+
+template <class T, int Rank>
+Array<T, Rank> uniform(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, detail::Value<T> lo,
+                       detail::Value<T> hi, const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("uniform", shape, sharding, ghosts, detail::Zeroed::ghosts);
+  uniform_into(array, key, lo, hi);
+  return array;
+}
+
+template <class T, int Rank>
+Array<T, Rank> uniform(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  return uniform<T>(key, shape, sharding, 0, 1, ghosts);
+}
+
+template <class T, int Rank>
+Array<T, Rank> normal(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  auto array = detail::make<T>("normal", shape, sharding, ghosts, detail::Zeroed::ghosts);
+  normal_into(array, key);
+  return array;
+}
+
+}  // namespace random
+}  // namespace kshard

@@ -1,0 +1,72 @@
+#pragma once
+
+// Single draws, for kernels and for the host. Draw number `index` of a key is the element with that row-major index in
+// an array drawn with the key, whatever its shape and sharding.
+
+#include <kshard/random/detail/erfinv.hpp>
+#include <kshard/random/key.hpp>
+
+namespace kshard {
+namespace random {
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T bits_at(const Key& key, Index index) {
+  static_assert(std::is_unsigned_v<T> && sizeof(T) >= 4, "kshard: random bits are std::uint32_t or std::uint64_t");
+  const Key block = detail::threefry(key, index);
+  if constexpr (sizeof(T) == 4) {
+    return block.words[0] ^ block.words[1];
+  } else {
+    return T{block.words[0]} << 32U | block.words[1];
+  }
+}
+
+/// From `lo` up to `hi`.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T uniform_at(const Key& key, Index index, detail::Value<T> lo = 0, detail::Value<T> hi = 1) {
+  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "kshard: random reals are float or double");
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  constexpr unsigned sign_and_exponent = sizeof(T) == 4 ? 9 : 12;
+  const T from_1_to_2 = detail::bit_cast<T>(bits_at<Bits>(key, index) >> sign_and_exponent | detail::bit_cast<Bits>(T(1)));
+  const T value = std::fma(from_1_to_2 - 1, hi - lo, lo);
+  return value < lo ? lo : value;
+}
+
+}  // namespace random
+
+namespace detail {
+
+/// The steps of a normal draw. They are apart so that a CPU can take the common branch for many draws at once.
+template <class T>
+struct NormalDraw {
+  T x;
+  T depth;
+
+  NormalDraw() = default;
+
+  KOKKOS_FORCEINLINE_FUNCTION NormalDraw(const random::Key& key, Index index)
+      : x(random::uniform_at<T>(key, index, static_cast<T>(sizeof(T) == 4 ? -1 + 0x1p-24 : -1 + 0x1p-53), 1)),
+        depth(erfinv_depth(x)) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_central() const { return depth < center_depth<T>; }
+  KOKKOS_FORCEINLINE_FUNCTION T central() const { return scaled(erfinv_center(depth)); }
+  KOKKOS_FORCEINLINE_FUNCTION T tail() const { return scaled(erfinv_tail(depth)); }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION T scaled(T ratio) const {
+    return rounded_product(static_cast<T>(1.41421356237309504880), ratio * x);
+  }
+};
+
+}  // namespace detail
+
+namespace random {
+
+/// With mean 0 and variance 1.
+template <class T>
+KOKKOS_INLINE_FUNCTION T normal_at(const Key& key, Index index) {
+  const detail::NormalDraw<T> draw(key, index);
+  return draw.is_central() ? draw.central() : draw.tail();
+}
+
+}  // namespace random
+}  // namespace kshard

@@ -1,0 +1,68 @@
+configure_file("${PROJECT_SOURCE_DIR}/cmake/config.hpp.in" "${PROJECT_BINARY_DIR}/include/kshard/config.hpp")
+
+add_library(kshard INTERFACE)
+add_library(kshard::kshard ALIAS kshard)
+install(TARGETS kshard EXPORT kshard)
+
+function(kshard_add_part name)
+  set(target kshard_${name})
+  add_library(${target})
+  add_library(kshard::${name} ALIAS ${target})
+  kshard_set_options(${target})
+  set_target_properties(
+    ${target}
+    PROPERTIES EXPORT_NAME ${name}
+               POSITION_INDEPENDENT_CODE ON
+               VERSION ${PROJECT_VERSION}
+               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_include_directories(
+    ${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  # None of these changes a result. They let loops with a choice vectorise, and calls within the library inline.
+  target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  target_link_libraries(kshard INTERFACE ${target})
+  install(TARGETS ${target} EXPORT kshard)
+endfunction()
+
+kshard_add_part(layout)
+kshard_add_sources(kshard_layout layout layout cuts dims ghosts grid halo_planner index_map layout parse partition plan
+                   planner segments slabs spec visualize)
+
+kshard_add_part(core)
+kshard_add_sources(kshard_core core core block copier element host_copy host_memory job launch memory placement
+                   protection runtime strided)
+kshard_add_sources(kshard_core comm comm all_reduce exchange mesh message_window network plan_cache ring settings sharding
+                   stream team team_sum waiting)
+kshard_add_sources(kshard_core array array allocate any_array boundary broadcast create exchange_plan gather halo local
+                   movement slice)
+kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
+kshard_add_sources(kshard_core random random arrays key)
+find_library(KSHARD_RT_LIBRARY rt) # shm_open, before glibc 2.34
+mark_as_advanced(KSHARD_RT_LIBRARY)
+target_link_libraries(
+  kshard_core
+  PUBLIC kshard_layout kshard::kokkos MPI::MPI_CXX Random123::Random123
+  PRIVATE ${CMAKE_DL_LIBS} $<$<BOOL:${KSHARD_RT_LIBRARY}>:rt>)
+if(Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # Without it, a call to a host constexpr function such as std::array's operator[] silently empties a user's kernel. Our
+  # own code goes without, so that it is known not to need it.
+  target_compile_options(
+    kshard_core
+    INTERFACE $<INSTALL_INTERFACE:$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:KSHARD_STRICT_KERNELS>>>>:--expt-relaxed-constexpr>>)
+endif()
+
+if(KSHARD_ENABLE_LINALG)
+  kshard_add_part(linalg)
+  kshard_add_sources(kshard_linalg blas linalg gemv) # slow to compile, so alone
+  kshard_add_sources(kshard_linalg linalg linalg matvec)
+  target_link_libraries(kshard_linalg PUBLIC kshard_core PRIVATE kshard::kokkos_kernels)
+endif()
+
+if(KSHARD_ENABLE_IO)
+  kshard_add_part(io)
+  kshard_add_sources(kshard_io io io dataset_reader dataset_writer files hdf5 save_load types)
+  target_link_libraries(kshard_io PUBLIC kshard_core PRIVATE kshard::hdf5)
+endif()

@@ -1,0 +1,101 @@
+#include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
+#include "core/host_memory.hpp"
+#include "core/strided.hpp"
+
+namespace kshard::detail {
+namespace {
+
+/// Smaller requests are not worth reading the kernel's tables for.
+constexpr Index least_bytes_to_check = Index{64} << 20;
+
+/// Collective over the node. Throws if its ranks together ask for more than they could touch without being killed.
+void expect_room(const Team& node, Index bytes) {
+  const Headroom room = read_headroom();
+  const std::vector<Index> requests = node.all_gather({bytes, room.group_id});
+  double on_node = 0;
+  double in_group = 0;
+  for (std::size_t i = 0; i < requests.size(); i += 2) {
+    on_node += static_cast<double>(requests[i]);
+    in_group += requests[i + 1] == room.group_id ? static_cast<double>(requests[i]) : 0;
+  }
+  const auto expect = [&](double wanted, Index free, const char* where) {
+    if (bytes == 0 || wanted <= static_cast<double>(free)) return;
+    fail("cannot allocate {} of host memory: the ranks of this node need {}, and {} is free {}; use more nodes or a "
+         "smaller array",
+         bytes_text(static_cast<double>(bytes)), bytes_text(wanted), bytes_text(static_cast<double>(free)), where);
+  };
+  expect(on_node, room.node, "on it");
+  expect(in_group, room.group, "under the job's memory limit");
+}
+
+}  // namespace
+
+Index bytes_of(const Dims& extents, const ElementType& type) {
+  Index bytes = 0;
+  if (__builtin_mul_overflow(extents.size(), type.bytes, &bytes)) {
+    fail("the size of {} {} overflows: an array has fewer than 2^63 bytes", to_string(type), to_string(extents));
+  }
+  return bytes;
+}
+
+Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index most_bytes,
+                           const std::string& label) {
+  const Network& network = network_of(mesh);
+  Memory memory;
+  network.all().agree(call, [&] {
+    if (most_bytes >= least_bytes_to_check && (space == Space::host || !on_gpu)) expect_room(network.node(), bytes);
+    memory = Memory(space, bytes, label);
+  });
+  return memory;
+}
+
+AnyArray allocate(std::string_view call, const ElementType& type, const Dims& shape, const Sharding& sharding,
+                  const Ghosts& ghosts, Zeroed zeroed, const AxisNames& names) {
+  const Mesh& mesh = sharding.mesh();
+  network_of(mesh).check([&] {
+    std::string text = fmt::format("{} of {} {} as {}", call, to_string(type), to_string(shape), to_string(sharding));
+    for (int d = 0; d < max_rank; ++d) {
+      if (const auto& cuts = sharding.partition().cuts(d)) text += fmt::format(", cuts {}", to_string(*cuts));
+    }
+    return fmt::format("{}, {}", text, to_string(ghosts));
+  });
+  Layout layout = in_call(call, [&] { return sharding.layout(shape); });
+  const Dims widths = in_call(call, [&] { return ghosts.for_rank(shape.rank()); });
+  const Index most_bytes = in_call(call, [&] {
+    bytes_of(shape, type);
+    return bytes_of(with_ghosts(layout.largest_shard(), widths), type);
+  });
+  const Dims owned = layout.box(mesh.rank()).shape();
+  Memory memory = allocate_everywhere(call, mesh, Space::device, bytes_of(with_ghosts(owned, widths), type), most_bytes,
+                                      "kshard::array");
+  AnyArray array = wrap_memory(std::move(memory), type, sharding, std::move(layout), widths, names);
+
+  const Strided& storage = array.state().storage;
+  if (zeroed == Zeroed::everything) clear(storage);
+  if (zeroed == Zeroed::ghosts) {
+    const Region all{Dims::filled(shape.rank(), 0), storage.extents};
+    for (const Region& part : shell(all, owned_part(owned, widths))) clear(part_of(storage, part));
+  }
+  return array;
+}
+
+AnyArray allocate_like(std::string_view call, const AnyArray& model, const ElementType& type, Zeroed zeroed) {
+  return allocate(call, type, model.shape(), model.sharding(), model.ghosts(), zeroed, model.names());
+}
+
+AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding& sharding) {
+  Layout layout = sharding.layout(shape);
+  const Index bytes = bytes_of(layout.box(sharding.mesh().rank()).shape(), type);
+  return wrap_memory(borrow(Space::device, bytes), type, sharding, std::move(layout),
+                     Dims::filled(shape.rank(), 0));
+}
+
+AnyArray clone(const AnyArray& array) {
+  AnyArray result = allocate_like("clone", array, array.element_type(), Zeroed::nothing);
+  copy(result.state().storage, array.state().storage);
+  return result;
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,90 @@
+#include "array/storage.hpp"
+#include "core/fail.hpp"
+#include "core/strided.hpp"
+
+#include <kshard/array/array.hpp>
+
+namespace kshard {
+
+using detail::fail;
+
+void AnyArray::throw_unallocated() { fail("the array was default-constructed or moved from, and holds nothing"); }
+
+AnyArray AnyArray::with_names(AxisNames names) const {
+  if (names.size() != state().names.size()) {
+    fail("with_names: {} names for an array of {} axes; give \"\" for an axis without one", names.size(), rank());
+  }
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (!name->empty() && std::find(names.begin(), name, *name) != name) fail("with_names: two axes are named '{}'", *name);
+  }
+  auto renamed = std::make_shared<detail::ArrayState>(state());
+  renamed->names = std::move(names);
+  return AnyArray(std::move(renamed));
+}
+
+int Axis::in(const AnyArray& array) const {
+  if (!is_named_) {
+    if (number_ < -array.rank() || number_ >= array.rank()) fail("shape {} has no axis {}", to_string(array.shape()), number_);
+    return static_cast<int>(detail::wrap(number_, array.rank()));
+  }
+  const AxisNames& names = array.names();
+  const auto found = name_.empty() ? names.end() : std::find(names.begin(), names.end(), name_);
+  if (found == names.end()) fail("no axis is named '{}'; the names are '{}'", name_, fmt::join(names, "', '"));
+  return static_cast<int>(found - names.begin());
+}
+
+std::string to_string(const AnyArray& array) {
+  return fmt::format("{} {}", to_string(array.element_type()), to_string(array.layout()));
+}
+
+namespace detail {
+
+void expect_type(const AnyArray& array, const ElementType& type, int rank) {
+  if (array.element_type() != type || array.rank() != rank) {
+    fail("Array: {} is not an array of {} with {} axes", to_string(array), to_string(type), rank);
+  }
+}
+
+Operand<Counter> flat_indices(const AnyArray& array) {
+  const Dims strides = row_major_strides(array.shape());
+  Index first = 0;
+  if (array.box().shape().size() > 0) {
+    for (int d = 0; d < array.rank(); ++d) first += array.box().lo[d] * strides[d];
+  }
+  return {{first}, strides};
+}
+
+AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout, const Dims& ghosts,
+                     AxisNames names) {
+  const Region box = layout.box(sharding.mesh().rank());
+  const Strided storage = dense(memory.data(), Space::device, type, with_ghosts(box.shape(), ghosts));
+  names.resize(static_cast<std::size_t>(layout.rank()));
+  return AnyArray(std::make_shared<const ArrayState>(ArrayState{sharding, std::move(layout), box, ghosts, std::move(names),
+                                                                std::move(memory), storage,
+                                                                part_of(storage, owned_part(box.shape(), ghosts))}));
+}
+
+Region owned_part(const Dims& extents, const Dims& ghosts) {
+  Region region{ghosts, extents};
+  for (int d = 0; d < extents.rank(); ++d) region.hi[d] += ghosts[d];
+  return region;
+}
+
+std::vector<int> distinct_axes(const AnyArray& array, const std::vector<Axis>& axes) {
+  std::vector<int> numbers;
+  for (const Axis& axis : axes) {
+    const int number = axis.in(array);
+    if (std::count(numbers.begin(), numbers.end(), number) > 0) fail("axis {} is given twice", number);
+    numbers.push_back(number);
+  }
+  return numbers;
+}
+
+AxisNames names_of(const AnyArray& array, const std::vector<int>& dims) {
+  AxisNames names;
+  for (const int dim : dims) names.push_back(dim < 0 ? "" : array.names()[static_cast<std::size_t>(dim)]);
+  return names;
+}
+
+}  // namespace detail
+}  // namespace kshard

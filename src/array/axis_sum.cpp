@@ -1,0 +1,154 @@
+#include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
+#include "comm/team_sum.hpp"
+#include "core/dispatch.hpp"
+#include "core/strided.hpp"
+
+#include <kshard/array/detail/assign.hpp>
+#include <kshard/array/statistics.hpp>
+
+namespace kshard::detail {
+namespace {
+
+/// Sums the elements of `summed` at each index of `kept`. To keep all workers busy, each sum may be left in several
+/// parts: part `p` of sum `m` goes to `out[p * kept.size() + m]`.
+template <class T, class Total>
+struct PartialSums {
+  const T* in;
+  Total* out;
+  Offsets<1> kept;
+  Offsets<1> summed;
+  Index parts;
+  bool sums_rows;  // whether the summed axes are the ones along which addresses are closest
+
+  KOKKOS_FUNCTION static Index offset(const Offsets<1>& offsets, Index flat) {
+    Index at[1] = {};
+    offsets.locate(flat, at);
+    return at[0];
+  }
+
+  /// One part of one sum, with neighbouring threads at neighbouring addresses.
+  KOKKOS_FUNCTION void operator()(Index thread) const {
+    const Index part = sums_rows ? thread % parts : thread / kept.size();
+    const Index m = sums_rows ? thread / parts : thread % kept.size();
+    const T* const first = in + offset(kept, m);
+    Total total = 0;
+    for (Index k = part; k < summed.size(); k += parts) total = Add()(total, Convert<Total>()(first[offset(summed, k)]));
+    out[part * kept.size() + m] = total;
+  }
+
+  /// The results from `begin` to `end`, on one host thread.
+  void on_host(Index begin, Index end) const {
+    constexpr Index tile = 1024;
+    const Cuts shares = Cuts::even(summed.size(), static_cast<int>(parts));
+    for_each_row(kept.row_length(), begin, end, [&](Index flat, Index count) {
+      const auto part = static_cast<int>(flat / kept.size());
+      const T* const first = in + offset(kept, flat % kept.size());
+      for (Index j = 0; j < count; j += sums_rows ? 1 : tile) {
+        const T* const start = first + j * kept.row_stride(0);
+        if (sums_rows) {
+          out[flat + j] = sum_of_rows(start, shares.begin(part), shares.end(part));
+        } else {
+          sum_of_columns(out + flat + j, start, std::min(tile, count - j), shares.begin(part), shares.end(part));
+        }
+      }
+    });
+  }
+
+  Total sum_of_rows(const T* first, Index begin, Index end) const {
+    Lanes lanes(Reducer{Total(0), Add()});
+    for_each_row(summed.row_length(), begin, end, [&](Index k, Index count) {
+      const Index step = summed.row_stride(0);
+      lanes.take(StoredValues<T>{first + offset(summed, k), count}, 0, count * step, step);
+    });
+    return lanes.total();
+  }
+
+  void sum_of_columns(Total* totals, const T* first, Index width, Index begin, Index end) const {
+    std::fill_n(totals, width, Total(0));
+    const Index step = kept.row_stride(0);
+    for (Index k = begin; k < end; ++k) {
+      const T* const row = first + offset(summed, k);
+      for (Index j = 0; j < width; ++j) totals[j] = Add()(totals[j], Convert<Total>()(row[j * step]));
+    }
+  }
+};
+
+Index parts_for(Index sums, Index terms, bool sums_rows) {
+  const Index wanted = gpu_style() ? std::max<Index>((Index{1} << 18) / sums, sums_rows ? 32 : 1)
+                       : sums < Index{64} * thread_count() ? thread_count()
+                                                           : 1;
+  return std::max<Index>(std::min(wanted, terms / 32), 1);
+}
+
+/// Writes the sums densely to `out`. Neither set of axes is empty.
+template <class T, class Total>
+void sum_shard(Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>& summed, bool may_split = true) {
+  static const std::string label = "kshard::sum";
+  const bool sums_rows = summed.size() > 1 && (kept.size() == 1 || summed.row_stride(0) < kept.row_stride(0));
+  const Index parts = may_split ? parts_for(kept.size(), summed.size(), sums_rows) : 1;
+  const Index results = parts * kept.size();
+  const Memory partial = borrow(Space::device, parts > 1 ? results * Index{sizeof(Total)} : 0);
+  const PartialSums<T, Total> sums{in, parts > 1 ? partial.as<Total>() : out, kept, summed, parts, sums_rows};
+  if (gpu_style()) {
+    launch_each(label, results, sums);
+  } else if constexpr (!on_gpu) {
+    on_threads(label, results, [&](int /*thread*/, Index begin, Index end) { sums.on_host(begin, end); });
+  }
+  if (parts == 1) return;
+  sum_shard<Total, Total>(out, partial.as<Total>(), Offsets<1>({kept.size()}, Dims{1}),
+                          Offsets<1>({parts}, Dims{kept.size()}), gpu_style());
+}
+
+Offsets<1> offsets_along(const Strided& cells, const std::vector<int>& dims) {
+  Dims extents;
+  Dims strides;
+  for (const int d : dims) {
+    extents.push_back(cells.extents[d]);
+    strides.push_back(cells.strides[d]);
+  }
+  return Offsets<1>(extents, strides);
+}
+
+template <class T>
+void sum_into(const AnyArray& result, const AnyArray& array, const std::vector<int>& kept, const std::vector<int>& summed) {
+  using Total = Accumulator<T>;
+  constexpr bool rounds = !std::is_same_v<Total, SumOf<T>>;
+  const AnyArray wide = rounds ? borrow_array(element_type<Total>(), result.shape(), result.sharding()) : result;
+  const Strided& totals = wide.state().storage;
+  const Strided& cells = array.state().interior;
+  if (cells.extents.size() == 0) {
+    clear(totals);
+  } else {
+    sum_shard(operand<Total>(totals).first, operand<const T>(cells).first, offsets_along(cells, kept),
+              offsets_along(cells, summed));
+  }
+  AxisList axes;
+  for (const int d : summed) axes.insert(axes.end(), array.layout().axes(d).begin(), array.layout().axes(d).end());
+  all_reduce_sum(network_of(array.mesh()), axes, totals);
+  if constexpr (rounds) assign<SumOf<T>>("kshard::sum", result.state().storage, Identity(), operand<const Total>(totals));
+}
+
+}  // namespace
+
+AnyArray sum_along(const AnyArray& array, const std::vector<Axis>& axes) {
+  std::vector<int> summed = in_call("sum", [&] { return distinct_axes(array, axes); });
+  std::sort(summed.begin(), summed.end());
+  network_of(array.mesh()).check([&] { return fmt::format("sum of {} along {}", to_string(array), fmt::join(summed, ", ")); });
+  std::vector<int> kept;
+  Dims shape;
+  for (int d = 0; d < array.rank(); ++d) {
+    if (std::binary_search(summed.begin(), summed.end(), d)) continue;
+    kept.push_back(d);
+    shape.push_back(array.shape()[d]);
+  }
+  const Sharding sharding(array.mesh(), array.sharding().partition().select(kept));
+  return dispatch(array.element_type().scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    AnyArray result = allocate("sum", element_type<SumOf<T>>(), shape, sharding, {}, Zeroed::nothing, names_of(array, kept));
+    sum_into<T>(result, array, kept, summed);
+    return result;
+  });
+}
+
+}  // namespace kshard::detail

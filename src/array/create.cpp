@@ -1,0 +1,37 @@
+#include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
+#include "core/strided.hpp"
+
+#include <kshard/array/create.hpp>
+
+namespace kshard::detail {
+
+void fill_by_callback(const AnyArray& array, FunctionRef<void()> fill) {
+  network_of(array.mesh()).all().agree("from_callback", fill);
+}
+
+void fill_by_host_callback(const AnyArray& array, FunctionRef<void(const Strided&, const Owner&)> fill) {
+  constexpr std::string_view call = "from_host_callback";
+  const Team& all = network_of(array.mesh()).all();
+  const Strided& cells = array.state().interior;
+  if (!gpu_style()) {
+    const DeviceAccess access;
+    return all.agree(call, [&] { fill(cells, array.state().memory.owner()); });
+  }
+  const Memory memory = allocate_everywhere(call, array.mesh(), Space::host, bytes_of(cells.extents, cells.type),
+                                            bytes_of(array.layout().largest_shard(), cells.type), "kshard::host_shard");
+  const Strided on_host = dense(memory.data(), Space::host, cells.type, cells.extents);
+  all.agree(call, [&] { fill(on_host, memory.owner()); });
+  copy(cells, on_host);
+}
+
+Dims one_per_block(const Mesh& mesh, int rank) {
+  const int axes = static_cast<int>(mesh.grid().axes().size());
+  if (axes > rank) fail("device_arange: mesh {} has {} axes; call device_arange<int, {}>", to_string(mesh), axes, axes);
+  Dims shape;
+  for (int d = 0; d < rank; ++d) shape.push_back(d < axes ? mesh.grid().size(d) : 1);
+  return shape;
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,157 @@
+// Adding each value to a `FixedPoint` would be ten times slower than reading it. So a batch of values is first peeled in
+// layers: adding and subtracting a large power of two splits off their leading bits, which sum without rounding. Two
+// layers take all the bits of most batches. (Rump, Ogita and Oishi call this step ExtractVector.)
+
+#include "array/fixed_point.hpp"
+#include "comm/mesh_state.hpp"
+#include "core/dispatch.hpp"
+#include "core/instruction_sets.hpp"
+#include "core/strided.hpp"
+
+#include <kshard/array/detail/assign.hpp>
+#include <kshard/array/statistics.hpp>
+
+#if defined(__FAST_MATH__)
+#error "kshard: exact_sum needs IEEE arithmetic; build the library without -ffast-math"
+#endif
+
+namespace kshard::detail {
+namespace {
+
+/// `Lanes` independent columns of `Rows` values each. Unused places hold zero.
+template <int Rows, int Lanes>
+struct Batch {
+  static constexpr int size = Rows * Lanes;
+  static_assert(size <= 1024, "the margin in `drain` allows for this many");
+
+  double values[Rows][Lanes];
+
+  /// Adds the values to `total`, and destroys them.
+  template <bool Atomically>
+  KOKKOS_FORCEINLINE_FUNCTION void drain(FixedPoint& total) {
+    // The sum of the magnitudes bounds every value and every partial sum, and shows NaN and infinity too.
+    double bounds[Lanes] = {};
+    for (const auto& row : values) {
+      for (int lane = 0; lane < Lanes; ++lane) bounds[lane] += std::fabs(row[lane]);
+    }
+    for (double bound = sum_of(bounds); bound != 0; bound = sum_of(bounds)) {
+      if (!(bound < 0x1p1020)) return add_singly<Atomically>(total);
+      const double pivot = power_of_two_above(4 * bound);
+      double sums[Lanes] = {};
+      for (double& lane : bounds) lane = 0;
+      for (auto& row : values) {
+        for (int lane = 0; lane < Lanes; ++lane) {
+          const double leading = (pivot + row[lane]) - pivot;
+          row[lane] -= leading;
+          sums[lane] += leading;
+          bounds[lane] += std::fabs(row[lane]);
+        }
+      }
+      total.add<Atomically>(sum_of(sums));
+    }
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static double sum_of(const double (&lanes)[Lanes]) {
+    double sum = 0;
+    for (const double lane : lanes) sum += lane;
+    return sum;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static double power_of_two_above(double x) {
+    return bit_cast<double>(((bit_cast<std::uint64_t>(x) >> 52U) + 1) << 52U);
+  }
+
+  template <bool Atomically>
+  KOKKOS_FORCEINLINE_FUNCTION void add_singly(FixedPoint& total) const {
+    for (const auto& row : values) {
+      for (const double value : row) total.add<Atomically>(value);
+    }
+  }
+};
+
+/// Each GPU thread drains a batch that it keeps in registers, into one of several totals.
+template <class Loop>
+struct DrainInterleaved {
+  static constexpr int rows = 32;
+  static constexpr Index copies = 256;
+
+  Loop loop;
+  Index workers;
+  FixedPoint* totals;
+
+  KOKKOS_FUNCTION void operator()(Index worker) const {
+    Batch<rows, 1> batch;
+    for (int row = 0; row < rows; ++row) {
+      const Index flat = worker + row * workers;
+      batch.values[row][0] = flat < loop.size() ? loop(flat) : 0;
+    }
+    batch.template drain<true>(totals[worker % copies]);
+  }
+};
+
+template <class Loop>
+void drain_range(const Loop& loop, Index begin, Index end, FixedPoint& total) {
+  Batch<64, 16> batch;
+  double* const values = &batch.values[0][0];
+  for (; begin < end; begin += batch.size) {
+    const Index count = std::min<Index>(batch.size, end - begin);
+    for_each_in_range(loop, begin, begin + count, [&](Index j, double value) { values[j] = value; });
+    std::fill(values + count, values + batch.size, 0.0);
+    batch.drain<false>(total);
+  }
+}
+
+template <class Real>
+FixedPoint sum_of_shard(const Strided& cells) {
+  static const std::string label = "kshard::exact_sum";
+  const auto loop = element_loop(cells.extents, Convert<double>(), operand<const Real>(cells));
+  using Kernel = DrainInterleaved<std::decay_t<decltype(loop)>>;
+  std::vector<FixedPoint> totals(static_cast<std::size_t>(gpu_style() ? Kernel::copies : thread_count()));
+  if (gpu_style()) {
+    const Dims bytes{Kernel::copies * Index{sizeof(FixedPoint)}};
+    const Memory memory = borrow(Space::device, bytes[0]);
+    const Index workers = ceil_div(loop.size(), Kernel::rows);
+    clear(dense(memory.data(), Space::device, {}, bytes));
+    launch_each(label, workers, Kernel{loop, workers, memory.as<FixedPoint>()});
+    copy(dense(totals.data(), Space::host, {}, bytes), dense(memory.data(), Space::device, {}, bytes));
+  } else if constexpr (!on_gpu) {
+    on_threads(label, loop.size(), [&](int thread, Index begin, Index end) {
+      with_best_instructions([&] { drain_range(loop, begin, end, totals[static_cast<std::size_t>(thread)]); });
+    });
+  }
+  FixedPoint sum{};
+  for (const FixedPoint& total : totals) {
+    for (int word = 0; word < FixedPoint::size; ++word) sum.words[word] += total.words[word];
+  }
+  sum.normalize();
+  return sum;
+}
+
+template <class Real>
+void exact_sum_of(const AnyArray& array, Real* result) {
+  const int parts = static_cast<int>(array.element_type().bytes / Index{sizeof(Real)});
+  FixedPoint totals[2] = {};
+  Strided cells = array.state().interior;
+  for (int d = 0; d < array.rank(); ++d) cells.strides[d] *= parts;
+  if (begin_reduction("exact_sum", array.mesh(), array.layout(), array.element_type().bytes) && cells.extents.size() > 0) {
+    for (int part = 0; part < parts; ++part, cells.data += sizeof(Real)) totals[part] = sum_of_shard<Real>(cells);
+  }
+  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, totals, parts * FixedPoint::size, MPI_INT64_T, MPI_SUM,
+                network_of(array.mesh()).all().comm());
+  using Limits = std::numeric_limits<Real>;
+  for (int part = 0; part < parts; ++part) {
+    result[part] = static_cast<Real>(totals[part].rounded(Limits::digits, Limits::min_exponent - Limits::digits));
+  }
+}
+
+}  // namespace
+
+void exact_sum(const AnyArray& array, void* result) {
+  const Scalar real = real_part(array.element_type()).scalar;
+  if (real == Scalar::f32) return exact_sum_of(array, static_cast<float*>(result));
+  if (real == Scalar::f64) return exact_sum_of(array, static_cast<double*>(result));
+  sum(array, result);
+}
+
+}  // namespace kshard::detail

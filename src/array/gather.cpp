@@ -1,0 +1,76 @@
+#include "array/gather.hpp"
+#include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
+#include "core/strided.hpp"
+
+#include <kshard/array/gather.hpp>
+
+namespace kshard::detail {
+namespace {
+
+void expect_root(std::string_view call, const Mesh& mesh, int root) {
+  if (root < 0 || root >= mesh.size()) fail("{}: the root is {}, but the ranks go from 0 to {}", call, root, mesh.size() - 1);
+}
+
+void move_once(const AnyArray& array, const Plan& plan, Route route, const Memory& source, const Memory& target) {
+  const auto exchange = std::make_shared<Exchange>(array.mesh().state().network, plan,
+                                                   std::vector<ElementType>{array.element_type()}, route);
+  exchange->bind(0, source, target);
+  exchange->run();
+}
+
+}  // namespace
+
+void gather_region(const AnyArray& array, const Region& region, int root, const Memory& target) {
+  const Dims origin = Dims::filled(array.rank(), 0);
+  const Layout whole = Layout::on_one_rank(region.shape(), array.mesh().size(), root);
+  move_once(array, plan_transfer(storage_of(array), {whole, origin}, shifted_map(region, origin), array.mesh().rank()),
+            {Space::device, Space::host}, array.state().memory, target);
+}
+
+void scatter_region(const AnyArray& array, const Region& region, int root, const Memory& source) {
+  const Dims origin = Dims::filled(array.rank(), 0);
+  const Layout whole = Layout::on_one_rank(region.shape(), array.mesh().size(), root);
+  const IndexMap map = inverse(shifted_map(region, origin));
+  move_once(array, plan_transfer({whole, origin}, storage_of(array), map, array.mesh().rank()),
+            {Space::host, Space::device}, source, array.state().memory);
+}
+
+Memory gather(const AnyArray& array, std::optional<int> root) {
+  const std::string_view call = root ? "gather" : "all_gather";
+  const Mesh& mesh = array.mesh();
+  network_of(mesh).check([&] { return fmt::format("{} of {} to rank {}", call, to_string(array), root.value_or(0)); });
+  expect_root(call, mesh, root.value_or(0));
+  const Index bytes = bytes_of(array.shape(), array.element_type());
+  const bool receives = !root || *root == mesh.rank();
+  Memory whole = allocate_everywhere(call, mesh, Space::host, receives ? bytes : 0, bytes, "kshard::gather");
+
+  const Dims origin = Dims::filled(array.rank(), 0);
+  if (root) {
+    gather_region(array, {origin, array.shape()}, *root, whole);
+  } else {
+    const Layout everywhere = replicated(mesh).layout(array.shape());
+    move_once(array, plan_reshard(storage_of(array), {everywhere, origin}, mesh.rank()), {Space::device, Space::host},
+              array.state().memory, whole);
+  }
+  return whole;
+}
+
+AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const Ghosts& ghosts) {
+  const Mesh& mesh = sharding.mesh();
+  const Team& all = network_of(mesh).all();
+  network_of(mesh).check([&] { return fmt::format("scatter from rank {}", root); });
+  expect_root("scatter", mesh, root);
+  all.agree("scatter", [&] {
+    if (mesh.rank() == root && !is_dense(view)) fail("the View is padded or a part of a larger one; give a dense one");
+  });
+  Dims shape = view.extents;
+  call_and_wait(MPI_Ibcast, &shape[0], shape.rank(), MPI_INT64_T, root, all.comm());
+  AnyArray array = allocate("scatter", view.type, shape, sharding, ghosts, Zeroed::ghosts);
+  fence();  // a kernel may be writing the View, if it is pinned or managed memory
+  scatter_region(array, {Dims::filled(shape.rank(), 0), shape}, root, span_of(view));
+  return array;
+}
+
+}  // namespace kshard::detail

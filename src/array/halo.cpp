@@ -1,0 +1,202 @@
+#include "array/bound_exchange.hpp"
+#include "array/storage.hpp"
+#include "core/fail.hpp"
+#include "core/strided.hpp"
+
+#include <kshard/array/halo.hpp>
+
+namespace kshard {
+namespace detail {
+namespace {
+
+enum class Direction { fill, accumulate };
+
+const char* call_of(Direction direction) { return direction == Direction::fill ? "fill_halo" : "accumulate_halo"; }
+
+/// The options, as they apply to one array.
+struct Halo {
+  const AnyArray* array;
+  HaloShape shape;
+  std::vector<std::byte> constants;  // the table that `HaloPieces` describes, or nothing
+
+  bool has(Rule rule) const {
+    return std::any_of(shape.rules, shape.rules + array->rank(),
+                       [&](const auto& ends) { return ends[0] == rule || ends[1] == rule; });
+  }
+};
+
+Dims halo_widths(const AnyArray& array, const HaloOptions& options) {
+  const Dims& ghosts = array.state().ghosts;
+  if (!options.widths) {
+    if (ghosts == Dims::filled(array.rank(), 0)) fail("{} has no ghosts; make it with Ghosts(width)", to_string(array));
+    return ghosts;
+  }
+  const Dims widths = options.widths->for_rank(array.rank());
+  if (!std::equal(widths.begin(), widths.end(), ghosts.begin(), std::less_equal<>())) {
+    fail("the widths {} exceed the array's {}", to_string(widths), to_string(array.ghosts()));
+  }
+  return widths;
+}
+
+Halo apply_options(const AnyArray& array, const HaloOptions& options, Direction direction) {
+  Halo halo{&array, {halo_widths(array, options), options.corners}, {}};
+  const ElementType& type = array.element_type();
+  const std::size_t given = options.boundaries.size();
+  if (given > 1 && static_cast<int>(given) != array.rank()) {
+    fail("there are {} boundaries for an array of {} axes; give one, or one for each axis", given, array.rank());
+  }
+  for (int d = 0; given > 0 && d < array.rank(); ++d) {
+    const AxisBoundary& ends = options.boundaries[given == 1 ? 0 : static_cast<std::size_t>(d)];
+    for (int end = 0; end < 2; ++end) {
+      const Boundary& boundary = end == 0 ? ends.low : ends.high;
+      halo.shape.rules[d][end] = boundary.rule();
+      if (boundary.rule() != Rule::constant || direction == Direction::accumulate) continue;
+      halo.constants.resize(static_cast<std::size_t>(type.bytes * 2 * array.rank()));
+      boundary.write_constant(type, halo.constants.data() + (2 * d + end) * type.bytes);
+    }
+  }
+  const bool can_add = type.scalar != Scalar::opaque && type.scalar != Scalar::boolean;
+  const bool has_sign = can_add && (type.scalar < Scalar::u8 || type.scalar > Scalar::u64);
+  if (direction == Direction::accumulate && !can_add) fail("{} cannot be added", to_string(type));
+  if (halo.has(Rule::odd) && !has_sign) fail("{} cannot be negated for an odd boundary", to_string(type));
+  return halo;
+}
+
+std::vector<Halo> apply_options(const AnyArray* first, const AnyArray* end, const HaloOptions& options, Direction direction) {
+  if (first == end) fail("there are no arrays");
+  std::vector<Halo> halos;
+  for (const AnyArray* array = first; array != end; ++array) {
+    if (kinship(first->mesh(), array->mesh()) != Kinship::same_order) {
+      fail("arrays that share messages must be on the same processes, in the same order");
+    }
+    if (std::any_of(first, array, [&](const AnyArray& other) { return &other.state() == &array->state(); })) {
+      fail("array {} is given twice", array - first);
+    }
+    halos.push_back(apply_options(*array, options, direction));
+  }
+  return halos;
+}
+
+PlanKey key_of(const std::vector<Halo>& halos, Direction direction) {
+  PlanKey key;
+  key.add(call_of(direction));
+  for (const auto& [array, shape, constants] : halos) {
+    key.add(array->layout().key());
+    key.add({static_cast<Index>(array->element_type().scalar), array->element_type().bytes, shape.corners ? 1 : 0,
+             array->mesh().state().id});
+    for (int d = 0; d < array->rank(); ++d) {
+      key.add({array->state().ghosts[d], shape.widths[d], static_cast<Index>(shape.rules[d][0]),
+               static_cast<Index>(shape.rules[d][1])});
+    }
+  }
+  return key;
+}
+
+std::string describe(const std::vector<Halo>& halos, Direction direction) {
+  std::string text = call_of(direction);
+  for (const auto& [array, shape, constants] : halos) {
+    text += fmt::format(" of {}, widths {}, corners {}, boundaries ", to_string(*array), to_string(shape.widths), shape.corners);
+    for (int d = 0; d < array->rank(); ++d) {
+      text += fmt::format("{}{}", static_cast<int>(shape.rules[d][0]), static_cast<int>(shape.rules[d][1]));
+    }
+  }
+  return text;
+}
+
+/// Each array is a field of the plan, and so is its table of constants, if it has one.
+std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, Direction direction) {
+  const Mesh& mesh = halos.front().array->mesh();
+  Plan plan;
+  plan.rank = mesh.rank();
+  plan.ranks = mesh.size();
+  std::vector<ElementType> types;
+  for (const Halo& halo : halos) {
+    const auto append = [&](const Plan& field) {
+      plan.append(field, static_cast<int>(types.size()));
+      types.push_back(halo.array->element_type());
+    };
+    if (direction == Direction::accumulate) {
+      append(plan_halo_adjoint(storage_of(*halo.array), halo.shape, plan.rank));
+      continue;
+    }
+    const HaloPieces pieces = plan_halo(storage_of(*halo.array), halo.shape, plan.rank);
+    append(pieces.copies);
+    if (!halo.constants.empty()) append(pieces.constants);
+  }
+  return std::make_shared<Exchange>(mesh.state().network, plan, types,
+                                    Route{Space::device, Space::device, direction == Direction::accumulate});
+}
+
+Memory on_device(std::vector<std::byte> bytes) {
+  const Dims extents{static_cast<Index>(bytes.size())};
+  Memory memory = borrow(Space::device, extents[0]);
+  copy(dense(memory.data(), Space::device, {}, extents), dense(bytes.data(), Space::host, {}, extents));
+  return memory;
+}
+
+BoundExchange bind_halos(const AnyArray* arrays, std::size_t count, const HaloOptions& options, Direction direction,
+                         Reuse reuse) {
+  const std::vector<Halo> halos =
+      in_call(call_of(direction), [&] { return apply_options(arrays, arrays + count, options, direction); });
+  const Mesh& mesh = arrays->mesh();
+  const auto make = [&] { return make_exchange(halos, direction); };
+  BoundExchange bound{mesh, reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
+                      {}, network_of(mesh).is_checking() ? describe(halos, direction) : "", true};
+  for (const Halo& halo : halos) {
+    const Memory& memory = halo.array->state().memory;
+    bound.bindings.push_back({memory, memory});
+    if (!halo.constants.empty()) bound.bindings.push_back({on_device(halo.constants), memory});
+  }
+  return bound;
+}
+
+std::unique_ptr<BoundExchange> plan_halos(const std::vector<AnyArray>& arrays, const HaloOptions& options, Direction direction) {
+  return std::make_unique<BoundExchange>(bind_halos(arrays.data(), arrays.size(), options, direction, Reuse::fresh));
+}
+
+}  // namespace
+
+Region inner_region(const AnyArray& array, const std::optional<Ghosts>& widths) {
+  const Dims reach = in_call("inner_box", [&] { return widths.value_or(array.ghosts()).for_rank(array.rank()); });
+  Region inner = array.box();
+  for (int d = 0; d < array.rank(); ++d) {
+    const Index extent = inner.hi[d] - inner.lo[d];
+    inner.lo[d] += std::min(reach[d], extent);
+    inner.hi[d] = std::max(inner.hi[d] - std::min(reach[d], extent), inner.lo[d]);
+  }
+  return inner;
+}
+
+}  // namespace detail
+
+using detail::Direction;
+using detail::Reuse;
+
+void fill_halo(const AnyArray& array, const HaloOptions& options) {
+  bind_halos(&array, 1, options, Direction::fill, Reuse::cached).run();
+}
+
+void fill_halo(const std::vector<AnyArray>& arrays, const HaloOptions& options) {
+  bind_halos(arrays.data(), arrays.size(), options, Direction::fill, Reuse::cached).run();
+}
+
+void accumulate_halo(const AnyArray& array, const HaloOptions& options) {
+  bind_halos(&array, 1, options, Direction::accumulate, Reuse::cached).run();
+}
+
+void accumulate_halo(const std::vector<AnyArray>& arrays, const HaloOptions& options) {
+  bind_halos(arrays.data(), arrays.size(), options, Direction::accumulate, Reuse::cached).run();
+}
+
+HaloPlan::HaloPlan(const AnyArray& array, const HaloOptions& options) : HaloPlan(std::vector{array}, options) {}
+
+HaloPlan::HaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options)
+    : ExchangePlan(plan_halos(arrays, options, Direction::fill)) {}
+
+AccumulateHaloPlan::AccumulateHaloPlan(const AnyArray& array, const HaloOptions& options)
+    : AccumulateHaloPlan(std::vector{array}, options) {}
+
+AccumulateHaloPlan::AccumulateHaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options)
+    : ExchangePlan(plan_halos(arrays, options, Direction::accumulate)) {}
+
+}  // namespace kshard

@@ -1,0 +1,79 @@
+#include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
+#include "core/strided.hpp"
+
+#include <kshard/array/histogram.hpp>
+
+#include <cmath>
+
+namespace kshard {
+namespace {
+
+constexpr Index most_bins = Index{1} << 24;
+
+void expect_bin_count(Index count) {
+  if (count < 1 || count > most_bins) detail::fail("Bins: there must be 1 to {} bins, not {}", most_bins, count);
+}
+
+std::vector<double> equal_edges(Index count, double lo, double hi) {
+  expect_bin_count(count);
+  std::vector<double> edges;
+  const double width = (hi - lo) / static_cast<double>(count);
+  for (Index i = 0; i < count; ++i) edges.push_back(static_cast<double>(i) * width + lo);
+  edges.push_back(hi);
+  return edges;
+}
+
+struct AddCopies {
+  detail::Tally tally;
+
+  KOKKOS_FUNCTION void operator()(Index bin) const {
+    for (Index copy = 1; copy < tally.copies; ++copy) tally.sums[bin] += tally.sums[copy * tally.bins + bin];
+  }
+};
+
+Index copies_for(Index bins) {
+  if (!detail::gpu_style()) return detail::thread_count();
+  Index copies = 1;  // a power of two
+  while (copies < 256 && copies * bins < (Index{1} << 18)) copies *= 2;
+  return copies;
+}
+
+}  // namespace
+
+Bins::Bins(Index count, double lo, double hi) : Bins(equal_edges(count, lo, hi)) {}
+
+Bins::Bins(std::vector<double> edges) : edges_(std::move(edges)) {
+  expect_bin_count(count());
+  for (std::size_t i = 0; i < edges_.size(); ++i) {
+    if (!std::isfinite(edges_[i]) || (i > 0 && edges_[i] <= edges_[i - 1])) {
+      detail::fail("Bins: the edges must be finite and rise, but edge {} is {}", i, edges_[i]);
+    }
+  }
+}
+
+std::vector<double> detail::tally_everywhere(const Mesh& mesh, const Layout& layout, const Bins& bins,
+                                             FunctionRef<void(const Tally&)> count) {
+  const auto doubles = [](const double* data, Space space, Index size) {
+    return dense(const_cast<double*>(data), space, element_type<double>(), {size});
+  };
+  const std::vector<double>& edges = bins.edges();
+  const Index size = bins.count();
+  std::vector<double> sums(static_cast<std::size_t>(size));
+  if (begin_reduction("histogram", mesh, layout, size * Index{sizeof(double)})) {
+    const Index copies = copies_for(size);
+    const Memory memory = borrow(Space::device, (size + 1 + copies * size) * Index{sizeof(double)});
+    const Tally tally{memory.as<double>(), memory.as<double>() + size + 1, size, copies,
+                      static_cast<double>(size) / (edges.back() - edges.front())};
+    copy(doubles(tally.edges, Space::device, size + 1), doubles(edges.data(), Space::host, size + 1));
+    clear(doubles(tally.sums, Space::device, copies * size));
+    count(tally);
+    launch_each("kshard::histogram", size, AddCopies{tally});
+    copy(doubles(sums.data(), Space::host, size), doubles(tally.sums, Space::device, size));
+  }
+  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, sums.data(), static_cast<int>(size), MPI_DOUBLE, MPI_SUM,
+                network_of(mesh).all().comm());
+  return sums;
+}
+
+}  // namespace kshard

@@ -1,0 +1,153 @@
+#include "array/bound_exchange.hpp"
+#include "array/storage.hpp"
+#include "core/fail.hpp"
+
+#include <kshard/array/detail/movement.hpp>
+
+namespace kshard::detail {
+namespace {
+
+Movement along_map(const char* call, const AnyArray& source, FunctionRef<IndexMap()> make_map) {
+  IndexMap map = in_call(call, make_map);
+  const Dims shape = target_shape(map);
+  return {call, source, std::move(map), shape};
+}
+
+std::shared_ptr<Exchange> make_exchange(const Movement& movement, const Mesh& target_mesh, const Storage& target) {
+  const Mesh& mesh = movement.source.mesh();
+  const RankOrder order = in_call(movement.call, [&] { return rank_order(mesh, target_mesh); });
+  const Storage source = storage_of(movement.source);
+  const Plan plan = movement.keeps_indices ? plan_reshard(source, target, mesh.rank(), order)
+                                           : plan_transfer(source, target, movement.map, mesh.rank(), order);
+  return std::make_shared<Exchange>(mesh.state().network, plan, std::vector{movement.source.element_type()}, Route());
+}
+
+PlanKey key_of(const AnyArray& target, const Movement& movement) {
+  PlanKey key;
+  key.add(movement.call);
+  key.add(target.element_type().bytes);
+  key.add(target.mesh().state().id);
+  for (const AnyArray* array : {&movement.source, &target}) {
+    key.add(array->layout().key());
+    key.add(array->state().ghosts);
+  }
+  for (const AxisMap& axis : movement.map) {
+    key.add({axis.source_axis, axis.target_axis, static_cast<Index>(axis.runs.size())});
+    for (const Run& run : axis.runs) key.add({run.count, run.source, run.target, run.source_step, run.target_step});
+  }
+  return key;
+}
+
+std::string describe(const AnyArray& target, const Movement& movement) {
+  std::string text = fmt::format("{} of {} into {}", movement.call, to_string(movement.source), to_string(target));
+  if (movement.keeps_indices) return text;
+  for (const AxisMap& axis : movement.map) {
+    text += fmt::format("; axis {} to {}:", axis.source_axis, axis.target_axis);
+    for (const Run& run : axis.runs) {
+      text += fmt::format(" {} from {} by {} to {} by {}", run.count, run.source, run.source_step, run.target,
+                          run.target_step);
+    }
+  }
+  return text;
+}
+
+BoundExchange bind_movement(const AnyArray& target, const Movement& movement, Reuse reuse) {
+  if (target.shape() != movement.target_shape) {
+    fail("{}: the result has shape {}, but the target has {}", movement.call, to_string(movement.target_shape),
+         to_string(target.shape()));
+  }
+  const Mesh& mesh = movement.source.mesh();
+  const auto make = [&] { return make_exchange(movement, target.mesh(), storage_of(target)); };
+  BoundExchange bound{mesh,
+                      reuse == Reuse::cached ? mesh.state().plans.get(key_of(target, movement).text(), make) : make(),
+                      {{movement.source.state().memory, target.state().memory}},
+                      network_of(mesh).is_checking() ? describe(target, movement) : ""};
+  // Only this rank can know of an overlap, so it is handled here rather than refused.
+  Memory& source = bound.bindings.front().source;
+  if (source.overlaps(target.state().memory)) {
+    bound.aliased_source = source;
+    source = workspace(Space::device, source.bytes());
+  }
+  return bound;
+}
+
+/// The source's axis that each axis of the result comes from.
+std::vector<int> origins(const IndexMap& map) {
+  std::vector<int> dims;
+  for (const AxisMap& axis : map) {
+    if (axis.target_axis >= 0) dims.push_back(axis.source_axis);
+  }
+  return dims;
+}
+
+Sharding inherited_sharding(const Movement& movement) {
+  const std::vector<int> dims = origins(movement.map);
+  const Partition kept = movement.source.sharding().partition().select(dims);
+  Partition partition(kept.grid(), kept.spec());
+  for (int d = 0; d < movement.target_shape.rank(); ++d) {
+    const std::optional<Cuts>& cuts = kept.cuts(d);
+    if (cuts && cuts->extent() == movement.target_shape[d]) partition = partition.with_cuts(d, *cuts);
+  }
+  return {movement.source.mesh(), partition};
+}
+
+}  // namespace
+
+Movement resharding(const AnyArray& source) { return {"reshard", source, {}, source.shape(), true}; }
+
+Movement transposing(const AnyArray& source, const std::vector<Axis>& axes) {
+  return along_map("transpose", source, [&] {
+    std::vector<int> order = distinct_axes(source, axes);
+    for (int d = source.rank() - 1; axes.empty() && d >= 0; --d) order.push_back(d);
+    if (static_cast<int>(order.size()) != source.rank()) {
+      fail("{} axes are given, but shape {} has {}", order.size(), to_string(source.shape()), source.rank());
+    }
+    return transposing_map(source.shape(), order);
+  });
+}
+
+Movement rolling(const AnyArray& source, const Dims& shifts) {
+  return along_map("roll", source, [&] { return rolling_map(source.shape(), shifts); });
+}
+
+Movement rolling(const AnyArray& source, Index shift, const Axis& axis) {
+  Dims shifts = Dims::filled(source.rank(), 0);
+  shifts[in_call("roll", [&] { return axis.in(source); })] = shift;
+  return rolling(source, shifts);
+}
+
+Movement slicing(const AnyArray& source, const std::vector<Subscript>& subscripts) {
+  return along_map("slice", source, [&] { return slicing_map(source.shape(), subscripts); });
+}
+
+Movement assigning(const AnyArray& target, const std::vector<Subscript>& subscripts, const AnyArray& source) {
+  const Movement part = along_map("assign_slice", target, [&] { return slicing_map(target.shape(), subscripts); });
+  if (part.target_shape != source.shape()) {
+    fail("{}: the slice has shape {}, but the source has {}", part.call, to_string(part.target_shape),
+         to_string(source.shape()));
+  }
+  return {part.call, source, inverse(part.map), target.shape()};
+}
+
+void move_into(const AnyArray& target, const Movement& movement) { bind_movement(target, movement, Reuse::cached).run(); }
+
+AnyArray move_to_new(const Movement& movement, const std::optional<Sharding>& sharding, const Ghosts& ghosts) {
+  const AnyArray& source = movement.source;
+  if (sharding) in_call(movement.call, [&] { expect_same_processes(source.mesh(), sharding->mesh()); });
+  AnyArray target = allocate(movement.call, source.element_type(), movement.target_shape,
+                             sharding ? *sharding : inherited_sharding(movement), ghosts, Zeroed::ghosts,
+                             movement.keeps_indices ? source.names() : names_of(source, origins(movement.map)));
+  move_into(target, movement);
+  return target;
+}
+
+MovementPlan::MovementPlan(const AnyArray& target, const Movement& movement)
+    : ExchangePlan(std::make_unique<BoundExchange>(bind_movement(target, movement, Reuse::fresh))) {}
+
+Cost reshard_cost(const AnyArray& source, const Sharding& sharding, const Ghosts& ghosts) {
+  const Layout layout = in_call("reshard_cost", [&] { return sharding.layout(source.shape()); });
+  const Dims widths = in_call("reshard_cost", [&] { return ghosts.for_rank(source.rank()); });
+  return make_exchange(resharding(source), sharding.mesh(), {layout, widths})->cost();
+}
+
+}  // namespace kshard::detail

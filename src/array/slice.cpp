@@ -1,0 +1,71 @@
+#include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
+#include "core/strided.hpp"
+#include "layout/segments.hpp"
+
+#include <kshard/array/slice.hpp>
+
+#include <numeric>
+
+namespace kshard::detail {
+
+Strided selected_cells(const char* call, const AnyArray& array, const std::vector<Subscript>& subscripts) {
+  const IndexMap map = in_call(call, [&] { return slicing_map(array.shape(), subscripts); });
+  const Region& box = array.box();
+  Region part{box.lo, box.lo};
+  Dims steps;
+  for (const AxisMap& axis : map) {
+    const int d = axis.source_axis;
+    const Run run = clip(axis.runs.front(), End::source, box.lo[d], box.hi[d]);
+    part.lo[d] = run.source - box.lo[d];
+    part.hi[d] = part.lo[d] + run.count;
+    steps.push_back(run.source_step);
+  }
+  Strided cells = part_of(array.state().interior, part);
+  for (int d = 0; d < array.rank(); ++d) cells.strides[d] *= steps[d];
+  return cells;
+}
+
+std::vector<Subscript> subscripts_of(const Dims& index) { return {index.begin(), index.end()}; }
+
+void get_element(const AnyArray& array, const Dims& index, void* value) {
+  const Network& network = network_of(array.mesh());
+  network.check([&] { return fmt::format("get_element {} of {}", to_string(index), to_string(array)); });
+  const Strided cell = selected_cells("get_element", array, subscripts_of(index));
+  Dims from_start = index;
+  for (int d = 0; d < index.rank(); ++d) from_start[d] = wrap(index[d], array.shape()[d]);
+  const int owner = array.layout().owner(from_start);
+  if (owner == array.mesh().rank()) copy(dense(value, Space::host, cell.type, cell.extents), cell);
+  call_and_wait(MPI_Ibcast, value, static_cast<int>(cell.type.bytes), MPI_BYTE, owner, network.all().comm());
+}
+
+AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
+  if (arrays.empty()) fail("stack: there are no arrays");
+  const AnyArray& first = arrays.front();
+  for (const AnyArray& array : arrays) {
+    if (array.shape() != first.shape()) fail("stack: shapes {} and {} differ", to_string(first.shape()), to_string(array.shape()));
+    in_call("stack", [&] { expect_same_processes(first.mesh(), array.mesh()); });
+  }
+  const int rank = first.rank() + 1;
+  if (axis < -rank || axis >= rank) fail("stack: the result has {} axes, and so no axis {}", rank, axis);
+  const Index place = wrap(axis, rank);
+
+  std::vector<int> dims(static_cast<std::size_t>(first.rank()));
+  std::iota(dims.begin(), dims.end(), 0);
+  dims.insert(dims.begin() + place, -1);
+  Dims shape;
+  for (const int d : dims) shape.push_back(d < 0 ? static_cast<Index>(arrays.size()) : first.shape()[d]);
+  AnyArray result = allocate("stack", first.element_type(), shape, {first.mesh(), first.sharding().partition().select(dims)},
+                             {}, Zeroed::nothing, names_of(first, dims));
+
+  std::vector<Subscript> subscripts(static_cast<std::size_t>(place) + 1, whole);
+  Index number = 0;
+  for (const AnyArray& array : arrays) {
+    subscripts.back() = number++;
+    move_into(result, assigning(result, subscripts, array));
+  }
+  return result;
+}
+
+}  // namespace kshard::detail

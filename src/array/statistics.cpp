@@ -1,0 +1,84 @@
+#include "comm/mesh_state.hpp"
+#include "core/dispatch.hpp"
+
+#include <kshard/array/detail/assign.hpp>
+#include <kshard/array/statistics.hpp>
+
+#include <cstring>
+
+namespace kshard::detail {
+namespace {
+
+template <class T>
+using Wide = std::conditional_t<is_complex<T>, Kokkos::complex<double>, double>;
+
+template <class T>
+struct SquaredDistance {
+  Wide<T> center;
+
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(const T& value) const { return squared(Convert<Wide<T>>()(value) - center); }
+
+  KOKKOS_FORCEINLINE_FUNCTION static double squared(double x) { return x * x; }
+  KOKKOS_FORCEINLINE_FUNCTION static double squared(const Kokkos::complex<double>& z) {
+    return z.real() * z.real() + z.imag() * z.imag();
+  }
+};
+
+struct IsNonzero {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(const T& value) const {
+    return value != T(0);
+  }
+};
+
+template <class T, class Op, class F>
+auto accumulate_cells(const char* call, const AnyArray& array, const Op& op, const F& f) {
+  const Strided& cells = array.state().interior;
+  return accumulate(call, array.mesh(), array.layout(), op, element_loop(cells.extents, f, operand<const T>(cells)));
+}
+
+}  // namespace
+
+bool begin_reduction(const char* call, const Mesh& mesh, const Layout& layout, Index value_bytes) {
+  network_of(mesh).check([&] { return fmt::format("{} of {} to {} bytes", call, to_string(layout), value_bytes); });
+  return layout.replica(mesh.rank()) == 0;
+}
+
+void sum(const AnyArray& array, void* result) {
+  dispatch(array.element_type().scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    const SumOf<T> total = Convert<SumOf<T>>()(accumulate_cells<T>("sum", array, Sum(), Identity()));
+    std::memcpy(result, &total, sizeof total);
+  });
+}
+
+Kokkos::complex<double> mean(const char* call, const AnyArray& array) {
+  const Kokkos::complex<double> total = dispatch(array.element_type().scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    using Term = std::conditional_t<std::is_integral_v<T>, Convert<double>, Identity>;
+    return Kokkos::complex<double>(accumulate_cells<T>(call, array, Sum(), Term()));
+  });
+  const auto count = static_cast<double>(array.shape().size());
+  return {total.real() / count, total.imag() / count};
+}
+
+double variance(const AnyArray& array, Index ddof) {
+  const Kokkos::complex<double> center = mean("variance", array);
+  const double total = dispatch(array.element_type().scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    if constexpr (is_complex<T>) {
+      return accumulate_cells<T>("variance", array, Sum(), SquaredDistance<T>{center});
+    } else {
+      return accumulate_cells<T>("variance", array, Sum(), SquaredDistance<T>{center.real()});
+    }
+  });
+  return total / std::max(static_cast<double>(array.shape().size()) - static_cast<double>(ddof), 0.0);
+}
+
+Index count_nonzero(const char* call, const AnyArray& array) {
+  return dispatch(array.element_type().scalar, [&](auto tag) {
+    return accumulate_cells<typename decltype(tag)::Type>(call, array, Sum(), IsNonzero());
+  });
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <kshard/array/detail/allocate.hpp>
+#include <kshard/layout/detail/planner.hpp>
+
+namespace kshard::detail {
+
+/// An array on memory that is large enough for this rank's shard. Not collective.
+AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout, const Dims& ghosts,
+                     AxisNames names = {});
+
+/// An array without ghosts on workspace from the pool, for the length of one call. Not collective; failure aborts the job.
+AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding& sharding);
+
+/// The bytes of a dense array. Throws if the number overflows.
+Index bytes_of(const Dims& extents, const ElementType& type);
+
+/// Collective: allocates `bytes` on this rank, or throws on every rank. `most_bytes` is the largest request of any rank.
+Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index most_bytes,
+                           const std::string& label);
+
+/// Where the owned cells lie among those of a shard with ghosts.
+Region owned_part(const Dims& extents, const Dims& ghosts);
+
+inline Storage storage_of(const AnyArray& array) { return {array.layout(), array.state().ghosts}; }
+
+/// The numbers of some axes. Throws if one is unknown or comes twice.
+std::vector<int> distinct_axes(const AnyArray& array, const std::vector<Axis>& axes);
+
+/// The names of some axes, with "" for -1.
+AxisNames names_of(const AnyArray& array, const std::vector<int>& dims);
+
+}  // namespace kshard::detail

@@ -1,0 +1,200 @@
+#include "comm/exchange.hpp"
+
+#include "core/strided.hpp"
+
+#include <kshard/core/detail/launch.hpp>
+
+#include <limits>
+
+namespace kshard::detail {
+namespace {
+
+constexpr Index everything = std::numeric_limits<Index>::max();
+
+/// The rank's own part is copied in steps between those of the messages, so that it fills the time spent waiting.
+constexpr Index local_step_bytes = Index{128} << 10;
+
+std::vector<Field> unbound_fields(const std::vector<ElementType>& types) {
+  std::vector<Field> fields;
+  fields.reserve(types.size());
+  for (const ElementType& type : types) fields.push_back({type, {}, {}});
+  return fields;
+}
+
+Cost traffic_of(const Plan& plan, const std::vector<ElementType>& types) {
+  std::vector<Index> bytes;
+  bytes.reserve(types.size());
+  for (const ElementType& type : types) bytes.push_back(type.bytes);
+  return plan.cost(bytes);
+}
+
+bool uses_kernels(const Network& network, Space space) { return space == Space::device && network.packs_with_kernels(); }
+
+MessageWindow::Options window_options(const Network& network, Stream::Role role, Space space, bool adds) {
+  const bool is_staged = space == Space::device && network.settings().transport == Transport::staged;
+  const Space buffer = is_staged ? Space::pinned : uses_kernels(network, space) ? Space::device : Space::host;
+  return {role, buffer, network.settings().message_bytes, !is_staged && !(adds && role == Stream::Role::receive)};
+}
+
+}  // namespace
+
+Exchange::Side::Side(Network& network, std::vector<Stream> all_streams, Stream::Role role, Space space, bool adds)
+    : streams(std::move(all_streams)), window(window_options(network, role, space, adds)) {
+  // The ring delivers in no fixed order among peers, so adds keep off it.
+  Ring* const ring = adds ? nullptr : network.ring();
+  for (const Stream& stream : streams) {
+    all.push_back(&stream);
+    Pipe* const pipe = ring == nullptr ? nullptr : role == Stream::Role::send ? ring->to(stream.peer) : ring->from(stream.peer);
+    if (pipe == nullptr) {
+      off_ring.push_back(&stream);
+    } else {
+      flows.emplace_back(stream, role, *pipe, std::min(ring->slot_bytes(), network.settings().message_bytes));
+    }
+  }
+}
+
+Exchange::Exchange(std::shared_ptr<Network> network, const Plan& plan, const std::vector<ElementType>& types, Route route)
+    : network_(std::move(network)),
+      route_(route),
+      fields_(unbound_fields(types)),
+      cost_(traffic_of(plan, types)),
+      packer_(fields_, uses_kernels(*network_, route.source), uses_kernels(*network_, route.target),
+              route.adds ? Action::add : copy_action(cost_.bytes_in + cost_.bytes_local)),
+      sends_(*network_, make_streams(plan.sends, fields_, Stream::Role::send), Stream::Role::send, route.source,
+             route.adds),
+      receives_(*network_, make_streams(plan.receives, fields_, Stream::Role::receive), Stream::Role::receive,
+                route.target, route.adds),
+      locals_(make_streams(plan.locals, fields_, Stream::Role::local)),
+      clears_(make_streams(plan.clears, fields_, Stream::Role::local)) {
+  choose_collective(plan);
+}
+
+void Exchange::choose_collective(const Plan& plan) {
+  // MPI counts in `int`, and not every GPU-aware MPI has nonblocking collectives for device memory.
+  const Index bytes = fields_.front().type.bytes;
+  if (!plan.all_gather || route_.adds || uses_kernels(*network_, route_.target) ||
+      plan.all_gather->most_elements > std::numeric_limits<int>::max() / bytes) {
+    return;
+  }
+  const std::vector<Index>& bounds = plan.all_gather->bounds;
+  collective_ = Collective{plan.all_gather->axes, {}, {}};
+  for (std::size_t member = 0; member + 1 < bounds.size(); ++member) {
+    collective_->counts.push_back(static_cast<int>((bounds[member + 1] - bounds[member]) * bytes));
+    collective_->offsets.push_back(static_cast<int>(bounds[member] * bytes));
+  }
+  for (Side* side : {&sends_, &receives_}) {
+    side->all.clear();
+    side->off_ring.clear();
+    side->flows.clear();
+    side->streams.clear();
+  }
+}
+
+void Exchange::bind(int field, Memory source, Memory target) {
+  fields_[static_cast<std::size_t>(field)].source = std::move(source);
+  fields_[static_cast<std::size_t>(field)].target = std::move(target);
+}
+
+Cost Exchange::cost(bool all_at_once) const {
+  Cost cost = cost_;
+  for (const Side* side : {&sends_, &receives_}) {
+    cost.workspace_bytes += side->window.workspace_bytes(side->by_mpi(all_at_once), all_at_once);
+  }
+  return cost;
+}
+
+void Exchange::start(bool all_at_once) {
+  const Team* const members = collective_ ? &network_->along(collective_->axes) : nullptr;
+  is_running_ = is_driven_ = true;
+  ++network_->plans_to_drive;
+  network_->bytes_sent += cost_.bytes_out;
+  network_->bytes_received += cost_.bytes_in;
+  tag_ = network_->next_tag();
+  locals_copied_ = 0;
+  if (network_->settings().transport != Transport::staged) access_.emplace();
+
+  for (Side* side : {&sends_, &receives_}) {
+    side->window.open(side->by_mpi(all_at_once), all_at_once);
+    if (all_at_once) continue;
+    for (RingFlow& flow : side->flows) flow.open();
+  }
+  advance_messages();
+  const bool is_alone = sends_.all.empty() && receives_.all.empty();
+  if (all_at_once || is_alone || route_.adds || network_->packs_with_kernels()) copy_locals(everything);
+  if (members != nullptr) {
+    MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, fields_.front().target.data(), collective_->counts.data(),
+                    collective_->offsets.data(), MPI_BYTE, members->comm(), &collective_->request);
+  }
+  keep_advancing(shared_from_this());
+}
+
+bool Exchange::advance_messages() {
+  bool moved = receives_.window.retire(packer_);
+  moved = sends_.window.retire(packer_) || moved;
+  const bool has_sends = sends_.window.admit(packer_);
+  const bool has_receives = receives_.window.admit(packer_);
+  packer_.flush();
+  if (!has_sends && !has_receives) return moved;
+  fence();  // kernels may still be filling the buffers to send, or reading those to receive into
+  receives_.window.post(network_->all().comm(), tag_);
+  sends_.window.post(network_->all().comm(), tag_);
+  return true;
+}
+
+bool Exchange::copy_locals(Index bytes) {
+  if (locals_.empty() || locals_copied_ == locals_.front().bytes()) return false;
+  const Stream& stream = locals_.front();
+  const Index end = locals_copied_ + std::min(bytes, stream.bytes() - locals_copied_);
+  if (uses_kernels(*network_, route_.source) == uses_kernels(*network_, route_.target)) {
+    packer_.copy_local(stream, locals_copied_, end);
+    packer_.flush();
+  } else {
+    stream.for_each_block(locals_copied_, end, [&](const Stream::Part& part, const Block& block) {
+      copy_across(block, {fields_[part.field].source.data(), fields_[part.field].target.data()}, route_.target);
+    });
+  }
+  locals_copied_ = end;
+  return true;
+}
+
+bool Exchange::needs_driving() const {
+  const auto is_posted = [](const Side& side) {
+    return side.window.is_all_posted() &&
+           std::all_of(side.flows.begin(), side.flows.end(), [](const RingFlow& flow) { return flow.is_done(); });
+  };
+  return !is_posted(sends_) || !is_posted(receives_);
+}
+
+bool Exchange::advance() {
+  if (!is_running_) return false;
+  bool moved = advance_messages();
+  for (Side* side : {&sends_, &receives_}) {
+    for (RingFlow& flow : side->flows) moved = flow.advance(packer_) || moved;
+  }
+  const bool has_copied = copy_locals(local_step_bytes * thread_count());
+  if (is_driven_ && !needs_driving()) {
+    is_driven_ = false;
+    --network_->plans_to_drive;
+  }
+  int has_gathered = 1;
+  if (collective_) MPI_Test(&collective_->request, &has_gathered, MPI_STATUS_IGNORE);
+  if (!is_driven_ && !has_copied && has_gathered != 0 && sends_.window.is_done() && receives_.window.is_done()) end();
+  return moved || has_copied || !is_running_;
+}
+
+void Exchange::end() {
+  for (const Stream& stream : clears_) packer_.clear(stream);
+  packer_.flush();
+  sends_.window.close();
+  receives_.window.close();
+  for (Field& field : fields_) field.source = field.target = {};
+  access_.reset();
+  is_running_ = false;
+}
+
+void Exchange::finish() {
+  // After this the caller may block in its own MPI call, while another rank waits for a plan that was started with this.
+  wait_until([&] { return !is_running_ && network_->plans_to_drive == 0; });
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "comm/message_window.hpp"
+#include "comm/network.hpp"
+#include "comm/ring_flow.hpp"
+#include "core/protection.hpp"
+
+#include <optional>
+
+namespace kshard::detail {
+
+/// What a plan's arrays are like. It is the same on every rank.
+struct Route {
+  Space source = Space::device;
+  Space target = Space::device;
+  bool adds = false;  ///< To the target, in a fixed order: this rank's own pieces, then each peer's by distance.
+};
+
+/// Carries out a plan, any number of times. Making one does not communicate.
+class Exchange final : public Operation, public std::enable_shared_from_this<Exchange> {
+ public:
+  Exchange(std::shared_ptr<Network> network, const Plan& plan, const std::vector<ElementType>& types, Route route);
+
+  /// Gives the memory of array number `field` for the next run, which keeps it alive until it is done.
+  void bind(int field, Memory source, Memory target);
+
+  /// Collective, and waits for nobody. With `all_at_once` it packs and posts everything, so that MPI needs no further
+  /// calls to deliver it; the workspace is then as large as the messages. Failure aborts the job.
+  void start(bool all_at_once = false);
+
+  /// Waits for this plan, and until no other plan of the mesh needs this rank to call again.
+  void finish();
+
+  void run() {
+    start();
+    finish();
+  }
+
+  Cost cost(bool all_at_once = false) const;
+
+  bool advance() override;
+  bool is_running() const override { return is_running_; }
+
+ private:
+  /// The streams in one direction, and the ways that they take.
+  struct Side {
+    Side(Network& network, std::vector<Stream> all_streams, Stream::Role role, Space space, bool adds);
+
+    const std::vector<const Stream*>& by_mpi(bool all_at_once) const { return all_at_once ? all : off_ring; }
+
+    std::vector<Stream> streams;
+    std::vector<const Stream*> all;
+    std::vector<const Stream*> off_ring;
+    std::vector<RingFlow> flows;
+    MessageWindow window;
+  };
+
+  /// The arguments of MPI's all-gather.
+  struct Collective {
+    AxisList axes;
+    std::vector<int> counts;
+    std::vector<int> offsets;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  void choose_collective(const Plan& plan);
+  bool advance_messages();
+  bool copy_locals(Index bytes);
+  bool needs_driving() const;
+  void end();
+
+  std::shared_ptr<Network> network_;
+  Route route_;
+  std::vector<Field> fields_;
+  Cost cost_;
+  Packer packer_;
+  Side sends_;
+  Side receives_;
+  std::vector<Stream> locals_;  // at most one of each
+  std::vector<Stream> clears_;
+  std::optional<Collective> collective_;
+
+  std::optional<DeviceAccess> access_;
+  Index locals_copied_ = 0;
+  int tag_ = 0;
+  bool is_running_ = false;
+  bool is_driven_ = false;
+};
+
+}  // namespace kshard::detail

@@ -1,0 +1,113 @@
+#include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
+
+#include <numeric>
+
+namespace kshard {
+namespace {
+
+using detail::fail;
+
+std::shared_ptr<detail::MeshState> make_state(MPI_Comm comm, detail::FunctionRef<Grid(int)> make_grid,
+                                              const MeshOptions& options) {
+  static Index meshes = 0;
+  return std::make_shared<detail::MeshState>(
+      detail::MeshState{++meshes, std::make_shared<detail::Network>(comm, make_grid, options), {}});
+}
+
+Grid cartesian_grid(MPI_Comm comm, const std::vector<std::string>& names, int ranks) {
+  int topology = MPI_UNDEFINED;
+  MPI_Topo_test(comm, &topology);
+  if (topology != MPI_CART) fail("from_cart needs a communicator from MPI_Cart_create");
+  int count = 0;
+  MPI_Cartdim_get(comm, &count);
+  if (static_cast<std::size_t>(count) != names.size()) {
+    fail("from_cart has {} names for a communicator of {} dimensions", names.size(), count);
+  }
+  std::vector<int> sizes(names.size());
+  std::vector<int> periods(names.size());
+  std::vector<int> coordinates(names.size());
+  MPI_Cart_get(comm, count, sizes.data(), periods.data(), coordinates.data());
+  std::vector<MeshAxis> axes;
+  for (std::size_t a = 0; a < names.size(); ++a) axes.push_back({names[a], sizes[a]});
+  return Grid(std::move(axes), ranks);
+}
+
+/// The rank in `to` of each rank of `from`.
+std::vector<int> translate_ranks(const Mesh& from, const Mesh& to) {
+  MPI_Group groups[2];
+  MPI_Comm_group(from.comm(), &groups[0]);
+  MPI_Comm_group(to.comm(), &groups[1]);
+  std::vector<int> ranks(static_cast<std::size_t>(from.size()));
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::vector<int> translated(ranks.size());
+  MPI_Group_translate_ranks(groups[0], from.size(), ranks.data(), groups[1], translated.data());
+  for (MPI_Group& group : groups) MPI_Group_free(&group);
+  return translated;
+}
+
+}  // namespace
+
+Mesh::Mesh(MPI_Comm comm, const std::vector<MeshAxis>& axes, const MeshOptions& options)
+    : state_(make_state(
+          comm, [&](int ranks) { return Grid(axes, ranks); }, options)) {}
+
+Mesh Mesh::xy(MPI_Comm comm, int rows, int cols, const MeshOptions& options) {
+  const auto grid = [&](int ranks) { return Grid::xy(ranks, rows, cols); };
+  return Mesh(make_state(comm, grid, options));
+}
+
+Mesh Mesh::zy(MPI_Comm comm, int p0, int p1, const MeshOptions& options) {
+  const auto grid = [&](int ranks) { return Grid::zy(ranks, p0, p1); };
+  return Mesh(make_state(comm, grid, options));
+}
+
+Mesh Mesh::from_cart(MPI_Comm comm, const std::vector<std::string>& names, const MeshOptions& options) {
+  const auto grid = [&](int ranks) { return cartesian_grid(comm, names, ranks); };
+  return Mesh(make_state(comm, grid, options));
+}
+
+int Mesh::rank() const { return state_->network->all().rank(); }
+int Mesh::size() const { return grid().size(); }
+int Mesh::size(std::string_view axis) const { return grid().size(grid().axis(axis)); }
+int Mesh::coordinate(std::string_view axis) const { return grid().coordinate(rank(), grid().axis(axis)); }
+int Mesh::neighbor(std::string_view axis, int offset) const { return grid().neighbor(rank(), grid().axis(axis), offset); }
+MPI_Comm Mesh::comm() const { return state_->network->for_users().comm(); }
+MPI_Comm Mesh::comm(std::string_view axis) const { return state_->network->along({grid().axis(axis)}).comm(); }
+const Grid& Mesh::grid() const { return state_->network->grid(); }
+Transport Mesh::transport() const { return state_->network->settings().transport; }
+Index Mesh::bytes_sent() const { return state_->network->bytes_sent; }
+Index Mesh::bytes_received() const { return state_->network->bytes_received; }
+
+bool operator==(const Mesh& a, const Mesh& b) {
+  return detail::kinship(a, b) == detail::Kinship::same_order && a.grid() == b.grid();
+}
+
+std::string to_string(const Mesh& mesh) { return to_string(mesh.grid()); }
+
+namespace detail {
+
+Kinship kinship(const Mesh& a, const Mesh& b) {
+  if (&a.state() == &b.state()) return Kinship::same_order;
+  int result = MPI_UNEQUAL;
+  MPI_Comm_compare(a.comm(), b.comm(), &result);
+  if (result == MPI_UNEQUAL) return Kinship::other_processes;
+  return result == MPI_SIMILAR ? Kinship::other_order : Kinship::same_order;
+}
+
+Kinship expect_same_processes(const Mesh& source, const Mesh& target) {
+  const Kinship kin = kinship(source, target);
+  if (kin == Kinship::other_processes) {
+    fail("meshes {} and {} hold different processes; data moves only between meshes over the same ones",
+         to_string(source), to_string(target));
+  }
+  return kin;
+}
+
+RankOrder rank_order(const Mesh& source, const Mesh& target) {
+  if (expect_same_processes(source, target) == Kinship::same_order) return {};
+  return {translate_ranks(source, target), translate_ranks(target, source)};
+}
+
+}  // namespace detail
+}  // namespace kshard

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "comm/plan_cache.hpp"
+
+#include <kshard/comm/mesh.hpp>
+#include <kshard/layout/detail/planner.hpp>
+
+namespace kshard::detail {
+
+/// It holds no Views, so a mesh may outlive Kokkos.
+struct MeshState {
+  Index id;  ///< No other mesh of the process has had it.
+  std::shared_ptr<Network> network;
+  PlanCache plans;
+};
+
+inline Network& network_of(const Mesh& mesh) { return *mesh.state().network; }
+
+/// Whether two meshes hold the same processes, and whether in the same order.
+enum class Kinship { same_order, other_order, other_processes };
+
+Kinship kinship(const Mesh& a, const Mesh& b);
+
+/// Both throw unless the meshes hold the same processes. Neither is collective.
+Kinship expect_same_processes(const Mesh& source, const Mesh& target);
+RankOrder rank_order(const Mesh& source, const Mesh& target);
+
+}  // namespace kshard::detail

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "comm/team.hpp"
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+namespace kshard::detail {
+
+/// One end of a few slots of shared memory, which one rank fills and another empties.
+///
+/// Both ends reserve tickets for their plans in the same order, and slots pass in order of ticket.
+class Pipe {
+ public:
+  static constexpr Index slots = 4;
+
+  struct Counts {
+    alignas(128) std::atomic<Index> filled;
+    alignas(128) std::atomic<Index> emptied;
+  };
+
+  Pipe(std::byte* memory, Index slot_bytes)
+      : counts_(reinterpret_cast<Counts*>(memory)), slots_(memory + sizeof(Counts)), slot_bytes_(slot_bytes) {}
+
+  /// Returns the first of `count` tickets.
+  Index reserve(Index count) { return (reserved_ += count) - count; }
+
+  /// The slot of a ticket, or null if its turn has not come.
+  std::byte* to_fill(Index ticket) const {
+    const bool is_next = ticket == counts_->filled.load(std::memory_order_relaxed);
+    return is_next && ticket < counts_->emptied.load(std::memory_order_acquire) + slots ? slot(ticket) : nullptr;
+  }
+  std::byte* to_empty(Index ticket) const {
+    const bool is_next = ticket == counts_->emptied.load(std::memory_order_relaxed);
+    return is_next && ticket < counts_->filled.load(std::memory_order_acquire) ? slot(ticket) : nullptr;
+  }
+
+  void mark_filled(Index ticket) { counts_->filled.store(ticket + 1, std::memory_order_release); }
+  void mark_emptied(Index ticket) { counts_->emptied.store(ticket + 1, std::memory_order_release); }
+
+ private:
+  std::byte* slot(Index ticket) const { return slots_ + ticket % slots * slot_bytes_; }
+
+  Counts* counts_;
+  std::byte* slots_;
+  Index slot_bytes_;
+  Index reserved_ = 0;
+};
+
+/// A pipe each way between all ranks of a node. It is mapped memory without a name, and not an MPI window, so that its
+/// release waits for nobody and a killed job leaves nothing behind.
+class Ring {
+ public:
+  /// Collective over `all`. Returns null on every rank if any node cannot have one.
+  static std::unique_ptr<Ring> open(const Team& all, const Team& node);
+
+  Ring(const Ring&) = delete;
+  Ring& operator=(const Ring&) = delete;
+  ~Ring();
+
+  Index slot_bytes() const { return slot_bytes_; }
+
+  /// The pipe to or from a rank of the mesh, or null if that is on another node.
+  Pipe* to(int rank) { return find(outgoing_, rank); }
+  Pipe* from(int rank) { return find(incoming_, rank); }
+
+ private:
+  Ring() = default;
+
+  bool map(int file, const Team& node);
+  Pipe* find(std::vector<Pipe>& pipes, int rank) const;
+
+  std::vector<Index> members_;  // in rising order
+  std::vector<Pipe> outgoing_;
+  std::vector<Pipe> incoming_;
+  void* memory_ = nullptr;
+  std::size_t bytes_ = 0;
+  Index slot_bytes_ = 0;
+};
+
+}  // namespace kshard::detail

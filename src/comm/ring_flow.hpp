@@ -1,0 +1,48 @@
+#pragma once
+
+#include "comm/ring.hpp"
+#include "comm/stream.hpp"
+
+namespace kshard::detail {
+
+/// Passes one stream through one end of a pipe, a slot at a time.
+class RingFlow {
+ public:
+  RingFlow(const Stream& stream, Stream::Role role, Pipe& pipe, Index chunk_bytes)
+      : stream_(&stream), pipe_(&pipe), chunk_bytes_(chunk_bytes), offset_(stream.bytes()), role_(role) {}
+
+  void open() {
+    ticket_ = pipe_->reserve(ceil_div(stream_->bytes(), chunk_bytes_));
+    offset_ = 0;
+  }
+
+  bool is_done() const { return offset_ == stream_->bytes(); }
+
+  /// Moves one slot if its turn has come. The packer must work on the host.
+  bool advance(Packer& packer) {
+    if (is_done()) return false;
+    const bool sends = role_ == Stream::Role::send;
+    std::byte* const slot = sends ? pipe_->to_fill(ticket_) : pipe_->to_empty(ticket_);
+    if (slot == nullptr) return false;
+    const Index end = std::min(offset_ + chunk_bytes_, stream_->bytes());
+    if (sends) {
+      packer.pack(*stream_, offset_, end, slot);
+      pipe_->mark_filled(ticket_++);
+    } else {
+      packer.unpack(*stream_, offset_, end, slot);
+      pipe_->mark_emptied(ticket_++);
+    }
+    offset_ = end;
+    return true;
+  }
+
+ private:
+  const Stream* stream_;
+  Pipe* pipe_;
+  Index chunk_bytes_;
+  Index offset_;
+  Index ticket_ = 0;
+  Stream::Role role_;
+};
+
+}  // namespace kshard::detail

@@ -1,0 +1,91 @@
+#include "comm/settings.hpp"
+
+#include "core/fail.hpp"
+#include "core/job.hpp"
+
+#include <kshard/core/detail/launch.hpp>
+
+#include <dlfcn.h>
+
+#include <charconv>
+
+namespace kshard {
+namespace {
+
+constexpr std::string_view transport_names[] = {"automatic", "mpi", "shared_memory", "staged", "gpu_aware"};
+
+}  // namespace
+
+std::string to_string(Transport transport) { return std::string(transport_names[static_cast<int>(transport)]); }
+
+namespace detail {
+namespace {
+
+std::optional<Index> number_in(const char* variable) {
+  const std::optional<std::string_view> text = environment(variable);
+  if (!text) return std::nullopt;
+  Index value = 0;
+  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), value);
+  if (error != std::errc() || end != text->data() + text->size() || value < 0) {
+    fail("{} must be a whole number, not '{}'", variable, *text);
+  }
+  return value;
+}
+
+Transport transport_in_environment() {
+  const std::string_view name = environment("KSHARD_TRANSPORT").value_or("automatic");
+  const auto* const found = std::find(std::begin(transport_names), std::end(transport_names), name);
+  if (found == std::end(transport_names)) {
+    fail("KSHARD_TRANSPORT must be one of {}, not '{}'", fmt::join(transport_names, ", "), name);
+  }
+  return static_cast<Transport>(found - std::begin(transport_names));
+}
+
+Transport choose_transport(Transport wanted, const Abilities& can) {
+  if (wanted == Transport::automatic) {
+    if (!can.gpu_style) return Transport::shared_memory;
+    return can.has_gpu && can.mpi_reads_gpu_memory ? Transport::gpu_aware : Transport::staged;
+  }
+  if (!can.has_gpu || wanted == Transport::staged) return wanted;
+  if (wanted != Transport::gpu_aware) {
+    fail("transport {} cannot reach GPU memory; use staged or gpu_aware", to_string(wanted));
+  }
+  if (!can.mpi_reads_gpu_memory) {
+    fail("transport gpu_aware needs an MPI that reports CUDA support, and a Kokkos without cudaMallocAsync; use staged");
+  }
+  return wanted;
+}
+
+}  // namespace
+
+Abilities own_abilities() {
+  // Open MPI and MPICH have the query; Cray's MPI has the variable.
+  void* const query = on_gpu ? dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support") : nullptr;
+  const bool is_aware = query != nullptr ? reinterpret_cast<int (*)()>(query)() != 0
+                                         : environment("MPICH_GPU_SUPPORT_ENABLED") == "1";
+  return {on_gpu, gpu_style(), is_aware && !pools_device_memory};
+}
+
+Settings resolve(const MeshOptions& options, const Abilities& abilities) {
+  Settings settings;
+  settings.transport = choose_transport(
+      options.transport == Transport::automatic ? transport_in_environment() : options.transport, abilities);
+
+  // A host's message should stay in cache between packing and sending. A GPU's should outlast a launch and a fence.
+  constexpr Index mebibyte = Index{1} << 20;
+  const Index usual = settings.transport == Transport::gpu_aware ? 64 * mebibyte
+                      : settings.transport == Transport::staged  ? 8 * mebibyte
+                                                                 : mebibyte;
+  const Index bytes =
+      options.message_bytes == automatic ? number_in("KSHARD_MESSAGE_BYTES").value_or(usual) : options.message_bytes;
+  if (bytes < 16 || bytes > 1024 * mebibyte) fail("the largest message must be from 16 to 2^30 bytes, not {}", bytes);
+  settings.message_bytes = bytes / 16 * 16;  // so that no number is split
+
+  if (number_in("KSHARD_CHECK").value_or(0) != 0) {
+    settings.check_seconds = static_cast<double>(number_in("KSHARD_CHECK_SECONDS").value_or(300));
+  }
+  return settings;
+}
+
+}  // namespace detail
+}  // namespace kshard

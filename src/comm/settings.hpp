@@ -1,0 +1,28 @@
+#pragma once
+
+#include <kshard/comm/transport.hpp>
+
+#include <optional>
+
+namespace kshard::detail {
+
+/// What the build and the MPI library allow.
+struct Abilities {
+  bool has_gpu = false;
+  bool gpu_style = false;
+  bool mpi_reads_gpu_memory = false;
+};
+
+Abilities own_abilities();
+
+/// `MeshOptions` with the environment read and nothing left automatic.
+struct Settings {
+  Transport transport = Transport::mpi;
+  Index message_bytes = 0;
+  std::optional<double> check_seconds;  ///< Set by KSHARD_CHECK.
+};
+
+/// Throws if an option or a variable is malformed, or asks for what cannot be had.
+Settings resolve(const MeshOptions& options, const Abilities& abilities);
+
+}  // namespace kshard::detail

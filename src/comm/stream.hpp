@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/copier.hpp"
+
+#include <kshard/core/detail/memory.hpp>
+#include <kshard/layout/detail/plan.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace kshard::detail {
+
+/// The storage of one of a plan's arrays.
+struct Field {
+  ElementType type;
+  Memory source;
+  Memory target;
+};
+
+/// All that a plan moves to or from one peer, as one sequence of bytes that can be cut anywhere between numbers.
+struct Stream {
+  enum class Role { send, receive, local };
+
+  struct Part {
+    Block block;  ///< The side that is in the stream counts from the stream's start.
+    Index begin = 0;
+    Index end = 0;
+    std::size_t field = 0;
+    bool negate = false;
+  };
+
+  int peer = 0;
+  std::vector<Part> parts;
+
+  Index bytes() const { return parts.back().end; }
+
+  /// Whether it is one span of an array, as it stands.
+  bool is_contiguous() const { return parts.size() == 1 && parts[0].block.rank == 0 && !parts[0].negate; }
+
+  /// Calls `f(part, block)` for the blocks that make up the bytes from `begin` to `end`.
+  template <class F>
+  void for_each_block(Index begin, Index end, const F& f) const {
+    auto part = std::partition_point(parts.begin(), parts.end(), [&](const Part& p) { return p.end <= begin; });
+    for (; part != parts.end() && part->begin < end; ++part) {
+      for_each_part(part->block, std::max(begin, part->begin) - part->begin, std::min(end, part->end) - part->begin,
+                    [&](const Block& block) { f(*part, block); });
+    }
+  }
+};
+
+/// One stream for each peer, in the order of the pieces.
+std::vector<Stream> make_streams(const std::vector<Piece>& pieces, const std::vector<Field>& fields, Stream::Role role);
+
+/// Copies ranges of streams between arrays and buffers. Kernels may wait for `flush`.
+class Packer {
+ public:
+  /// `arrival` is what is done with a number in the target: `copy`, `stream` or `add`.
+  Packer(const std::vector<Field>& fields, bool source_uses_kernels, bool target_uses_kernels, Action arrival)
+      : fields_(fields), at_source_(source_uses_kernels), at_target_(target_uses_kernels), arrival_(arrival) {}
+
+  void pack(const Stream& stream, Index begin, Index end, std::byte* buffer);
+  void unpack(const Stream& stream, Index begin, Index end, const std::byte* buffer);
+  void copy_local(const Stream& stream, Index begin, Index end);
+  void clear(const Stream& stream);
+  void flush();
+
+  /// Where a contiguous stream lies in its array.
+  std::byte* in_place(const Stream& stream, Stream::Role role) const;
+
+ private:
+  Copy arrival(const Stream::Part& part, const std::byte* source) const;
+
+  const std::vector<Field>& fields_;
+  Copier at_source_;
+  Copier at_target_;
+  Action arrival_;
+};
+
+}  // namespace kshard::detail

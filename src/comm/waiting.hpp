@@ -1,0 +1,47 @@
+#pragma once
+
+// Every wait in kshard drives all started operations. Ranks may therefore wait for them in different orders.
+
+#include <kshard/core/detail/function_ref.hpp>
+
+#include <mpi.h>
+
+#include <limits>
+#include <memory>
+
+namespace kshard::detail {
+
+/// Communication that has been started, and needs calls to go on.
+class Operation {
+ public:
+  Operation() = default;
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+  virtual ~Operation() = default;
+
+  /// Does what it can without waiting, and says whether that was anything.
+  virtual bool advance() = 0;
+  virtual bool is_running() const = 0;
+};
+
+/// Keeps an operation alive and moving until it is done, even if its owner drops it.
+void keep_advancing(std::shared_ptr<Operation> operation);
+
+/// Advances each started operation once, and says whether any moved.
+bool advance_all();
+
+inline constexpr double no_time_limit = std::numeric_limits<double>::infinity();
+
+/// Both return false if the time runs out first.
+bool wait_until(FunctionRef<bool()> is_done, double seconds = no_time_limit);
+bool wait(MPI_Request& request, double seconds = no_time_limit);
+
+/// Calls a nonblocking MPI function with all its arguments but the request, and waits for it.
+template <class Function, class... Args>
+void call_and_wait(Function* function, Args... args) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  function(args..., &request);
+  wait(request);
+}
+
+}  // namespace kshard::detail

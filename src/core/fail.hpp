@@ -1,0 +1,28 @@
+#pragma once
+
+#include <kshard/core/error.hpp>
+
+#include <fmt/format.h>
+
+#include <string_view>
+#include <utility>
+
+namespace kshard::detail {
+
+/// Throws an `Error` with a formatted message.
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Runs `f`, and puts the name of the user's call in front of any `Error` that it throws.
+template <class F>
+decltype(auto) in_call(std::string_view call, F&& f) {
+  try {
+    return std::forward<F>(f)();
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", call, error.what()));
+  }
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,154 @@
+#include "core/copier.hpp"
+
+#include <kshard/core/detail/launch.hpp>
+
+#include <cstdlib>
+#include <cstring>
+
+#if defined(__SSE2__) && !defined(__CUDACC__)
+#define KSHARD_STREAMING_STORES
+#include <emmintrin.h>
+#endif
+
+namespace kshard::detail {
+namespace {
+
+constexpr Index cache_line = 64;
+
+/// Calls `f(source, target, outer, inner)` for each plane of the last two axes of a block.
+template <class F>
+void for_each_plane(const Block::Axis* axes, int rank, const std::byte* source, std::byte* target, const F& f) {
+  constexpr Block::Axis single{1, 0, 0};
+  if (rank <= 2) return f(source, target, rank == 2 ? axes[0] : single, rank > 0 ? axes[rank - 1] : single);
+  for (Index i = 0; i < axes->extent; ++i) {
+    for_each_plane(axes + 1, rank - 1, source + i * axes->source, target + i * axes->target, f);
+  }
+}
+
+template <class Move>
+void move_plane(const std::byte* source, std::byte* target, Block::Axis outer, Block::Axis inner, Move move) {
+  for (Index i = 0; i < outer.extent; ++i) {
+    for (Index j = 0; j < inner.extent; ++j) {
+      move(target + i * outer.target + j * inner.target, source + i * outer.source + j * inner.source);
+    }
+  }
+}
+
+/// Calls `move(target, source)` for each run of a block.
+template <class Move>
+void move_runs(const Block& block, const Copy& copy, Move move) {
+  for_each_plane(block.axes, block.rank, copy.source + block.source, copy.target + block.target,
+                 [move](auto source, auto target, auto outer, auto inner) {
+                   move_plane(source, target, outer, inner, move);
+                 });
+}
+
+template <Index Bytes>
+struct MoveWord {
+  void operator()(std::byte* target, const std::byte* source) const { std::memcpy(target, source, Bytes); }
+};
+
+/// Transposes through a small buffer. Rows a power of two apart would evict each other if a tile stayed in place.
+template <Index Bytes>
+void transpose_plane(const std::byte* source, std::byte* target, Block::Axis outer, Block::Axis inner) {
+  constexpr Index side = Bytes <= 4 ? 64 : 32;
+  alignas(cache_line) std::byte tile[side * side * Bytes];
+  for (Index i = 0; i < outer.extent; i += side) {
+    for (Index j = 0; j < inner.extent; j += side) {
+      const Index height = std::min(side, outer.extent - i);
+      const Index width = std::min(side, inner.extent - j);
+      move_plane(source + i * outer.source + j * inner.source, tile, {width, inner.source, side * Bytes},
+                 {height, outer.source, Bytes}, MoveWord<Bytes>());
+      move_plane(tile, target + i * outer.target + j * inner.target, {height, Bytes, outer.target},
+                 {width, side * Bytes, inner.target}, MoveWord<Bytes>());
+    }
+  }
+}
+
+template <Index Bytes>
+void move_words(const Block& block, const Copy& copy) {
+  if (block.rank >= 2 && std::abs(block.axes[block.rank - 2].source) < std::abs(block.axes[block.rank - 1].source)) {
+    for_each_plane(block.axes, block.rank, copy.source + block.source, copy.target + block.target,
+                   transpose_plane<Bytes>);
+  } else {
+    move_runs(block, copy, MoveWord<Bytes>());
+  }
+}
+
+#ifdef KSHARD_STREAMING_STORES
+/// Writes past the cache, which saves reading the target from memory first.
+void stream_run(std::byte* target, const std::byte* source, Index bytes) {
+  const Index head = wrap(-reinterpret_cast<std::intptr_t>(target), cache_line);
+  const Index end = head + (bytes - head) / cache_line * cache_line;
+  std::memcpy(target, source, static_cast<std::size_t>(head));
+  for (Index line = head; line < end; line += cache_line) {
+    for (Index at = line; at < line + cache_line; at += 16) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(target + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + at)));
+    }
+  }
+  std::memcpy(target + end, source + end, static_cast<std::size_t>(bytes - end));
+}
+#endif
+
+void move_bytes(const Block& block, const Copy& copy) {
+  const Index run = block.run;
+  if (run == 1) return move_words<1>(block, copy);
+  if (run == 2) return move_words<2>(block, copy);
+  if (run == 4) return move_words<4>(block, copy);
+  if (run == 8) return move_words<8>(block, copy);
+  if (run == 16) return move_words<16>(block, copy);
+#ifdef KSHARD_STREAMING_STORES
+  if (copy.action == Action::stream && run >= 16 * cache_line) {
+    move_runs(block, copy, [run](std::byte* target, const std::byte* source) { stream_run(target, source, run); });
+    return _mm_sfence();
+  }
+#endif
+  move_runs(block, copy, [run](std::byte* target, const std::byte* source) {
+    std::memcpy(target, source, static_cast<std::size_t>(run));
+  });
+}
+
+struct ActOnRuns {
+  const Block& block;
+  const Copy& copy;
+
+  template <class T>
+  void on_host() const {
+    const Index count = block.run / Index{sizeof(T)};
+    move_runs(block, copy, [count, action = copy.action](std::byte* target, const std::byte* source) {
+      auto* const to = reinterpret_cast<T*>(target);
+      const auto* const from = reinterpret_cast<const T*>(source);
+      for (Index i = 0; i < count; ++i) to[i] = act(action, from[i], to[i]);
+    });
+  }
+
+  template <class T>
+  KSHARD_FUNCTION void operator()(T /*type*/) const {
+#ifndef __CUDA_ARCH__
+    on_host<T>();
+#endif
+  }
+};
+
+void copy_on_this_thread(const Block& block, const Copy& copy) {
+  if (copy.action >= Action::negate) return with_arithmetic_type(copy.scalar, ActOnRuns{block, copy});
+  if (copy.action != Action::zero) return move_bytes(block, copy);
+  move_runs(block, copy, [run = static_cast<std::size_t>(block.run)](std::byte* target, const std::byte* /*source*/) {
+    std::memset(target, 0, run);
+  });
+}
+
+}  // namespace
+
+void copy_on_host(const Block& block, const Copy& copy) {
+  static const std::string label = "kshard::copy";
+  const Index bytes = block.bytes();
+  if (thread_count() == 1 || bytes < 1024 * cache_line) return copy_on_this_thread(block, copy);
+  on_threads(label, ceil_div(bytes, cache_line), [&](int /*thread*/, Index begin, Index end) {
+    for_each_part(block, begin * cache_line, std::min(end * cache_line, bytes),
+                  [&](const Block& part) { copy_on_this_thread(part, copy); });
+  });
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+namespace kshard::detail {
+
+#if defined(__x86_64__) && !defined(__CUDACC__) && !defined(__AVX512F__)
+
+// `target_clones` would do this for a plain function, but takes no templates in Clang 14, and does not inline callees.
+template <class F>
+__attribute__((target("avx2,fma"), flatten)) void with_avx2(const F& f) {
+  f();
+}
+
+/// Runs `f`, with all that it calls inlined and compiled for AVX2 and FMA if the processor has them.
+template <class F>
+void with_best_instructions(const F& f) {
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2(f);
+  f();
+}
+
+#else
+
+template <class F>
+void with_best_instructions(const F& f) {
+  f();
+}
+
+#endif
+
+}  // namespace kshard::detail

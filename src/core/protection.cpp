@@ -1,0 +1,110 @@
+#include "core/protection.hpp"
+
+#include <kshard/config.hpp>
+#include <kshard/core/compat.hpp>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+namespace kshard::detail {
+namespace {
+
+constexpr bool protecting = KSHARD_PROTECT_MEMORY != 0;
+static_assert(!(protecting && on_gpu), "kshard: KSHARD_PROTECT_MEMORY is for builds without a GPU");
+
+Index page_bytes() { return sysconf(_SC_PAGESIZE); }
+
+/// The protected pages of the process. Kokkos Tools callbacks open them for kernels, deep copies and KokkosBlas.
+class Pages {
+ public:
+  static Pages& instance() {
+    static Pages& pages = *new Pages;  // never destroyed: a static array may be freed at any time
+    return pages;
+  }
+
+  void add(std::byte* first, Index bytes) {
+    spans_[first] = static_cast<std::size_t>(bytes);
+    if (depth_ == 0) mprotect(first, spans_[first], PROT_NONE);
+  }
+
+  void open() {
+    if (depth_++ == 0) set_all(PROT_READ | PROT_WRITE);
+  }
+
+  void close() {
+    if (--depth_ == 0) set_all(PROT_NONE);
+  }
+
+ private:
+  Pages() {
+    namespace tools = Kokkos::Tools::Experimental;
+    const auto begin = [](const char*, std::uint32_t, std::uint64_t*) { instance().open(); };
+    const auto end = [](std::uint64_t) { instance().close(); };
+    tools::set_begin_parallel_for_callback(begin);
+    tools::set_end_parallel_for_callback(end);
+    tools::set_begin_parallel_reduce_callback(begin);
+    tools::set_end_parallel_reduce_callback(end);
+    tools::set_begin_parallel_scan_callback(begin);
+    tools::set_end_parallel_scan_callback(end);
+    tools::set_begin_deep_copy_callback([](Kokkos::Tools::SpaceHandle, const char*, const void*,
+                                           Kokkos::Tools::SpaceHandle, const char*, const void*,
+                                           std::uint64_t) { instance().open(); });
+    tools::set_end_deep_copy_callback([] { instance().close(); });
+    tools::set_push_region_callback([](const char* name) { instance().push_region(name); });
+    tools::set_pop_region_callback([] { instance().pop_region(); });
+    tools::set_deallocate_data_callback([](Kokkos::Tools::SpaceHandle, const char*, const void* data,
+                                           std::uint64_t bytes) { instance().remove(data, bytes); });
+  }
+
+  void push_region(std::string_view name) {
+    regions_.push_back(name.rfind("KokkosBlas::", 0) == 0);
+    if (regions_.back()) open();
+  }
+
+  void pop_region() {
+    if (regions_.empty()) return;  // it began before the first array was made
+    if (regions_.back()) close();
+    regions_.pop_back();
+  }
+
+  void remove(const void* data, std::uint64_t bytes) {
+    auto* const first = static_cast<std::byte*>(const_cast<void*>(data));
+    const auto span = spans_.lower_bound(first);
+    if (span == spans_.end() || span->first >= first + bytes) return;
+    mprotect(span->first, span->second, PROT_READ | PROT_WRITE);
+    spans_.erase(span);
+  }
+
+  void set_all(int access) const {
+    for (const auto& [first, bytes] : spans_) mprotect(first, bytes, access);
+  }
+
+  std::map<std::byte*, std::size_t> spans_;
+  std::vector<bool> regions_;  // whether each open region has opened the pages
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Index protection_margin() { return protecting ? 3 * page_bytes() : 0; }
+
+std::byte* protect(std::byte* allocation, Index bytes) {
+  if (!protecting) return allocation;
+  std::byte* const first = allocation + wrap(-reinterpret_cast<std::intptr_t>(allocation), page_bytes());
+  Pages::instance().add(first, round_up(bytes, page_bytes()));
+  return first;
+}
+
+DeviceAccess::DeviceAccess() {
+  if (protecting) Pages::instance().open();
+}
+
+DeviceAccess::~DeviceAccess() {
+  if (protecting) Pages::instance().close();
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,141 @@
+#include "layout/choices.hpp"
+#include "layout/segments.hpp"
+
+#include <kshard/layout/detail/halo_planner.hpp>
+#include <kshard/layout/ghosts.hpp>
+
+namespace kshard::detail {
+namespace {
+
+/// Consecutive indices of an axis that get their values in one way.
+struct Zone {
+  enum class Kind { copied, constant, untouched };
+
+  Kind kind = Kind::copied;
+  Run run;  // for a constant, `source` is the end that it belongs to, and `source_step` is 0
+  bool in_ghosts = false;
+};
+
+/// Follows the rules from each index beyond the ends of an axis back to where its value comes from.
+class Extension {
+ public:
+  Extension(Index extent, Index width, const Rule (&rules)[2]) : extent_(extent) {
+    // A rule leads to an index less far out, so that one is known by then.
+    for (Index depth = 0; depth < width; ++depth) {
+      for (int end = 0; end < 2; ++end) beyond_[end].push_back(follow(rules[end], end, depth));
+    }
+  }
+
+  /// From the lowest index to the highest.
+  std::vector<Zone> zones() const {
+    std::vector<Zone> zones;
+    for (auto cell = beyond_[0].rbegin(); cell != beyond_[0].rend(); ++cell) append(zones, *cell);
+    zones.push_back({Zone::Kind::copied, Run{extent_}});
+    const std::size_t inside = zones.size();
+    for (const Zone& cell : beyond_[1]) zones.size() == inside ? zones.push_back(cell) : append(zones, cell);
+    return zones;
+  }
+
+ private:
+  Zone at(Index index) const {
+    if (index < 0) return beyond_[0][static_cast<std::size_t>(-1 - index)];
+    if (index >= extent_) return beyond_[1][static_cast<std::size_t>(index - extent_)];
+    return {Zone::Kind::copied, Run{1, index}};
+  }
+
+  Zone follow(Rule rule, int end, Index depth) const {
+    const auto inward_from = [&](int side, Index steps) { return at(side == 0 ? steps : extent_ - 1 - steps); };
+    Zone cell{Zone::Kind::untouched, Run{1, 0, 0, 0}};
+    if (rule == Rule::constant) {
+      cell = {Zone::Kind::constant, Run{1, end, 0, 0}};
+    } else if (rule != Rule::untouched && extent_ > 0) {
+      cell = inward_from(rule == Rule::periodic ? 1 - end : end, rule == Rule::nearest ? 0 : depth);
+      cell.run.negate = cell.run.negate != (rule == Rule::odd);
+    }
+    cell.run.target = end == 0 ? -1 - depth : extent_ + depth;
+    return cell;
+  }
+
+  /// Adds one cell, to the last zone if it goes on from there. No run reads a cell twice, so the adjoint's adds within
+  /// one piece never meet.
+  static void append(std::vector<Zone>& zones, const Zone& cell) {
+    if (!zones.empty() && zones.back().kind == cell.kind && zones.back().run.negate == cell.run.negate) {
+      Run& run = zones.back().run;
+      const Index step = cell.run.source - (run.source + (run.count - 1) * run.source_step);
+      if (step == run.source_step || (cell.kind == Zone::Kind::copied && run.count == 1 && step == -1)) {
+        run.source_step = step;
+        ++run.count;
+        return;
+      }
+    }
+    zones.push_back(cell);
+  }
+
+  Index extent_;
+  std::vector<Zone> beyond_[2];  // by distance from each end
+};
+
+/// The parts of the zones in the low ghosts, the owned cells and the high ghosts of a shard, but for untouched ones.
+std::vector<Zone> zones_of_shard(const std::vector<Zone>& zones, Index lo, Index hi, Index width) {
+  const Index bounds[] = {lo - width, lo, hi, hi + width};
+  std::vector<Zone> parts;
+  for (int part = 0; part < 3; ++part) {
+    for (const Zone& zone : zones) {
+      const Run run = clip(zone.run, End::target, bounds[part], bounds[part + 1]);
+      if (run.count > 0 && zone.kind != Zone::Kind::untouched) parts.push_back({zone.kind, run, part != 1});
+    }
+  }
+  return parts;
+}
+
+std::vector<Piece> constant_pieces(const std::vector<std::vector<Zone>>& axes, const Storage& storage, bool corners,
+                                   int rank) {
+  const Region box = storage.layout.box(rank);
+  const Dims strides = row_major_strides(with_ghosts(box.shape(), storage.ghosts));
+  std::vector<Piece> pieces;
+  for_each_choice(axes, [&](const std::vector<const Zone*>& choice) {
+    Piece piece{rank, 0, false, {}, {-1, Dims::filled(strides.rank(), 0)}, {0, strides}};
+    int ghost_axes = 0;
+    for (int d = 0; d < strides.rank(); ++d) {
+      const Zone& zone = *choice[static_cast<std::size_t>(d)];
+      piece.extents.push_back(zone.run.count);
+      piece.target.offset += (zone.run.target - box.lo[d] + storage.ghosts[d]) * strides[d];
+      ghost_axes += zone.in_ghosts ? 1 : 0;
+      if (zone.kind != Zone::Kind::constant) continue;
+      piece.source.offset = Index{2} * d + zone.run.source;
+      piece.negate = zone.run.negate;
+    }
+    if (piece.source.offset >= 0 && (corners || ghost_axes == 1)) pieces.push_back(piece);
+  });
+  return pieces;
+}
+
+}  // namespace
+
+HaloPieces plan_halo(const Storage& storage, const HaloShape& halo, int rank) {
+  const Region box = storage.layout.box(rank);
+  IndexMap map;
+  std::vector<std::vector<Zone>> near;
+  for (int d = 0; d < storage.layout.rank(); ++d) {
+    const std::vector<Zone> zones = Extension(storage.layout.shape()[d], halo.widths[d], halo.rules[d]).zones();
+    map.push_back({d, d, {}});
+    for (const Zone& zone : zones) {
+      if (zone.kind == Zone::Kind::copied) map.back().runs.push_back(zone.run);
+    }
+    near.push_back(zones_of_shard(zones, box.lo[d], box.hi[d], halo.widths[d]));
+  }
+  HaloPieces pieces{plan_ghosts(storage, map, halo.widths, halo.corners, rank), {}};
+  pieces.constants.locals = constant_pieces(near, storage, halo.corners, rank);
+  return pieces;
+}
+
+Plan plan_halo_adjoint(const Storage& storage, const HaloShape& halo, int rank) {
+  const HaloPieces forward = plan_halo(storage, halo, rank);
+  Plan plan = forward.copies.reversed();
+  for (const auto* filled : {&forward.copies.receives, &forward.copies.locals, &forward.constants.locals}) {
+    for (const Piece& piece : *filled) plan.clears.push_back({rank, 0, false, piece.extents, piece.target, piece.target});
+  }
+  return plan;
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,177 @@
+#include "layout/choices.hpp"
+#include "layout/segments.hpp"
+
+#include <kshard/layout/detail/planner.hpp>
+#include <kshard/layout/ghosts.hpp>
+
+#include <algorithm>
+
+namespace kshard::detail {
+namespace {
+
+/// One segment for each axis of an index map. Together they make a piece.
+using Choice = std::vector<const Segment*>;
+
+/// Turns the segments of each axis into one rank's pieces.
+class Planner {
+ public:
+  Planner(const Storage& source, const Storage& target, const IndexMap& map, const RankOrder& order)
+      : source_(source), target_(target), map_(map), order_(order), reach_(Dims::filled(target.layout.rank(), 0)) {}
+
+  /// Plans for the ghosts instead of the owned cells.
+  void aim_at_ghosts(const Dims& widths, bool corners) {
+    reach_ = widths;
+    fewest_ghost_axes_ = 1;
+    most_ghost_axes_ = corners ? max_rank : 1;
+  }
+
+  Plan plan(int rank) const {
+    Plan plan;
+    plan.rank = rank;
+    plan.ranks = source_.layout.grid().size();
+    std::vector<std::vector<Segment>> leaving;
+    std::vector<std::vector<Segment>> arriving;
+    for (const AxisMap& axis : map_) {
+      const int s = axis.source_axis;
+      const int t = axis.target_axis;
+      const AxisPlanner planner{axis.runs, cuts_of(source_, s), cuts_of(target_, t), t < 0 ? 0 : reach_[t]};
+      leaving.push_back(planner.leaving(s < 0 ? 0 : source_.layout.block(rank, s)));
+      arriving.push_back(planner.arriving(t < 0 ? 0 : target_.layout.block(order_.to_target(rank), t)));
+    }
+    const AxisList spread = receiver_axes();
+    for_each_choice(leaving, [&](const Choice& choice) {
+      if (is_wanted(choice)) add_sends(plan, choice, spread);
+    });
+    for_each_choice(arriving, [&](const Choice& choice) {
+      if (is_wanted(choice)) add_receive(plan, choice);
+    });
+    plan.sort();
+    return plan;
+  }
+
+ private:
+  static Cuts cuts_of(const Storage& storage, int axis) { return axis < 0 ? Cuts::even(1, 1) : storage.layout.cuts(axis); }
+
+  bool is_wanted(const Choice& choice) const {
+    const auto ghost_axes = std::count_if(choice.begin(), choice.end(), [](const Segment* s) { return s->in_ghosts; });
+    return ghost_axes >= fewest_ghost_axes_ && ghost_axes <= most_ghost_axes_;
+  }
+
+  /// The axes along which to look for the receivers of a target block. Along one that replicates the source too, the
+  /// only receiver is at the sender's own coordinate, and skipping the search keeps the time in step with the peers.
+  AxisList receiver_axes() const {
+    AxisList axes = target_.layout.replica_axes();
+    if (order_.target_of_source.empty() && source_.layout.grid() == target_.layout.grid()) {
+      for (const int shared : source_.layout.replica_axes()) {
+        axes.erase(std::remove(axes.begin(), axes.end(), shared), axes.end());
+      }
+    }
+    return axes;
+  }
+
+  void add_sends(Plan& plan, const Choice& choice, const AxisList& spread) const {
+    const Grid& grid = target_.layout.grid();
+    int holder = order_.to_target(plan.rank);
+    for (std::size_t a = 0; a < map_.size(); ++a) {
+      const int axis = map_[a].target_axis;
+      if (axis >= 0) holder = grid.with_block(holder, target_.layout.axes(axis), choice[a]->target_block);
+    }
+    Piece piece = make_piece(choice, plan.rank, holder);
+    for (int replica = 0; replica < grid.block_count(spread); ++replica) {
+      piece.peer = order_.to_source(grid.with_block(holder, spread, replica));
+      if (piece.peer != plan.rank && source_.layout.replica(piece.peer) == source_.layout.replica(plan.rank)) {
+        plan.sends.push_back(piece);
+      }
+    }
+  }
+
+  void add_receive(Plan& plan, const Choice& choice) const {
+    int holder = plan.rank;
+    for (std::size_t a = 0; a < map_.size(); ++a) {
+      const int axis = map_[a].source_axis;
+      if (axis >= 0) holder = source_.layout.grid().with_block(holder, source_.layout.axes(axis), choice[a]->source_block);
+    }
+    Piece piece = make_piece(choice, holder, order_.to_target(plan.rank));
+    piece.peer = holder;
+    (holder == plan.rank ? plan.locals : plan.receives).push_back(piece);
+  }
+
+  Piece make_piece(const Choice& choice, int source_rank, int target_rank) const {
+    const Region from = source_.layout.box(source_rank);
+    const Region to = target_.layout.box(target_rank);
+    const Dims source_strides = row_major_strides(with_ghosts(from.shape(), source_.ghosts));
+    const Dims target_strides = row_major_strides(with_ghosts(to.shape(), target_.ghosts));
+    Piece piece;
+    for (std::size_t a = 0; a < map_.size(); ++a) {
+      const Run& run = choice[a]->run;
+      const int s = map_[a].source_axis;
+      const int t = map_[a].target_axis;
+      if (s >= 0) piece.source.offset += (run.source - from.lo[s] + source_.ghosts[s]) * source_strides[s];
+      if (t >= 0) piece.target.offset += (run.target - to.lo[t] + target_.ghosts[t]) * target_strides[t];
+      piece.negate = piece.negate != run.negate;
+      if (run.count == 1) continue;
+      piece.extents.push_back(run.count);
+      piece.source.strides.push_back(run.source_step * source_strides[s]);
+      piece.target.strides.push_back(run.target_step * target_strides[t]);
+    }
+    return piece;
+  }
+
+  const Storage& source_;
+  const Storage& target_;
+  const IndexMap& map_;
+  const RankOrder& order_;
+  Dims reach_;
+  int fewest_ghost_axes_ = 0;
+  int most_ghost_axes_ = 0;
+};
+
+/// Recognises a reshard that only drops the minor mesh axes of the first dimension.
+std::optional<AllGather> find_all_gather(const Storage& source, const Storage& target, int rank) {
+  const Layout& from = source.layout;
+  const Layout& to = target.layout;
+  const Dims no_ghosts = Dims::filled(from.rank(), 0);
+  if (from.grid() != to.grid() || source.ghosts != no_ghosts || target.ghosts != no_ghosts) return std::nullopt;
+  for (int d = 1; d < from.rank(); ++d) {
+    if (from.axes(d) != to.axes(d) || from.cuts(d) != to.cuts(d)) return std::nullopt;
+  }
+  const auto [dropped, kept_end] =
+      std::mismatch(from.axes(0).begin(), from.axes(0).end(), to.axes(0).begin(), to.axes(0).end());
+  const bool nested = to.cuts(0).blocks() == 1 || (from.cuts(0).is_even() && to.cuts(0).is_even());
+  if (kept_end != to.axes(0).end() || !nested) return std::nullopt;
+
+  AllGather gather{AxisList(dropped, from.axes(0).end()), {}, to.largest_shard().size()};
+  const int members = from.grid().block_count(gather.axes);
+  if (members == 1) return std::nullopt;
+  Dims row = to.box(rank).shape();
+  row[0] = 1;
+  const int first = to.block(rank, 0) * members;
+  for (int member = 0; member <= members; ++member) {
+    gather.bounds.push_back((from.cuts(0).begin(first + member) - from.cuts(0).begin(first)) * row.size());
+  }
+  return gather;
+}
+
+}  // namespace
+
+Plan plan_transfer(const Storage& source, const Storage& target, const IndexMap& map, int rank,
+                   const RankOrder& order) {
+  return Planner(source, target, map, order).plan(rank);
+}
+
+Plan plan_reshard(const Storage& source, const Storage& target, int rank, const RankOrder& order) {
+  Plan plan = plan_transfer(source, target, identity_map(source.layout.shape()), rank, order);
+  if (order.target_of_source.empty() && source.layout.shape().size() > 0) {
+    plan.all_gather = find_all_gather(source, target, rank);
+  }
+  return plan;
+}
+
+Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Dims& widths, bool corners, int rank) {
+  const RankOrder same;
+  Planner planner(storage, storage, map, same);
+  planner.aim_at_ghosts(widths, corners);
+  return planner.plan(rank);
+}
+
+}  // namespace kshard::detail

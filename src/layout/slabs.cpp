@@ -1,0 +1,27 @@
+#include <kshard/layout/detail/slabs.hpp>
+
+namespace kshard::detail {
+
+Slabs::Slabs(const Dims& shape, Index most_elements) : shape_(shape) {
+  if (shape.size() == 0) return;
+  most_elements = std::max<Index>(most_elements, 1);
+  const Dims strides = row_major_strides(shape);
+  while (strides[axis_] > most_elements) ++axis_;
+  thickness_ = std::min(shape[axis_], most_elements / strides[axis_]);
+  largest_ = thickness_ * strides[axis_];
+  count_ = shape.size() / (shape[axis_] * strides[axis_]) * ceil_div(shape[axis_], thickness_);
+}
+
+Region Slabs::operator[](Index slab) const {
+  Region region{Dims::filled(shape_.rank(), 0), shape_};
+  for (int d = axis_; d >= 0; --d) {
+    const Index thickness = d == axis_ ? thickness_ : 1;
+    const Index along = ceil_div(shape_[d], thickness);
+    region.lo[d] = slab % along * thickness;
+    region.hi[d] = std::min(region.lo[d] + thickness, shape_[d]);
+    slab /= along;
+  }
+  return region;
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,103 @@
+#include "core/fail.hpp"
+#include "core/instruction_sets.hpp"
+
+#include <kshard/random/arrays.hpp>
+#include <kshard/random/draw.hpp>
+
+namespace kshard::detail {
+namespace {
+
+/// The most draws that a host thread makes in one vectorised loop.
+constexpr int tile = 256;
+
+template <class T>
+struct Bits {
+  random::Key key;
+
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(Index index) const { return random::bits_at<T>(key, index); }
+};
+
+template <class T>
+struct Uniform {
+  random::Key key;
+  T lo;
+  T hi;
+
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(Index index) const { return random::uniform_at<T>(key, index, lo, hi); }
+};
+
+template <class T>
+struct Normal {
+  random::Key key;
+
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(Index index) const { return random::normal_at<T>(key, index); }
+};
+
+template <class T, class Draw>
+void draw_tile(T* values, Draw draw, const Index* indices, int count) {
+  for (int j = 0; j < count; ++j) values[j] = draw(indices[j]);
+}
+
+template <class T>
+void draw_tile(T* values, Normal<T> normal, const Index* indices, int count) {
+  NormalDraw<T> draws[tile];
+  for (int j = 0; j < count; ++j) draws[j] = NormalDraw<T>(normal.key, indices[j]);
+  for (int j = 0; j < count; ++j) values[j] = draws[j].central();
+  for (int j = 0; j < count; ++j) {
+    if (!draws[j].is_central()) values[j] = draws[j].tail();
+  }
+}
+
+/// Gathers the indices of a tile first, so that the draws are vectorised however short the rows are.
+template <class T, class Draw>
+void draw_range(const Draw& draw, const Operand<T*>& cells, const Operand<Counter>& flat, const Dims& extents, Index begin,
+                Index end) {
+  const auto index_loop = element_loop(extents, Identity(), flat);
+  const auto cell_loop = element_loop(extents, [](T& cell) { return &cell; }, cells);
+  Index indices[tile];
+  T values[tile];
+  for (; begin < end; begin += tile) {
+    const Index stop = std::min(begin + tile, end);
+    for_each_in_range(index_loop, begin, stop, [&](Index j, Index index) { indices[j] = index; });
+    draw_tile(values, draw, indices, static_cast<int>(stop - begin));
+    for_each_in_range(cell_loop, begin, stop, [&](Index j, T* cell) { *cell = values[j]; });
+  }
+}
+
+template <template <class> class Draw, class T>
+void draw_shard(const AnyArray& array, const Draw<T>& draw) {
+  static const std::string label = "kshard::random";
+  const Strided& cells = array.state().interior;
+  const Operand<Counter> flat = flat_indices(array);
+  if (gpu_style() || cells.extents.size() == 0) return assign<T>(label, cells, draw, flat);
+  if constexpr (!on_gpu) {
+    on_threads(label, cells.extents.size(), [&](int /*thread*/, Index begin, Index end) {
+      with_best_instructions([&] { draw_range(draw, operand<T>(cells), flat, cells.extents, begin, end); });
+    });
+  }
+}
+
+template <class T>
+void draw_uniform_as(const AnyArray& array, const random::Key& key, T lo, T hi) {
+  if (!(lo <= hi) || !std::isfinite(hi - lo)) fail("uniform: the range from {} to {} must be finite, and not fall", lo, hi);
+  draw_shard(array, Uniform<T>{key, lo, hi});
+}
+
+}  // namespace
+
+void draw_bits(const AnyArray& array, const random::Key& key) {
+  if (array.element_type().bytes == 4) return draw_shard(array, Bits<std::uint32_t>{key});
+  draw_shard(array, Bits<std::uint64_t>{key});
+}
+
+void draw_uniform(const AnyArray& array, const random::Key& key, double lo, double hi) {
+  if (array.element_type().bytes == 8) return draw_uniform_as(array, key, lo, hi);
+  draw_uniform_as(array, key, static_cast<float>(lo), static_cast<float>(hi));
+}
+
+void draw_normal(const AnyArray& array, const random::Key& key) {
+  if (array.element_type().bytes == 4) return draw_shard(array, Normal<float>{key});
+  draw_shard(array, Normal<double>{key});
+}
+
+}  // namespace kshard::detail
