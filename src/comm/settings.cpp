@@ -12,7 +12,7 @@
 namespace kshard {
 namespace {
 
-constexpr std::string_view transport_names[] = {"automatic", "mpi", "shared_memory", "staged", "gpu_aware"};
+constexpr std::string_view transport_names[] = {"fastest", "mpi", "shared_memory", "staged", "gpu_aware"};
 
 }  // namespace
 
@@ -33,7 +33,7 @@ std::optional<Index> number_in(const char* variable) {
 }
 
 Transport transport_in_environment() {
-  const std::string_view name = environment("KSHARD_TRANSPORT").value_or("automatic");
+  const std::string_view name = environment("KSHARD_TRANSPORT").value_or("fastest");
   const auto* const found = std::find(std::begin(transport_names), std::end(transport_names), name);
   if (found == std::end(transport_names)) {
     fail("KSHARD_TRANSPORT must be one of {}, not '{}'", fmt::join(transport_names, ", "), name);
@@ -42,7 +42,7 @@ Transport transport_in_environment() {
 }
 
 Transport choose_transport(Transport wanted, const Abilities& can) {
-  if (wanted == Transport::automatic) {
+  if (wanted == Transport::fastest) {
     if (!can.gpu_style) return Transport::shared_memory;
     return can.has_gpu && can.mpi_reads_gpu_memory ? Transport::gpu_aware : Transport::staged;
   }
@@ -69,7 +69,7 @@ Abilities own_abilities() {
 Settings resolve(const MeshOptions& options, const Abilities& abilities) {
   Settings settings;
   settings.transport = choose_transport(
-      options.transport == Transport::automatic ? transport_in_environment() : options.transport, abilities);
+      options.transport == Transport::fastest ? transport_in_environment() : options.transport, abilities);
 
   // A host's message should stay in cache between packing and sending. A GPU's should outlast a launch and a fence.
   constexpr Index mebibyte = Index{1} << 20;

@@ -9,7 +9,7 @@ namespace kshard {
 
 /// How the bytes of arrays pass between ranks.
 enum class Transport {
-  automatic,      ///< `shared_memory` on CPUs; on GPUs `gpu_aware` where MPI has it, and otherwise `staged`.
+  fastest,        ///< `shared_memory` on CPUs; on GPUs `gpu_aware` where MPI has it, and otherwise `staged`.
   mpi,            ///< MPI on host memory. Not on GPUs.
   shared_memory,  ///< A small ring between the ranks of a node, and MPI between nodes. Not on GPUs.
   staged,         ///< Kernels pack into pinned host memory, which MPI sends.
@@ -19,9 +19,9 @@ enum class Transport {
 /// The enumerator's name.
 std::string to_string(Transport transport);
 
-/// A field left `automatic` is taken from the environment variable named beside it, if that is set.
+/// A field left at its default is taken from the environment variable named beside it, if that is set.
 struct MeshOptions {
-  Transport transport = Transport::automatic;  ///< KSHARD_TRANSPORT
+  Transport transport = Transport::fastest;  ///< KSHARD_TRANSPORT
   Index message_bytes = automatic;             ///< KSHARD_MESSAGE_BYTES: the largest message, from 16 to 2^30.
 };
 

@@ -1,0 +1,38 @@
+find_package(GTest REQUIRED)
+include(support/KshardTesting.cmake)
+
+add_library(test_geometry STATIC)
+kshard_set_test_options(test_geometry)
+kshard_add_sources(test_geometry geometry support geometry)
+target_compile_definitions(test_geometry PRIVATE KSHARD_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(test_geometry PUBLIC kshard::layout GTest::gtest)
+
+# Objects, so that the probes always take the place of MPI's functions and of operator new.
+add_library(test_heap_probes OBJECT support/heap_probes.cpp)
+kshard_set_test_options(test_heap_probes)
+target_link_libraries(test_heap_probes PRIVATE kshard::layout)
+add_library(test_main OBJECT)
+kshard_set_test_options(test_main)
+kshard_add_sources(test_main main support kokkos_probes main mpi_probes ranks)
+target_link_libraries(test_main PUBLIC kshard::kshard test_geometry INTERFACE $<TARGET_OBJECTS:test_heap_probes>)
+
+add_executable(test_layout)
+kshard_set_test_options(test_layout)
+kshard_add_sources(test_layout layout layout test_grid test_layout test_parse test_planner)
+target_link_libraries(test_layout PRIVATE test_geometry GTest::gtest_main)
+kshard_add_test(layout LABELS no_gpu COMMAND $<TARGET_FILE:test_layout> --gtest_brief=1)
+
+kshard_add_suite(core FOLDER core FILES copy launch machine RANKS 1)
+kshard_add_suite(comm FOLDER comm FILES mesh transport)
+kshard_add_suite(movement FOLDER array FILES halo local movement plans)
+kshard_add_suite(array FOLDER array FILES create map statistics)
+kshard_add_suite(random FOLDER random FILES random)
+if(KSHARD_ENABLE_LINALG)
+  kshard_add_suite(linalg FOLDER linalg FILES matvec LINK kshard::kokkos_kernels)
+endif()
+if(KSHARD_ENABLE_IO)
+  kshard_add_suite(io FOLDER io FILES save_load LINK kshard::hdf5)
+  kshard_add_suite(slow FOLDER slow FILES sizes RANKS 2 LABELS slow)
+endif()
+
+add_subdirectory(failures)

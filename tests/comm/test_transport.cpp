@@ -1,0 +1,130 @@
+#include "comm/mesh_state.hpp"
+#include "support/probes.hpp"
+#include "support/ranks.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace kshard::test {
+namespace {
+
+Transport chosen(Transport wanted, const detail::Abilities& abilities) { return detail::resolve({wanted}, abilities).transport; }
+
+/// Reshards from rows to columns, and says what went through MPI.
+MpiCounts turn_a_matrix(const Mesh& mesh, Index side = 300) {
+  const auto rows = arange<double, 2>({side, side}, {mesh, P("x")});
+  const auto columns = empty<double, 2>(rows.shape(), {mesh, P(none, "x")});
+  const MpiCounts counts = mpi_calls_of([&] { reshard_into(columns, rows); });
+  EXPECT_TRUE(is_arange(columns));
+  return counts;
+}
+
+Mesh line_with(const MeshOptions& options) { return {MPI_COMM_WORLD, {{"x", automatic}}, options}; }
+
+}  // namespace
+
+TEST(Transport, IsChosenFromWhatTheMachineCanDo) {
+  const ScopedVariable unset("KSHARD_TRANSPORT", "");
+  const detail::Abilities cpu{false, false, false};
+  const detail::Abilities gpu{true, true, false};
+  const detail::Abilities gpu_with_aware_mpi{true, true, true};
+  EXPECT_EQ(chosen(Transport::fastest, cpu), Transport::shared_memory);
+  EXPECT_EQ(chosen(Transport::fastest, gpu), Transport::staged);
+  EXPECT_EQ(chosen(Transport::fastest, gpu_with_aware_mpi), Transport::gpu_aware);
+  EXPECT_EQ(chosen(Transport::staged, gpu_with_aware_mpi), Transport::staged);
+  EXPECT_ERROR(chosen(Transport::gpu_aware, gpu), "reports CUDA support");
+  EXPECT_ERROR(chosen(Transport::mpi, gpu), "cannot reach GPU memory");
+}
+
+TEST(Transport, FollowsTheOptionAndThenTheEnvironment) {
+  {
+    const ScopedVariable variable("KSHARD_TRANSPORT", "staged");
+    EXPECT_EQ(line_with({}).transport(), Transport::staged);
+    for (const Transport transport : transports()) EXPECT_EQ(line_with({transport}).transport(), transport);
+  }
+  const ScopedVariable nonsense("KSHARD_TRANSPORT", world_rank() == world_size() - 1 ? "pigeon" : "");
+  EXPECT_ERROR(line_with({}), "KSHARD_TRANSPORT must be one of", "'pigeon'");
+  const ScopedVariable size("KSHARD_MESSAGE_BYTES", "1MB");
+  EXPECT_ERROR(line_with({Transport::staged}), "KSHARD_MESSAGE_BYTES", "'1MB'");
+  EXPECT_ERROR(line_with({Transport::staged, Index{1} << 31}), "from 16 to 2^30");
+}
+
+TEST(Transport, SplitsMessagesAtTheLimit) {
+  NEED_SEVERAL_RANKS();
+  for (const Transport transport : transports()) {
+    const Mesh mesh = line_with({transport, 4096});
+    const MpiCounts counts = turn_a_matrix(mesh);
+    EXPECT_EQ(counts.largest_send, transport == Transport::shared_memory ? 0 : 4096);
+    EXPECT_EQ(counts.bytes_sent, transport == Transport::shared_memory ? 0 : mesh.bytes_sent());
+  }
+}
+
+TEST(SharedMemory, ServesTheNodeWhileMpiServesTheRest) {
+  if (detail::on_gpu || world_size() < 3) GTEST_SKIP();
+  emulated_node_size() = 2;
+  const Mesh mesh = line_with({Transport::shared_memory});
+  emulated_node_size() = 0;
+  const int neighbors = (world_rank() ^ 1) < world_size() ? 1 : 0;
+  EXPECT_EQ(turn_a_matrix(mesh).sends, world_size() - 1 - neighbors);
+  turn_a_matrix(mesh, 1500);
+}
+
+TEST(SharedMemory, FallsBackToMpiIfOneRankCannotHaveIt) {
+  if (detail::on_gpu || world_size() == 1) GTEST_SKIP();
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{world_rank() == 1 ? 100000 : before.rlim_cur, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  const Mesh mesh = line_with({Transport::shared_memory});
+  setrlimit(RLIMIT_FSIZE, &before);
+  EXPECT_EQ(mesh.transport(), Transport::mpi);
+  EXPECT_GT(turn_a_matrix(mesh).sends, 0);
+}
+
+TEST(SharedMemory, HasNoNameThatAKillCouldLeaveBehind) {
+  if (detail::on_gpu || world_size() == 1) GTEST_SKIP();
+  const Mesh mesh = line_with({Transport::shared_memory});
+  EXPECT_EQ(mesh.transport(), Transport::shared_memory);
+  for (const auto& entry : std::filesystem::directory_iterator("/dev/shm")) {
+    EXPECT_NE(entry.path().filename().string().rfind("kshard-" + std::to_string(getpid()) + "-", 0), 0U);
+  }
+}
+
+TEST(Check, ReportsRanksThatMakeDifferentCalls) {
+  NEED_SEVERAL_RANKS();
+  const ScopedVariable check("KSHARD_CHECK", "1");
+  const Sharding rows = partitioned(line_with({}));
+  const bool is_odd_one = world_rank() == world_size() - 1;
+  const std::string odd_one = "rank " + std::to_string(world_size() - 1);
+  EXPECT_ERROR((zeros<float, 1>({is_odd_one ? 9 : 8}, rows)), "rank 0: zeros of float32 (8)", odd_one + ": zeros of float32 (9)");
+  const auto a = arange<int, 1>({8}, rows);
+  EXPECT_ERROR(is_odd_one ? max(a) : min(a), "rank 0: min of", odd_one + ": max of");
+  EXPECT_ERROR(roll_into(a, a, is_odd_one ? 1 : 2, 0), "different calls");
+  EXPECT_EQ(sum(a), 28);
+}
+
+TEST(Leaks, MpiObjectsStayFlatOverManyMeshesArraysAndPlans) {
+  const Reordered reversed(-world_rank());
+  const Index before = mpi_counts().live_objects;
+  for (int i = 0; i < (world_size() <= 2 && !detail::on_gpu ? 5000 : 50); ++i) {
+    const Mesh mesh = Mesh::xy(i % 2 == 0 ? MPI_COMM_WORLD : reversed.comm());
+    const auto a = ones<float, 1>({9}, {mesh, P(axes("x", "y"))});
+    ReshardPlan(empty<float, 1>({9}, replicated(i % 2 == 0 ? mesh : Mesh(mesh.comm(), {{"x"}}))), a).run();
+    EXPECT_EQ(sum(a), 9);
+  }
+  EXPECT_EQ(mpi_counts().live_objects, before);
+}
+
+TEST(Leaks, TheCacheOfPlansIsBounded) {
+  const Mesh mesh = line_with({});
+  const auto a = arange<int, 1>({200}, partitioned(mesh));
+  const auto b = empty_like(a);
+  for (Index shift = 0; shift < 200; ++shift) roll_into(b, a, shift, 0);
+  EXPECT_EQ(mesh.state().plans.size(), detail::PlanCache::capacity);
+  roll_into(b, a, 0, 0);
+  EXPECT_TRUE(is_arange(b));
+}
+
+}  // namespace kshard::test

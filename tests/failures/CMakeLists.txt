@@ -1,0 +1,22 @@
+add_executable(failures failures.cpp)
+kshard_set_test_options(failures)
+target_link_libraries(failures PRIVATE kshard::core)
+
+function(add_failure name)
+  kshard_add_test(failures.${name} ${ARGN} COMMAND $<TARGET_FILE:failures> ${name})
+endfunction()
+
+add_failure(throw_everywhere RANKS 4 CODE 1 ONCE "kshard: error: zeros: shape \\(-1\\)" NEVER "MPI_ABORT|error on rank")
+add_failure(throw_on_one_rank RANKS 3 CODE failure ONCE "kshard: error on rank 1: the input is bad")
+add_failure(skip_a_collective RANKS 2 CODE failure ONCE "not every rank has come to sum of" ENVIRONMENT KSHARD_CHECK_SECONDS=1)
+add_failure(keep_static_mesh RANKS 2 CODE 0 NEVER "outlived|error")
+add_failure(keep_static_array CODE 0 ONCE "an array outlived Kokkos::finalize")
+add_failure(drop_a_plan_and_end RANKS 3 CODE 0 ONCE "got 1" NEVER "never finished|outlived")
+add_failure(own_the_runtime CODE 0 ONCE "sum 640000")
+add_failure(start_nothing CODE 0 ONCE "MPI is not running")
+kshard_add_test(failures.print_arguments CODE 3 ONCE ".print_arguments..--help..--threads=9.\n" NEVER "Kokkos Core"
+                COMMAND $<TARGET_FILE:failures> print_arguments --help --kokkos-disable-warnings --threads=9)
+if(KSHARD_PROTECT_MEMORY)
+  add_failure(read_on_host CODE failure ONCE "Invalid permissions")
+  add_failure(hand_to_mpi CODE failure ONCE "Invalid permissions")
+endif()

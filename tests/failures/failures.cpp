@@ -1,0 +1,97 @@
+// Programs that end badly, or oddly, on purpose. The first argument chooses one, and CTest reads how it ends.
+
+#include <kshard/kshard.hpp>
+
+#include <iostream>
+#include <map>
+#include <thread>
+
+namespace {
+
+namespace ks = kshard;
+
+ks::Mesh line() { return {MPI_COMM_WORLD, {{"x", ks::automatic}}}; }
+
+ks::Array<double, 2> matrix(const ks::Mesh& mesh) { return ks::ones<double, 2>({800, 800}, ks::partitioned(mesh)); }
+
+void throw_everywhere() { ks::zeros<float, 1>({-1}, ks::partitioned(line())); }
+
+void throw_on_one_rank() {
+  const auto a = matrix(line());
+  if (a.mesh().rank() == 1) throw std::runtime_error("the input is bad");
+  ks::sum(a);
+}
+
+void skip_a_collective() {
+  const auto a = matrix(line());
+  if (a.mesh().rank() == 0) ks::sum(a);
+  std::this_thread::sleep_for(std::chrono::seconds(60));
+}
+
+void keep_static_mesh() {
+  static const ks::Mesh mesh = line();
+  ks::reshard(matrix(mesh), {mesh, ks::P(ks::none, "x")});
+}
+
+void keep_static_array() { static const auto array = matrix(line()); }
+
+/// Rank 0 needs the others to go on with a plan that they have dropped.
+void drop_a_plan_and_end() {
+  const ks::Mesh mesh(MPI_COMM_WORLD, {{"x", ks::automatic}}, {ks::Transport::fastest, 4096});
+  const auto columns = ks::empty<double, 2>({800, 800}, {mesh, ks::P(ks::none, "x")});
+  ks::ReshardPlan plan(columns, matrix(mesh));
+  plan.start();
+  if (mesh.rank() != 0) return;
+  plan.finish();
+  std::cout << "got " << ks::to_host(columns)(799, 0) << '\n';
+}
+
+void read_on_host() { std::cout << matrix(line()).local()(0, 0) << '\n'; }
+
+void hand_to_mpi() {
+  const auto a = matrix(line());
+  double copy[8] = {};
+  MPI_Sendrecv(a.local().data(), 8, MPI_DOUBLE, 0, 0, copy, 8, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+}
+
+/// A host code that owns MPI and Kokkos, and stops them in either order.
+int own_the_runtime(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  Kokkos::initialize(argc, argv);
+  const int code = ks::run(argc, argv, keep_static_mesh);
+  const double total = ks::sum(matrix(line()));
+  MPI_Finalize();
+  Kokkos::finalize();
+  std::cout << "sum " << total << '\n';
+  return code;
+}
+
+int start_nothing() {
+  try {
+    line();
+  } catch (const ks::Error& error) {
+    std::cout << error.what() << '\n';
+  }
+  return 0;
+}
+
+int print_arguments(int argc, char** argv) {
+  for (int i = 1; i < argc; ++i) std::cout << '[' << argv[i] << ']';
+  std::cout << '\n';
+  return 3;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string name = argc > 1 ? argv[1] : "";
+  if (name == "own_the_runtime") return own_the_runtime(argc, argv);
+  if (name == "start_nothing") return start_nothing();
+  if (name == "print_arguments") return ks::run(argc, argv, print_arguments);
+  const std::map<std::string, void (*)()> programs{
+      {"throw_everywhere", throw_everywhere},       {"throw_on_one_rank", throw_on_one_rank},
+      {"skip_a_collective", skip_a_collective},     {"keep_static_mesh", keep_static_mesh},
+      {"keep_static_array", keep_static_array},     {"drop_a_plan_and_end", drop_a_plan_and_end},
+      {"read_on_host", read_on_host},               {"hand_to_mpi", hand_to_mpi}};
+  return ks::run(argc, argv, [&] { programs.at(name)(); });
+}

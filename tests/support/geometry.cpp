@@ -1,0 +1,123 @@
+#include "support/geometry.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <numeric>
+
+namespace kshard::test {
+
+std::vector<std::string> reference_lines(const std::string& name) {
+  const char* const folder = std::getenv("KSHARD_TEST_DATA");
+  std::ifstream file(std::string(folder != nullptr ? folder : KSHARD_TEST_DATA) + "/" + name);
+  if (!file) throw std::runtime_error("cannot read " + name);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(file, line);) {
+    if (!line.empty() && line[0] != '#') lines.push_back(line);
+  }
+  return lines;
+}
+
+testing::AssertionResult fails_with(const std::function<void()>& f, const std::vector<std::string>& parts) {
+  try {
+    f();
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    for (const std::string& part : parts) {
+      if (message.find(part) == std::string::npos) {
+        return testing::AssertionFailure() << "'" << part << "' is not in: " << message;
+      }
+    }
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+void for_each_index(const Region& region, const std::function<void(const Dims&)>& f) {
+  Dims index = region.lo;
+  for (Index left = region.shape().size(); left > 0; --left) {
+    f(index);
+    for (int d = index.rank() - 1; d >= 0 && ++index[d] == region.hi[d]; --d) index[d] = region.lo[d];
+  }
+}
+
+Index flat(const Dims& index, const Dims& shape) {
+  Index result = 0;
+  for (int d = 0; d < shape.rank(); ++d) result = result * shape[d] + index[d];
+  return result;
+}
+
+Region whole_of(const Dims& shape) { return {Dims::filled(shape.rank(), 0), shape}; }
+
+Region grown(Region region, const Dims& widths) {
+  for (int d = 0; d < widths.rank(); ++d) {
+    region.lo[d] -= widths[d];
+    region.hi[d] += widths[d];
+  }
+  return region;
+}
+
+bool holds(const Region& region, const Dims& index) {
+  for (int d = 0; d < index.rank(); ++d) {
+    if (index[d] < region.lo[d] || index[d] >= region.hi[d]) return false;
+  }
+  return true;
+}
+
+Dice::Dice() {
+  const char* const seed = std::getenv("KSHARD_TEST_SEED");
+  const std::string text = std::string(testing::UnitTest::GetInstance()->current_test_info()->name()) + (seed != nullptr ? seed : "");
+  std::seed_seq sequence(text.begin(), text.end());
+  engine_.seed(sequence);
+}
+
+int Dice::number(int least, int most) {
+  return least + static_cast<int>(engine_() % static_cast<std::uint64_t>(most - least + 1));
+}
+
+Dims Dice::shape(int rank) {
+  constexpr int longest[] = {0, 60, 24, 9, 6, 4};
+  Dims shape;
+  for (int d = 0; d < rank; ++d) shape.push_back(one_in(40) ? 0 : number(1, longest[rank]));
+  return shape;
+}
+
+Dims Dice::widths(int rank, int most) {
+  Dims widths;
+  for (int d = 0; d < rank; ++d) widths.push_back(number(0, most));
+  return widths;
+}
+
+std::vector<int> Dice::permutation(int count) {
+  std::vector<int> order(static_cast<std::size_t>(count));
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin(), order.end(), engine_);
+  return order;
+}
+
+std::vector<MeshAxis> Dice::axes(int ranks) {
+  std::vector<MeshAxis> axes{{"x", 1}, {"y", 1}, {"z", 1}};
+  axes.resize(static_cast<std::size_t>(number(1, 3)));
+  for (int factor = 2; ranks > 1; ++factor) {
+    for (; ranks % factor == 0; ranks /= factor) axes[engine_() % axes.size()].size *= factor;
+  }
+  return axes;
+}
+
+Partition Dice::partition(const Grid& grid, const Dims& shape) {
+  std::vector<SpecEntry> entries(static_cast<std::size_t>(shape.rank()));
+  for (const int axis : permutation(static_cast<int>(grid.axes().size()))) {
+    if (!one_in(5)) entries[engine_() % entries.size()].names.push_back(grid.axes()[static_cast<std::size_t>(axis)].name);
+  }
+  Partition partition(grid, PartitionSpec(entries));
+  for (int d = 0; d < shape.rank(); ++d) {
+    if (!one_in(3)) continue;
+    std::vector<Index> bounds{0, shape[d]};
+    for (int cut = 1; cut < grid.block_count(partition.axes(d)); ++cut) bounds.push_back(number(0, static_cast<int>(shape[d])));
+    std::sort(bounds.begin(), bounds.end());
+    partition = partition.with_cuts(d, Cuts::from_bounds(bounds));
+  }
+  return partition;
+}
+
+}  // namespace kshard::test

@@ -1,0 +1,71 @@
+#pragma once
+
+// Helpers that need neither MPI nor Kokkos.
+
+#include <kshard/core/error.hpp>
+#include <kshard/layout/layout.hpp>
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <random>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace kshard::test {
+
+/// The lines of a file in tests/data, without comments.
+std::vector<std::string> reference_lines(const std::string& name);
+
+template <class T>
+T read(std::istream& in) {
+  T value{};
+  in >> value;
+  return value;
+}
+
+/// Succeeds if `f` throws an `Error` whose message holds every one of `parts`.
+testing::AssertionResult fails_with(const std::function<void()>& f, const std::vector<std::string>& parts);
+
+/// Calls `f` with each index of a region, in row-major order.
+void for_each_index(const Region& region, const std::function<void(const Dims&)>& f);
+
+Index flat(const Dims& index, const Dims& shape);
+Region whole_of(const Dims& shape);
+Region grown(Region region, const Dims& widths);
+bool holds(const Region& region, const Dims& index);
+
+/// Draws the cases of property tests, the same on every rank. KSHARD_TEST_SEED gives other ones.
+class Dice {
+ public:
+  Dice();
+
+  /// From `least` to `most`, both included.
+  int number(int least, int most);
+  bool one_in(int chances) { return number(1, chances) == 1; }
+
+  template <class T>
+  T one_of(const std::vector<T>& items) {
+    return items[static_cast<std::size_t>(number(0, static_cast<int>(items.size()) - 1))];
+  }
+
+  /// Of a few hundred elements, sometimes none.
+  Dims shape(int rank);
+  Dims widths(int rank, int most);
+  std::vector<int> permutation(int count);
+
+  /// One to three axes that hold `ranks`.
+  std::vector<MeshAxis> axes(int ranks);
+
+  /// Any spec, sometimes with cuts that leave blocks empty.
+  Partition partition(const Grid& grid, const Dims& shape);
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace kshard::test
+
+/// The statement must throw an `Error` that holds each of the strings.
+#define EXPECT_ERROR(statement, ...) EXPECT_TRUE(kshard::test::fails_with([&] { statement; }, {__VA_ARGS__}))

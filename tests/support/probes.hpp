@@ -1,0 +1,43 @@
+#pragma once
+
+// Ways to watch the library from outside: through MPI's profiling interface, Kokkos Tools and operator new.
+
+#include <kshard/core/index.hpp>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace kshard::test {
+
+struct MpiCounts {
+  Index live_objects = 0;  ///< Communicators, groups, datatypes and operations.
+  Index sends = 0;
+  Index bytes_sent = 0;
+  Index largest_send = 0;
+  Index all_gathers = 0;
+  Index all_reduces = 0;
+  Index reduce_scatters = 0;
+};
+
+MpiCounts& mpi_counts();
+
+/// The messages and collectives that `f` starts on this rank.
+MpiCounts mpi_calls_of(const std::function<void()>& f);
+
+/// While it is not 0, MPI says that each so many ranks have a node to themselves.
+int& emulated_node_size();
+
+struct KokkosEvents {
+  std::vector<std::string> kernels;
+  std::vector<std::string> regions;
+  std::vector<std::string> allocations;
+  Index allocated_bytes = 0;
+};
+
+KokkosEvents kokkos_events_of(const std::function<void()>& f);
+
+/// How often `f` calls operator new.
+Index heap_allocations_of(const std::function<void()>& f);
+
+}  // namespace kshard::test

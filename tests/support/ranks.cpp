@@ -1,0 +1,157 @@
+#include "support/ranks.hpp"
+
+#include "comm/settings.hpp"
+#include "core/dispatch.hpp"
+#include "core/strided.hpp"
+
+#include <cstring>
+
+namespace kshard::test {
+namespace {
+
+void encode(Index value, const ElementType& type, std::byte* element) {
+  if (type.scalar == Scalar::opaque) {
+    auto state = static_cast<std::uint64_t>(value);
+    for (Index i = 0; i < type.bytes; ++i) {
+      state = state * 6364136223846793005U + 1442695040888963407U;
+      element[i] = static_cast<std::byte>(state >> 56U);
+    }
+    return;
+  }
+  detail::dispatch(type.scalar, [&](auto tag) {
+    const auto number = detail::Convert<typename decltype(tag)::Type>()(value);
+    std::memcpy(element, &number, sizeof number);
+  });
+}
+
+Region storage_region(const AnyArray& array) { return grown(array.box(), array.state().ghosts); }
+
+detail::Strided on_host(std::vector<std::byte>& bytes, const AnyArray& array) {
+  const Dims& extents = array.state().storage.extents;
+  bytes.resize(static_cast<std::size_t>(extents.size() * array.element_type().bytes));
+  return detail::dense(bytes.data(), detail::Space::host, array.element_type(), extents);
+}
+
+/// Compares as numbers where the bytes may rightly differ, in the sign of a zero.
+bool is_same(const ElementType& type, const std::byte* a, const std::byte* b) {
+  if (type.scalar == Scalar::opaque) return std::equal(a, a + type.bytes, b);
+  return detail::dispatch(type.scalar, [&](auto tag) {
+    typename decltype(tag)::Type numbers[2];
+    std::memcpy(static_cast<void*>(numbers), a, sizeof numbers[0]);
+    std::memcpy(static_cast<void*>(numbers + 1), b, sizeof numbers[1]);
+    return numbers[0] == numbers[1];
+  });
+}
+
+}  // namespace
+
+int world_rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+int world_size() {
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return size;
+}
+
+const Mesh& line() {
+  static const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}});
+  return mesh;
+}
+
+const Mesh& plane() {
+  static const Mesh mesh = Mesh::xy(MPI_COMM_WORLD);
+  return mesh;
+}
+
+std::vector<Transport> transports() {
+  if (!detail::on_gpu) return {Transport::mpi, Transport::shared_memory, Transport::staged, Transport::gpu_aware};
+  if (detail::own_abilities().mpi_reads_gpu_memory) return {Transport::staged, Transport::gpu_aware};
+  return {Transport::staged};
+}
+
+std::vector<std::vector<Mesh>> random_meshes(Dice& dice) {
+  const Reordered reversed(-world_rank());
+  std::vector<std::vector<Mesh>> groups;
+  for (const Transport transport : transports()) {
+    const Index tiny = Index{16} * dice.number(1, 20);
+    groups.push_back({Mesh(MPI_COMM_WORLD, dice.axes(world_size()), {transport}),
+                      Mesh(MPI_COMM_WORLD, dice.axes(world_size()), {transport, detail::on_gpu ? 8 * tiny : tiny}),
+                      Mesh::zy(reversed.comm(), automatic, automatic, {transport, 1000})});
+  }
+  return groups;
+}
+
+void in_both_styles(const std::function<void()>& f) {
+  const bool before = detail::gpu_style();
+  for (const bool as_gpu : {false, true}) {
+    if (detail::on_gpu && !as_gpu) continue;
+    SCOPED_TRACE(as_gpu ? "as on a GPU" : "as on a CPU");
+    detail::set_gpu_style(as_gpu);
+    f();
+  }
+  detail::set_gpu_style(before);
+}
+
+Reordered::Reordered(int key) { MPI_Comm_split(MPI_COMM_WORLD, 0, key, &comm_); }
+Reordered::~Reordered() { MPI_Comm_free(&comm_); }
+
+ScopedVariable::ScopedVariable(std::string name, const std::string& value) : name_(std::move(name)) {
+  if (const char* const before = std::getenv(name_.c_str())) before_ = before;
+  setenv(name_.c_str(), value.c_str(), 1);
+}
+
+ScopedVariable::~ScopedVariable() { before_ ? setenv(name_.c_str(), before_->c_str(), 1) : unsetenv(name_.c_str()); }
+
+void write_cells(const AnyArray& array, const CellValue& value) {
+  std::vector<std::byte> bytes;
+  const detail::Strided cells = on_host(bytes, array);
+  std::byte* element = bytes.data();
+  for_each_index(storage_region(array), [&](const Dims& index) {
+    encode(value(index), cells.type, element);
+    element += cells.type.bytes;
+  });
+  detail::copy(array.state().storage, cells);
+}
+
+testing::AssertionResult has_cells(const AnyArray& array, const CellValue& value) {
+  std::vector<std::byte> bytes;
+  const detail::Strided cells = on_host(bytes, array);
+  detail::copy(cells, array.state().storage);
+  std::vector<std::byte> expected(static_cast<std::size_t>(cells.type.bytes));
+  const std::byte* element = bytes.data();
+  testing::AssertionResult result = testing::AssertionSuccess();
+  for_each_index(storage_region(array), [&](const Dims& index) {
+    encode(value(index), cells.type, expected.data());
+    if (result && !is_same(cells.type, element, expected.data())) {
+      result = testing::AssertionFailure() << "cell " << index << " of " << to_string(array) << " with "
+                                           << to_string(array.ghosts()) << " is not " << value(index);
+    }
+    element += cells.type.bytes;
+  });
+  return result;
+}
+
+CellValue owned(const AnyArray& array, CellValue value, Index in_ghosts) {
+  return [box = array.box(), value = std::move(value), in_ghosts](const Dims& index) {
+    return holds(box, index) ? value(index) : in_ghosts;
+  };
+}
+
+CellValue numbered(const Dims& shape) {
+  return [shape](const Dims& index) { return flat(index, shape); };
+}
+
+AnyArray random_array(Dice& dice, const std::vector<Mesh>& meshes, const ElementType& type, const Dims& shape) {
+  const Mesh mesh = dice.one_of(meshes);
+  const Sharding sharding(mesh, dice.partition(mesh.grid(), shape));
+  const Ghosts ghosts(dice.widths(shape.rank(), dice.one_in(2) ? 0 : 2));
+  AnyArray array = detail::allocate("random_array", type, shape, sharding, ghosts, detail::Zeroed::nothing);
+  write_cells(array, [](const Dims&) { return unwritten; });
+  return array;
+}
+
+}  // namespace kshard::test
