@@ -28,7 +28,7 @@ function(kshard_add_part name)
 endfunction()
 
 kshard_add_part(layout)
-kshard_add_sources(kshard_layout layout layout cuts dims ghosts grid halo_planner index_map layout parse partition plan
+kshard_add_sources(kshard_layout layout layout cost cuts dims ghosts grid halo_planner index_map layout parse partition plan
                    planner segments slabs spec visualize)
 
 kshard_add_part(core)

@@ -36,3 +36,8 @@ if(KSHARD_ENABLE_IO)
 endif()
 
 add_subdirectory(failures)
+add_subdirectory(structure)
+add_subdirectory(package)
+if(KSHARD_BUILD_APPS)
+  add_subdirectory(apps)
+endif()

@@ -3,6 +3,7 @@
 #include "core/protection.hpp"
 
 #include <kshard/core/detail/memory.hpp>
+#include <kshard/layout/cost.hpp>
 
 #include <sys/mman.h>
 
@@ -100,13 +101,6 @@ Memory borrow(Space space, Index bytes) {
   if (outgrown != pool.rend()) pool.erase(std::next(outgrown).base());
   const auto place = std::find_if(pool.begin(), pool.end(), [&](const Memory& block) { return block.bytes() > bytes; });
   return *pool.insert(place, workspace(space, bytes));
-}
-
-std::string bytes_text(double bytes) {
-  static constexpr const char* units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  int unit = 0;
-  for (; bytes >= 1024 && unit < 6; ++unit) bytes /= 1024;
-  return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, units[unit]);
 }
 
 }  // namespace kshard::detail

@@ -2,7 +2,7 @@
 
 #include "core/fail.hpp"
 
-#include <kshard/core/detail/memory.hpp>
+#include <kshard/layout/cost.hpp>
 
 #include <fcntl.h>
 #include <sys/resource.h>

@@ -47,6 +47,11 @@ std::vector<JaxCase> jax_cases() {
 
 /// Every element is held once by each replica, and `owner` is the lowest rank that holds it.
 void expect_tiling(const Layout& layout) {
+  if (layout.rank() > 1 && layout.shape().size() > 10000) {
+    // The shards are products of ranges, so it is enough that each dimension is tiled.
+    for (int d = 0; d < layout.rank(); ++d) expect_tiling({layout.partition().select({d}), {layout.shape()[d]}});
+    return;
+  }
   const int replicas = layout.grid().block_count(layout.replica_axes());
   std::map<Index, std::vector<int>> holders;
   for (int rank = 0; rank < layout.grid().size(); ++rank) {

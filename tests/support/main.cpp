@@ -8,9 +8,11 @@ class FailurePrinter : public testing::EmptyTestEventListener {
 
   void OnTestPartResult(const testing::TestPartResult& result) override {
     if (!result.failed()) return;
-    std::cerr << "[rank " << kshard::test::world_rank() << "] " << test_ << " at "
+    std::ostringstream text;
+    text << "[rank " << kshard::test::world_rank() << "] " << test_ << " at "
               << (result.file_name() != nullptr ? result.file_name() : "?") << ':' << result.line_number() << '\n'
-              << result.message() << std::endl;
+              << result.message() << '\n';
+    std::cerr << text.str();
   }
 
   std::string test_;

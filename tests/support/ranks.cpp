@@ -13,7 +13,7 @@ void encode(Index value, const ElementType& type, std::byte* element) {
   if (type.scalar == Scalar::opaque) {
     auto state = static_cast<std::uint64_t>(value);
     for (Index i = 0; i < type.bytes; ++i) {
-      state = state * 6364136223846793005U + 1442695040888963407U;
+      state *= 0x9E3779B97F4A7C15U;  // mixes, and leaves 0 as zero bytes
       element[i] = static_cast<std::byte>(state >> 56U);
     }
     return;

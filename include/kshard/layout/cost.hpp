@@ -1,6 +1,8 @@
 #pragma once
 
-#include <kshard/core/index.hpp>
+#include <kshard/layout/layout.hpp>
+
+#include <string>
 
 namespace kshard {
 
@@ -13,5 +15,12 @@ struct Cost {
   int peers_in = 0;           ///< The ranks that it receives from.
   Index workspace_bytes = 0;  ///< The most buffer memory that it borrows.
 };
+
+/// What resharding between two layouts on the same ranks, without ghosts, would send, receive and copy on one of them.
+/// It needs no MPI, and takes time in proportion to that rank's peers. The workspace is left at 0.
+Cost reshard_traffic(const Layout& from, const Layout& to, Index element_bytes, int rank);
+
+/// As in "1.5 GiB".
+std::string bytes_text(double bytes);
 
 }  // namespace kshard

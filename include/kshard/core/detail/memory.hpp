@@ -57,7 +57,4 @@ Memory workspace(Space space, Index bytes);
 /// Kernels of its last user may still be running: fence before the host or MPI touches it.
 Memory borrow(Space space, Index bytes);
 
-/// As in "1.5 GiB".
-std::string bytes_text(double bytes);
-
 }  // namespace kshard::detail

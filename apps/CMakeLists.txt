@@ -1,0 +1,29 @@
+if(NOT KSHARD_ENABLE_LINALG OR NOT KSHARD_ENABLE_IO)
+  message(FATAL_ERROR "The programs need KSHARD_ENABLE_LINALG and KSHARD_ENABLE_IO; set those, or KSHARD_BUILD_APPS=OFF")
+endif()
+find_package(CLI11 2 REQUIRED)
+
+add_library(kshard_app_common STATIC common/command_line.cpp)
+kshard_set_options(kshard_app_common)
+target_include_directories(kshard_app_common PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(kshard_app_common PRIVATE -O1) # CLI11 is slow to compile, and runs once
+target_link_libraries(kshard_app_common PUBLIC kshard::layout fmt::fmt PRIVATE CLI11::CLI11)
+
+function(kshard_add_app name)
+  add_executable(kshard-${name})
+  kshard_set_options(kshard-${name})
+  file(RELATIVE_PATH libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+  set_target_properties(kshard-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+                                                  INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET kshard-${name} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${libraries}")
+  target_link_libraries(kshard-${name} PRIVATE kshard_app_common ${ARGN})
+  install(TARGETS kshard-${name})
+endfunction()
+
+kshard_add_app(matvec kshard::kshard)
+target_sources(kshard-matvec PRIVATE matvec/main.cpp)
+
+kshard_add_app(layout)
+target_sources(kshard-layout PRIVATE layout/main.cpp)
+
+add_subdirectory(bench)

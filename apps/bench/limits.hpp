@@ -1,0 +1,17 @@
+#pragma once
+
+// What the machine's memory allows, for the cases that are bound by it.
+
+#include <kshard/core/index.hpp>
+
+#include <vector>
+
+namespace kshard::bench {
+
+/// Reads `bytes` of each array, on all threads, and returns their exclusive or.
+std::uint64_t read_memory(const std::vector<const void*>& arrays, Index bytes);
+
+/// `memcpy`, on all threads.
+void copy_memory(void* target, const void* source, Index bytes);
+
+}  // namespace kshard::bench

@@ -1,0 +1,78 @@
+// kshard-bench: times kshard beside its peers in one run, and checks every result.
+
+#include "bench/race.hpp"
+
+namespace kshard::bench {
+namespace {
+
+using app::say;
+
+struct Case {
+  const char* name;
+  Index usual_size;
+  Outcome (*run)(const Options&, Index);
+};
+
+constexpr Case cases[] = {{"matvec", 16384, matvec_case},  {"normal", 8192, normal_case},       {"sum", 256, sum_case},
+                          {"exact_sum", 256, exact_sum_case}, {"reshard", 8192, reshard_case}, {"transpose", 8192, transpose_case},
+                          {"halo", 256, halo_case},        {"plan", 16384, plan_case}};
+
+void print_table(const char* name, const Outcome& outcome) {
+  say("\n{}: {}\n  {:<24}{:>11}{:>11}{:>11}  {}\n", name, outcome.work, "", "median ms", "least", "most", "time / kshard's");
+  for (const Result& result : outcome.results) {
+    say("  {:<24}{:>11.4g}{:>11.4g}{:>11.4g}  {:.2f}\n", result.name, 1e3 * result.median, 1e3 * result.least,
+        1e3 * result.most, result.median / outcome.results.front().median);
+  }
+}
+
+std::string as_json(const char* name, const Outcome& outcome) {
+  constexpr const char* roles[] = {"kshard", "peer", "limit"};
+  std::vector<std::string> results;
+  for (const Result& result : outcome.results) {
+    results.push_back(fmt::format(
+        R"({{"name": "{}", "role": "{}", "median_s": {:.6g}, "least_s": {:.6g}, "most_s": {:.6g}, "ratio": {:.4g}}})",
+        result.name, roles[static_cast<int>(result.role)], result.median, result.least, result.most,
+        result.median / outcome.results.front().median));
+  }
+  return fmt::format("{{\"case\": \"{}\", \"work\": \"{}\", \"results\": [\n    {}]}}", name, outcome.work, fmt::join(results, ",\n    "));
+}
+
+int run_cases(const Options& options) {
+  if (options.size > Index{1} << 19) throw Error("--size is at most 524288");
+  const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}});
+  const std::string transport = to_string(mesh.transport());
+  const int threads = Kokkos::DefaultHostExecutionSpace().concurrency();
+  if (!options.json) {
+    say("kshard {} on {}; ranks {}, threads {}, transport {}, rounds {}\n", KSHARD_VERSION, ExecutionSpace::name(), mesh.size(),
+        threads, transport, options.rounds);
+  }
+  std::vector<std::string> outcomes;
+  for (const Case& c : cases) {
+    if (!options.cases.empty() && std::count(options.cases.begin(), options.cases.end(), c.name) == 0) continue;
+    const Outcome outcome = c.run(options, options.size.value_or(c.usual_size));
+    outcomes.push_back(as_json(c.name, outcome));
+    if (!options.json) print_table(c.name, outcome);
+  }
+  if (options.json) {
+    say(R"({{"version": "{}", "backend": "{}", "ranks": {}, "threads": {}, "transport": "{}", "rounds": {}, "cases": [)" "\n  {}\n]}}\n",
+        KSHARD_VERSION, ExecutionSpace::name(), mesh.size(), threads, transport, options.rounds, fmt::join(outcomes, ",\n  "));
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace kshard::bench
+
+int main(int argc, char** argv) {
+  kshard::bench::Options options;
+  std::vector<std::string> names;
+  for (const auto& c : kshard::bench::cases) names.emplace_back(c.name);
+  kshard::app::CommandLine line("kshard-bench", "Times kshard beside its peers, and checks every result.");
+  line.add_choices("cases", options.cases, names, "The cases to run; by default all");
+  line.add("--size", options.size, 1, "The side of the arrays; by default each case has its own");
+  line.add("--rounds", options.rounds, 1, "How often each entrant is timed");
+  line.add("--python", options.python, "PROGRAM", "A Python with jax, to enter JAX as a peer");
+  line.add_switch("--no-peers", options.no_peers, "Time kshard alone");
+  line.add_switch("--json", options.json, "Print JSON instead of a table");
+  return kshard::app::run_program(argc, argv, line, [&] { return kshard::bench::run_cases(options); });
+}

@@ -1,0 +1,61 @@
+#include "bench/python_peer.hpp"
+
+#include "jax_peer.py.hpp"
+
+#include <kshard/core/error.hpp>
+
+#include <mpi.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cmath>
+#include <thread>
+#include <vector>
+
+namespace kshard::bench {
+
+PythonPeer::PythonPeer(const std::string& python, const std::string& name_of_case, Index size) {
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  int ends[2] = {};
+  if (rank != 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
+
+  std::vector<std::string> words{python, "-c", jax_peer_source, name_of_case, std::to_string(size), std::to_string(ranks)};
+  std::vector<char*> arguments(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  if (posix_spawnp(&child_, arguments[0], &actions, nullptr, arguments.data(), environ) != 0) child_ = -1;
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  channel_ = fdopen(ends[0], "r");
+}
+
+PythonPeer::~PythonPeer() {
+  if (channel_ != nullptr) std::fclose(channel_);
+  if (child_ > 0) waitpid(child_, nullptr, 0);
+}
+
+double PythonPeer::ask() const {
+  double answer = NAN;
+  char line[64] = {};
+  if (channel_ != nullptr && send(fileno(channel_), "\n", 1, MSG_NOSIGNAL) == 1 && std::fgets(line, sizeof line, channel_) != nullptr) {
+    answer = std::strtod(line, nullptr);
+  }
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibcast(&answer, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD, &request);
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  if (std::isnan(answer)) throw Error("the JAX peer gave no answer; --python must name a Python that has jax");
+  return answer;
+}
+
+}  // namespace kshard::bench

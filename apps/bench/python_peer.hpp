@@ -1,0 +1,28 @@
+#pragma once
+
+#include <kshard/core/index.hpp>
+
+#include <sys/types.h>
+
+#include <cstdio>
+#include <string>
+
+namespace kshard::bench {
+
+/// jax_peer.py, running as a child of rank 0. While it works, the ranks sleep and leave it their cores.
+class PythonPeer {
+ public:
+  PythonPeer(const std::string& python, const std::string& name_of_case, Index size);
+  PythonPeer(const PythonPeer&) = delete;
+  PythonPeer& operator=(const PythonPeer&) = delete;
+  ~PythonPeer();
+
+  /// Collective. The first answer is a checksum of the result, and each later one the seconds of one run.
+  double ask() const;
+
+ private:
+  pid_t child_ = -1;
+  std::FILE* channel_ = nullptr;
+};
+
+}  // namespace kshard::bench

@@ -1,0 +1,45 @@
+#include "bench/race.hpp"
+
+#include "bench/python_peer.hpp"
+
+#include <cmath>
+
+namespace kshard::bench {
+
+void Race::enter(const std::string& name, Role role, const std::function<void()>& work,
+                 const std::function<bool()>& is_right, const std::function<void()>& reset) {
+  if (reset) reset();
+  const double first = app::seconds_of(work);
+  if (app::largest_of_ranks(is_right() ? 0 : 1) > 0) throw Error(name + " gives a wrong result for " + work_);
+  // Short work is repeated, so that the clock and the start of the ranks do not count.
+  const int repeats = static_cast<int>(std::clamp(0.002 / std::min(first, app::seconds_of(work)), 1.0, 1000.0));
+  const auto repeated = [work, repeats] {
+    for (int i = 0; i < repeats; ++i) work();
+  };
+  entrants_.push_back({name, role, [repeated, repeats] { return app::seconds_of(repeated) / repeats; }});
+}
+
+void Race::enter_jax(const std::string& name_of_case, Index size, double expected, double tolerance) {
+  if (!options_.python || options_.no_peers) return;
+  const auto peer = std::make_shared<PythonPeer>(*options_.python, name_of_case, size);
+  const double checksum = peer->ask();
+  if (!(std::abs(checksum - expected) <= tolerance)) {
+    throw Error(fmt::format("JAX gives the checksum {} for {}, and kshard {}", checksum, work_, expected));
+  }
+  entrants_.push_back({"JAX", Role::peer, [peer] { return peer->ask(); }});
+}
+
+std::vector<Result> Race::run() const {
+  std::vector<std::vector<double>> times(entrants_.size());
+  for (Index round = 0; round < options_.rounds; ++round) {
+    for (std::size_t e = 0; e < entrants_.size(); ++e) times[e].push_back(entrants_[e].timed_run());
+  }
+  std::vector<Result> results;
+  for (std::size_t e = 0; e < entrants_.size(); ++e) {
+    const auto [least, most] = std::minmax_element(times[e].begin(), times[e].end());
+    results.push_back({entrants_[e].name, entrants_[e].role, app::median(times[e]), *least, *most});
+  }
+  return results;
+}
+
+}  // namespace kshard::bench

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "common/program.hpp"
+
+#include <functional>
+
+namespace kshard::bench {
+
+struct Options {
+  std::vector<std::string> cases;
+  std::optional<Index> size;
+  Index rounds = 11;
+  std::optional<std::string> python;
+  bool no_peers = false;
+  bool json = false;
+};
+
+enum class Role { kshard, peer, limit };
+
+struct Entrant {
+  std::string name;
+  Role role;
+  std::function<double()> timed_run;  ///< Collective. Returns the seconds of the slowest rank.
+};
+
+struct Result {
+  std::string name;
+  Role role;
+  double median;
+  double least;
+  double most;
+};
+
+/// Several ways to do one piece of work. The first is kshard's, and the others are compared with it.
+class Race {
+ public:
+  Race(const Options& options, std::string work) : options_(options), work_(std::move(work)) {}
+
+  const std::string& work() const { return work_; }
+
+  /// Whether to enter peers and limits that work on host memory.
+  bool has_host_peers() const { return !options_.no_peers && std::is_same_v<ExecutionSpace, Kokkos::DefaultHostExecutionSpace> && KSHARD_PROTECT_MEMORY == 0; }
+
+  /// Runs `work` once between `reset` and `is_right`, throws if that is false on any rank, and enters it.
+  void enter(const std::string& name, Role role, const std::function<void()>& work, const std::function<bool()>& is_right,
+             const std::function<void()>& reset = {});
+
+  /// Enters JAX, if --python is given. Its checksum must be within `tolerance` of `expected`.
+  void enter_jax(const std::string& name_of_case, Index size, double expected, double tolerance);
+
+  /// Times the entrants in turn, round after round, so that all meet the same noise.
+  std::vector<Result> run() const;
+
+ private:
+  const Options& options_;
+  std::string work_;
+  std::vector<Entrant> entrants_;
+};
+
+struct Outcome {
+  std::string work;
+  std::vector<Result> results;
+};
+
+/// Each case, for arrays whose sides are `n`.
+Outcome matvec_case(const Options& options, Index n);
+Outcome normal_case(const Options& options, Index n);
+Outcome sum_case(const Options& options, Index n);
+Outcome exact_sum_case(const Options& options, Index n);
+Outcome reshard_case(const Options& options, Index n);
+Outcome transpose_case(const Options& options, Index n);
+Outcome halo_case(const Options& options, Index n);
+Outcome plan_case(const Options& options, Index n);
+
+}  // namespace kshard::bench

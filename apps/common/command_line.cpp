@@ -1,0 +1,101 @@
+#include "common/command_line.hpp"
+
+#include <kshard/config.hpp>
+#include <kshard/core/error.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <limits>
+
+namespace kshard::app {
+namespace {
+
+bool is_first_process() {
+  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (const char* const rank = std::getenv(variable)) return std::string_view(rank) == "0";
+  }
+  return true;
+}
+
+/// CLI11 would read "010" as octal, and clip a number that is too large.
+Index parse_number(const std::string& flag, const std::string& text, Index least) {
+  Index value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || value < least) {
+    throw CLI::ValidationError(flag, "expected a whole number from " + std::to_string(least) + " to " +
+                                         std::to_string(std::numeric_limits<Index>::max()) + ", not '" + text + "'");
+  }
+  return value;
+}
+
+}  // namespace
+
+struct CommandLine::Parser : CLI::App {
+  using App::App;
+
+  template <class Number>
+  CLI::Option* add_number(const std::string& flag, Number& value, Index least, const std::string& help) {
+    const auto set = [flag, &value, least](const std::string& text) { value = parse_number(flag, text, least); };
+    return add_option_function<std::string>(flag, set, help)->type_name("N");
+  }
+};
+
+CommandLine::CommandLine(const std::string& program, const std::string& description)
+    : parser_(std::make_unique<Parser>(description, program)) {
+  parser_->set_version_flag("--version", program + " " KSHARD_VERSION);
+}
+
+CommandLine::~CommandLine() = default;
+
+void CommandLine::add(const std::string& flag, Index& value, Index least, const std::string& help) {
+  parser_->add_number(flag, value, least, help)->default_str(std::to_string(value));
+}
+
+void CommandLine::add(const std::string& flag, std::optional<Index>& value, Index least, const std::string& help) {
+  parser_->add_number(flag, value, least, help);
+}
+
+void CommandLine::add(const std::string& flag, std::optional<std::string>& value, const std::string& kind,
+                      const std::string& help) {
+  const auto set = [&value](const std::string& text) { value = text; };
+  parser_->add_option_function<std::string>(flag, set, help)->type_name(kind);
+}
+
+void CommandLine::add_required(const std::string& flag, std::string& value, const std::string& kind, const std::string& help) {
+  parser_->add_option(flag, value, help)->type_name(kind)->required();
+}
+
+void CommandLine::add_choice(const std::string& flag, std::string& value, const std::vector<std::string>& choices,
+                             const std::string& help) {
+  parser_->add_option(flag, value, help)->check(CLI::IsMember(choices))->capture_default_str();
+}
+
+void CommandLine::add_choices(const std::string& name, std::vector<std::string>& values,
+                              const std::vector<std::string>& choices, const std::string& help) {
+  parser_->add_option(name, values, help)->check(CLI::IsMember(choices));
+}
+
+void CommandLine::add_switch(const std::string& flag, bool& value, const std::string& help) {
+  parser_->add_flag(flag, value, help);
+}
+
+void CommandLine::exclude(const std::string& flag, const std::string& other) { parser_->get_option(flag)->excludes(other); }
+
+bool CommandLine::answers(int argc, char** argv) {
+  const auto has = [&](std::string_view flag) { return std::find(argv + 1, argv + argc, flag) != argv + argc; };
+  const bool wants_help = has("--help") || has("-h");
+  if (!wants_help && !has("--version")) return false;
+  if (is_first_process()) std::cout << (wants_help ? parser_->help() : parser_->version() + '\n');
+  return true;
+}
+
+void CommandLine::parse(int argc, char** argv) {
+  try {
+    parser_->parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    throw Error(std::string(error.what()) + "; see " + parser_->get_name() + " --help");
+  }
+}
+
+}  // namespace kshard::app

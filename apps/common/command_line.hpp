@@ -1,0 +1,46 @@
+#pragma once
+
+#include <kshard/core/index.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kshard::app {
+
+/// The options of a program. It wraps CLI11, so that only one file pays for compiling that.
+///
+/// Each `add` binds a variable, whose present value is the default.
+class CommandLine {
+ public:
+  CommandLine(const std::string& program, const std::string& description);
+  CommandLine(const CommandLine&) = delete;
+  CommandLine& operator=(const CommandLine&) = delete;
+  ~CommandLine();
+
+  void add(const std::string& flag, Index& value, Index least, const std::string& help);
+  void add(const std::string& flag, std::optional<Index>& value, Index least, const std::string& help);
+  void add(const std::string& flag, std::optional<std::string>& value, const std::string& kind, const std::string& help);
+  void add_required(const std::string& flag, std::string& value, const std::string& kind, const std::string& help);
+  void add_choice(const std::string& flag, std::string& value, const std::vector<std::string>& choices, const std::string& help);
+  void add_choices(const std::string& name, std::vector<std::string>& values, const std::vector<std::string>& choices,
+                   const std::string& help);
+  void add_switch(const std::string& flag, bool& value, const std::string& help);
+
+  /// Refuses two flags together.
+  void exclude(const std::string& flag, const std::string& other);
+
+  /// Answers --help or --version and returns true, if either is given. It needs neither MPI nor a GPU, and under a
+  /// launcher only the first process prints.
+  bool answers(int argc, char** argv);
+
+  /// Sets the variables. Throws an `Error` that names the fault.
+  void parse(int argc, char** argv);
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+}  // namespace kshard::app

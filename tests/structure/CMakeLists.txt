@@ -1,0 +1,20 @@
+kshard_add_test(structure.layers LABELS no_gpu COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P
+                "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
+
+# Code that must not compile. Each is a target outside the usual build, which its test tries to make.
+function(add_misuse name expected)
+  add_library(misuse_${name} OBJECT EXCLUDE_FROM_ALL misuse.cpp)
+  set_target_properties(misuse_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  string(TOUPPER ${name} NAME)
+  target_compile_definitions(misuse_${name} PRIVATE ${NAME})
+  target_link_libraries(misuse_${name} PRIVATE kshard::core)
+  kshard_add_test(structure.${name} LABELS no_gpu ENVIRONMENT ${ARGN} COMMAND "${CMAKE_COMMAND}" --build "${CMAKE_BINARY_DIR}" --target misuse_${name})
+  set_tests_properties(structure.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}" RESOURCE_LOCK build)
+endfunction()
+
+add_misuse(wrong_layout "error[^\n]*use from_local_copy")
+if(Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/toolchain/strict-kernels.flags" strict REGEX "^-")
+  add_misuse(host_call "error: calling a __host__ function" "NVCC_APPEND_FLAGS=${strict}")
+  add_misuse(constexpr_call "error[^\n]*calling a constexpr __host__ function" "NVCC_APPEND_FLAGS=${strict}")
+endif()

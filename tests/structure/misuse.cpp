@@ -1,0 +1,22 @@
+// Mistakes that must stop the compiler. A macro chooses one.
+
+#include <kshard/array/local.hpp>
+#include <kshard/core/for_each.hpp>
+
+#include <array>
+
+int host_only(kshard::Index i);
+
+void misuse(const kshard::Array<int, 1>& array) {
+  [[maybe_unused]] const auto out = array.global();
+#if defined(WRONG_LAYOUT)
+  kshard::from_local(Kokkos::View<int**, Kokkos::LayoutLeft>("left", 2, 2), array.sharding());
+#elif defined(HOST_CALL)
+  kshard::for_each(
+      "misuse", array.box(), KOKKOS_LAMBDA(kshard::Index i) { out(i) = host_only(i); });
+#elif defined(CONSTEXPR_CALL)
+  const std::array<int, 2> table{1, 2};
+  kshard::for_each(
+      "misuse", array.box(), KOKKOS_LAMBDA(kshard::Index i) { out(i) = table[i % 2]; });
+#endif
+}
