@@ -21,7 +21,8 @@ function(kshard_add_part name)
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   # None of these changes a result. They let loops with a choice vectorise, and calls within the library inline.
-  target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+  target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -fno-semantic-interposition
+                                           $<$<NOT:$<BOOL:${Kokkos_ENABLE_CUDA}>>:-fopenmp-simd>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
   target_link_libraries(kshard INTERFACE ${target})
   install(TARGETS ${target} EXPORT kshard)

@@ -54,14 +54,15 @@ Outcome matvec_case(const Options& options, Index n) {
   Race race(options, fmt::format("f32 {} x {}, columns cut", n, 2 * n));
   const auto is_right = [&] { return is_near(sum(y), total, tolerance); };  // the sum is that of rank 0's copy
   const auto reset = [&] { fill(y, 0); };
-  race.enter("kshard", Role::kshard, [&] { matmul_into(y, a, v); }, is_right, reset);
+  race.enter(
+      "kshard", Role::kshard, [&] { matmul_into(y, a, v); }, is_right, reset);
 #if KSHARD_BENCH_SCALAPACK
   Array<float, 2> column_major;
   if (race.has_host_peers() && 2 * n % mesh.size() == 0) {
     column_major = transpose(a);
     for (const bool is_row_major : {true, false}) {
-      const Work work = scalapack_matvec(y.local().data(), (is_row_major ? a : column_major).local().data(), v.local().data(),
-                                         static_cast<int>(n), static_cast<int>(2 * n), is_row_major);
+      const Work work = scalapack_matvec(y.local().data(), (is_row_major ? a : column_major).local().data(),
+                                         v.local().data(), static_cast<int>(n), static_cast<int>(2 * n), is_row_major);
       race.enter(is_row_major ? "ScaLAPACK psgemv T" : "ScaLAPACK psgemv N", Role::peer, work, is_right, reset);
     }
   }
@@ -79,9 +80,15 @@ Outcome normal_case(const Options& options, Index n) {
     a = {};
     a = random::normal<float, 2>(random::key(0), {n, n}, rows);
   };
-  race.enter("kshard", Role::kshard, draw, [&] { return reduce_indices(Sum(), DiffersFromSingleDraw{a.global(), n}, a) == 0; });
-  race.enter("kshard normal_into", Role::kshard, [&] { random::normal_into(a, random::key(0)); },
-             [&] { return reduce_indices(Sum(), DiffersFromSingleDraw{a.global(), n}, a) == 0; }, [&] { fill(a, 0); });
+  race.enter("kshard", Role::kshard, draw, [&] {
+    return reduce_indices(Sum(), DiffersFromSingleDraw{a.global(), n}, a) == 0;
+  });
+  race.enter(
+      "kshard normal_into", Role::kshard, [&] { random::normal_into(a, random::key(0)); },
+      [&] {
+        return reduce_indices(Sum(), DiffersFromSingleDraw{a.global(), n}, a) == 0;
+      },
+      [&] { fill(a, 0); });
   race.enter_jax("normal", n, sum(a), 1e-5 * static_cast<double>(n));
   return {race.work(), race.run()};
 }
@@ -95,7 +102,9 @@ Outcome sum_case(const Options& options, Index n) {
 
   Race race(options, fmt::format("sum of 2x + y^2, f64 {}^3, fused", n));
   double total = 0;
-  race.enter("kshard", Role::kshard, [&] { total = reduce(Sum(), Formula(), x, y); }, [&] { return is_near(total, expected, tolerance); });
+  race.enter(
+      "kshard", Role::kshard, [&] { total = reduce(Sum(), Formula(), x, y); },
+      [&] { return is_near(total, expected, tolerance); });
   race.enter_jax("sum", n, expected, tolerance);
   enter_read_limit(race, std::vector{x, y});
   return {race.work(), race.run()};
@@ -108,9 +117,11 @@ Outcome exact_sum_case(const Options& options, Index n) {
 
   Race race(options, fmt::format("f64 {}^3", n));
   double total = 0;
-  race.enter("kshard", Role::kshard, [&] { total = exact_sum(x); }, [&] { return total == in_another_order; });
-  race.enter("kshard sum", Role::limit, [&] { total = sum(x); },
-             [&] { return is_near(total, in_another_order, 1e-14 * static_cast<double>(x.size())); });
+  race.enter(
+      "kshard", Role::kshard, [&] { total = exact_sum(x); }, [&] { return total == in_another_order; });
+  race.enter(
+      "kshard sum", Role::limit, [&] { total = sum(x); },
+      [&] { return is_near(total, in_another_order, 1e-14 * static_cast<double>(x.size())); });
   return {race.work(), race.run()};
 }
 

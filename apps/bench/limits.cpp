@@ -11,7 +11,8 @@ namespace {
 template <class F>
 void share_among_threads(Index count, const F& f) {
   const Index threads = Kokkos::DefaultHostExecutionSpace().concurrency();
-  Kokkos::parallel_for("limit", Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::IndexType<Index>>(0, threads),
+  Kokkos::parallel_for("limit",
+                       Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::IndexType<Index>>(0, threads),
                        [&](Index thread) { f(count * thread / threads, count * (thread + 1) / threads); });
 }
 
@@ -34,7 +35,9 @@ std::uint64_t read_memory(const std::vector<const void*>& arrays, Index bytes) {
   for (const void* array : arrays) {
     share_among_threads(quarter, [&](Index begin, Index end) {
       const auto* const first = static_cast<const std::uint64_t*>(array) + begin;
-      __atomic_fetch_xor(&bits, read_four({first, first + quarter, first + 2 * quarter, first + 3 * quarter}, end - begin), __ATOMIC_RELAXED);
+      __atomic_fetch_xor(&bits,
+                         read_four({first, first + quarter, first + 2 * quarter, first + 3 * quarter}, end - begin),
+                         __ATOMIC_RELAXED);
     });
   }
   return bits;
@@ -42,7 +45,8 @@ std::uint64_t read_memory(const std::vector<const void*>& arrays, Index bytes) {
 
 void copy_memory(void* target, const void* source, Index bytes) {
   share_among_threads(bytes, [&](Index begin, Index end) {
-    std::memcpy(static_cast<char*>(target) + begin, static_cast<const char*>(source) + begin, static_cast<std::size_t>(end - begin));
+    std::memcpy(static_cast<char*>(target) + begin, static_cast<const char*>(source) + begin,
+                static_cast<std::size_t>(end - begin));
   });
 }
 

@@ -13,12 +13,14 @@ struct Case {
   Outcome (*run)(const Options&, Index);
 };
 
-constexpr Case cases[] = {{"matvec", 16384, matvec_case},  {"normal", 8192, normal_case},       {"sum", 256, sum_case},
-                          {"exact_sum", 256, exact_sum_case}, {"reshard", 8192, reshard_case}, {"transpose", 8192, transpose_case},
+constexpr Case cases[] = {{"matvec", 16384, matvec_case},  {"normal", 8192, normal_case},
+                          {"sum", 256, sum_case},          {"exact_sum", 256, exact_sum_case},
+                          {"reshard", 8192, reshard_case}, {"transpose", 8192, transpose_case},
                           {"halo", 256, halo_case},        {"plan", 16384, plan_case}};
 
 void print_table(const char* name, const Outcome& outcome) {
-  say("\n{}: {}\n  {:<24}{:>11}{:>11}{:>11}  {}\n", name, outcome.work, "", "median ms", "least", "most", "time / kshard's");
+  say("\n{}: {}\n  {:<24}{:>11}{:>11}{:>11}  {}\n", name, outcome.work, "", "median ms", "least", "most",
+      "time / kshard's");
   for (const Result& result : outcome.results) {
     say("  {:<24}{:>11.4g}{:>11.4g}{:>11.4g}  {:.2f}\n", result.name, 1e3 * result.median, 1e3 * result.least,
         1e3 * result.most, result.median / outcome.results.front().median);
@@ -34,7 +36,8 @@ std::string as_json(const char* name, const Outcome& outcome) {
         result.name, roles[static_cast<int>(result.role)], result.median, result.least, result.most,
         result.median / outcome.results.front().median));
   }
-  return fmt::format("{{\"case\": \"{}\", \"work\": \"{}\", \"results\": [\n    {}]}}", name, outcome.work, fmt::join(results, ",\n    "));
+  return fmt::format("{{\"case\": \"{}\", \"work\": \"{}\", \"results\": [\n    {}]}}", name, outcome.work,
+                     fmt::join(results, ",\n    "));
 }
 
 int run_cases(const Options& options) {
@@ -43,8 +46,8 @@ int run_cases(const Options& options) {
   const std::string transport = to_string(mesh.transport());
   const int threads = Kokkos::DefaultHostExecutionSpace().concurrency();
   if (!options.json) {
-    say("kshard {} on {}; ranks {}, threads {}, transport {}, rounds {}\n", KSHARD_VERSION, ExecutionSpace::name(), mesh.size(),
-        threads, transport, options.rounds);
+    say("kshard {} on {}; ranks {}, threads {}, transport {}, rounds {}\n", KSHARD_VERSION, ExecutionSpace::name(),
+        mesh.size(), threads, transport, options.rounds);
   }
   std::vector<std::string> outcomes;
   for (const Case& c : cases) {
@@ -54,8 +57,10 @@ int run_cases(const Options& options) {
     if (!options.json) print_table(c.name, outcome);
   }
   if (options.json) {
-    say(R"({{"version": "{}", "backend": "{}", "ranks": {}, "threads": {}, "transport": "{}", "rounds": {}, "cases": [)" "\n  {}\n]}}\n",
-        KSHARD_VERSION, ExecutionSpace::name(), mesh.size(), threads, transport, options.rounds, fmt::join(outcomes, ",\n  "));
+    say(R"({{"version": "{}", "backend": "{}", "ranks": {}, "threads": {}, "transport": "{}", "rounds": {}, "cases": [)"
+        "\n  {}\n]}}\n",
+        KSHARD_VERSION, ExecutionSpace::name(), mesh.size(), threads, transport, options.rounds,
+        fmt::join(outcomes, ",\n  "));
   }
   return 0;
 }

@@ -52,8 +52,11 @@ Outcome turn_matrix(const Options& options, Index n, bool transposes) {
   const auto reset = [&] { fill(target, 0); };
 
   Race race(options, fmt::format("f64 {}^2, {}", n, transposes ? "transposed, rows to rows" : "rows to columns"));
-  race.enter("kshard", Role::kshard, [&] { transposes ? transpose_into(target, source) : reshard_into(target, source); }, is_right, reset);
-  if (!transposes && n % mesh.size() == 0 && mesh.size() > 1) race.enter_jax("reshard", n, sum(source), 1e-12 * static_cast<double>(n * n));
+  race.enter(
+      "kshard", Role::kshard, [&] { transposes ? transpose_into(target, source) : reshard_into(target, source); },
+      is_right, reset);
+  if (!transposes && n % mesh.size() == 0 && mesh.size() > 1)
+    race.enter_jax("reshard", n, sum(source), 1e-12 * static_cast<double>(n * n));
   if (!race.has_host_peers() || n % mesh.size() != 0) return {race.work(), race.run()};
 
   double* const to = target.local().data();
@@ -67,8 +70,9 @@ Outcome turn_matrix(const Options& options, Index n, bool transposes) {
 #endif
   }
   const Index count = source.box().size();
-  race.enter("memcpy of the shard", Role::limit, [&] { copy_memory(to, from, count * Index{sizeof(double)}); },
-             [&] { return std::equal(from, from + count, to); }, reset);
+  race.enter(
+      "memcpy of the shard", Role::limit, [&] { copy_memory(to, from, count * Index{sizeof(double)}); },
+      [&] { return std::equal(from, from + count, to); }, reset);
   return {race.work(), race.run()};
 }
 
@@ -93,7 +97,8 @@ Outcome halo_case(const Options& options, Index n) {
     plan.start();
     plan.finish();
   };
-  race.enter("kshard", Role::kshard, [&] { fill_halo(a); }, is_right, reset);
+  race.enter(
+      "kshard", Role::kshard, [&] { fill_halo(a); }, is_right, reset);
   race.enter("kshard start, finish", Role::kshard, start_and_finish, is_right, reset);
   const HaloProblem problem{a.local().data(), static_cast<int>(n), width, {mesh.size("x"), mesh.size("y")}};
   if (race.has_host_peers() && n % problem.grid[0] == 0 && n % problem.grid[1] == 0 && n / problem.grid[1] >= width) {

@@ -21,7 +21,8 @@ class Alltoallw {
     for (int peer = 0; peer < ranks; ++peer) {
       const int starts[2][2] = {{0, peer * side}, {peer * side, 0}};
       for (int end = 0; end < 2; ++end) {
-        MPI_Type_create_subarray(2, shapes[end], block, starts[end], MPI_ORDER_C, MPI_DOUBLE, &types_[end].emplace_back());
+        MPI_Type_create_subarray(2, shapes[end], block, starts[end], MPI_ORDER_C, MPI_DOUBLE,
+                                 &types_[end].emplace_back());
         MPI_Type_commit(&types_[end].back());
       }
     }
@@ -103,9 +104,11 @@ class HandWrittenHalo {
     MPI_Request requests[4];
     for (int side = 0; side < 2; ++side) {
       const int neighbor = neighbors_[axis][static_cast<std::size_t>(side)];
-      MPI_Irecv(buffer_.data() + (2 + side) * count, static_cast<int>(count), MPI_DOUBLE, neighbor, 1 - side, MPI_COMM_WORLD, &requests[2 + side]);
+      MPI_Irecv(buffer_.data() + (2 + side) * count, static_cast<int>(count), MPI_DOUBLE, neighbor, 1 - side,
+                MPI_COMM_WORLD, &requests[2 + side]);
       double* packed = buffer_.data() + side * count;
-      for_rows(axis, side == 0 ? width_ : owned_[axis], [&](const double* row, long length) { packed = std::copy_n(row, length, packed); });
+      for_rows(axis, side == 0 ? width_ : owned_[axis],
+               [&](const double* row, long length) { packed = std::copy_n(row, length, packed); });
       MPI_Isend(packed - count, static_cast<int>(count), MPI_DOUBLE, neighbor, side, MPI_COMM_WORLD, &requests[side]);
     }
     MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);

@@ -31,8 +31,9 @@ class DmdaHalo {
  public:
   DmdaHalo(const HaloProblem& problem, bool in_place) {
     // PETSc's first axis is the fastest, in memory and among the ranks.
-    DMDACreate3d(MPI_COMM_WORLD, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC, DMDA_STENCIL_BOX, problem.n,
-                 problem.n, problem.n, 1, problem.grid[1], problem.grid[0], 1, problem.width, nullptr, nullptr, nullptr, &grid_);
+    DMDACreate3d(MPI_COMM_WORLD, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC, DMDA_STENCIL_BOX,
+                 problem.n, problem.n, problem.n, 1, problem.grid[1], problem.grid[0], 1, problem.width, nullptr,
+                 nullptr, nullptr, &grid_);
     DMSetUp(grid_);
     DMCreateLocalVector(grid_, &local_);
     VecPlaceArray(local_, problem.shard);

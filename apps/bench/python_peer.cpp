@@ -1,5 +1,4 @@
 #include "bench/python_peer.hpp"
-
 #include "jax_peer.py.hpp"
 
 #include <kshard/core/error.hpp>
@@ -25,7 +24,8 @@ PythonPeer::PythonPeer(const std::string& python, const std::string& name_of_cas
   int ends[2] = {};
   if (rank != 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
 
-  std::vector<std::string> words{python, "-c", jax_peer_source, name_of_case, std::to_string(size), std::to_string(ranks)};
+  std::vector<std::string> words{
+      python, "-c", jax_peer_source, name_of_case, std::to_string(size), std::to_string(ranks)};
   std::vector<char*> arguments(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
   posix_spawn_file_actions_t actions;
@@ -46,7 +46,8 @@ PythonPeer::~PythonPeer() {
 double PythonPeer::ask() const {
   double answer = NAN;
   char line[64] = {};
-  if (channel_ != nullptr && send(fileno(channel_), "\n", 1, MSG_NOSIGNAL) == 1 && std::fgets(line, sizeof line, channel_) != nullptr) {
+  if (channel_ != nullptr && send(fileno(channel_), "\n", 1, MSG_NOSIGNAL) == 1 &&
+      std::fgets(line, sizeof line, channel_) != nullptr) {
     answer = std::strtod(line, nullptr);
   }
   MPI_Request request = MPI_REQUEST_NULL;

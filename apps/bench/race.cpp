@@ -1,6 +1,5 @@
-#include "bench/race.hpp"
-
 #include "bench/python_peer.hpp"
+#include "bench/race.hpp"
 
 #include <cmath>
 

@@ -39,11 +39,14 @@ class Race {
   const std::string& work() const { return work_; }
 
   /// Whether to enter peers and limits that work on host memory.
-  bool has_host_peers() const { return !options_.no_peers && std::is_same_v<ExecutionSpace, Kokkos::DefaultHostExecutionSpace> && KSHARD_PROTECT_MEMORY == 0; }
+  bool has_host_peers() const {
+    return !options_.no_peers && std::is_same_v<ExecutionSpace, Kokkos::DefaultHostExecutionSpace> &&
+           KSHARD_PROTECT_MEMORY == 0;
+  }
 
   /// Runs `work` once between `reset` and `is_right`, throws if that is false on any rank, and enters it.
-  void enter(const std::string& name, Role role, const std::function<void()>& work, const std::function<bool()>& is_right,
-             const std::function<void()>& reset = {});
+  void enter(const std::string& name, Role role, const std::function<void()>& work,
+             const std::function<bool()>& is_right, const std::function<void()>& reset = {});
 
   /// Enters JAX, if --python is given. Its checksum must be within `tolerance` of `expected`.
   void enter_jax(const std::string& name_of_case, Index size, double expected, double tolerance);

@@ -9,11 +9,12 @@
 extern "C" {
 void Cblacs_get(int context, int what, int* value);
 void Cblacs_gridinit(int* context, const char* order, int rows, int cols);
-void psgemv_(const char* trans, const int* m, const int* n, const float* alpha, const float* a, const int* ia, const int* ja,
-             const int* desca, const float* x, const int* ix, const int* jx, const int* descx, const int* incx,
-             const float* beta, float* y, const int* iy, const int* jy, const int* descy, const int* incy);
-void Cpdgemr2d(int m, int n, const double* a, int ia, int ja, const int* desca, double* b, int ib, int jb, const int* descb,
-               int context);
+void psgemv_(const char* trans, const int* m, const int* n, const float* alpha, const float* a, const int* ia,
+             const int* ja, const int* desca, const float* x, const int* ix, const int* jx, const int* descx,
+             const int* incx, const float* beta, float* y, const int* iy, const int* jy, const int* descy,
+             const int* incy);
+void Cpdgemr2d(int m, int n, const double* a, int ia, int ja, const int* desca, double* b, int ib, int jb,
+               const int* descb, int context);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -32,7 +33,9 @@ class BlacsLine {
   }
 
   /// A column-major matrix with one block on each rank.
-  Descriptor cut(int m, int n) const { return is_column_ ? describe(m, n, m / ranks_, n) : describe(m, n, m, n / ranks_); }
+  Descriptor cut(int m, int n) const {
+    return is_column_ ? describe(m, n, m / ranks_, n) : describe(m, n, m, n / ranks_);
+  }
   Descriptor on_rank_0(int m, int n) const { return describe(m, n, m, n); }
 
  private:
@@ -57,8 +60,8 @@ Work scalapack_matvec(float* y, const float* a, const float* x, int rows, int co
     const int first = 1;
     const float one = 1;
     const float zero = 0;
-    psgemv_(is_row_major ? "T" : "N", &m, &n, &one, a, &first, &first, of_a.data(), x, &first, &first, of_x.data(), &first,
-            &zero, y, &first, &first, of_y.data(), &first);
+    psgemv_(is_row_major ? "T" : "N", &m, &n, &one, a, &first, &first, of_a.data(), x, &first, &first, of_x.data(),
+            &first, &zero, y, &first, &first, of_y.data(), &first);
   };
 }
 

@@ -62,7 +62,8 @@ void CommandLine::add(const std::string& flag, std::optional<std::string>& value
   parser_->add_option_function<std::string>(flag, set, help)->type_name(kind);
 }
 
-void CommandLine::add_required(const std::string& flag, std::string& value, const std::string& kind, const std::string& help) {
+void CommandLine::add_required(const std::string& flag, std::string& value, const std::string& kind,
+                               const std::string& help) {
   parser_->add_option(flag, value, help)->type_name(kind)->required();
 }
 
@@ -80,7 +81,9 @@ void CommandLine::add_switch(const std::string& flag, bool& value, const std::st
   parser_->add_flag(flag, value, help);
 }
 
-void CommandLine::exclude(const std::string& flag, const std::string& other) { parser_->get_option(flag)->excludes(other); }
+void CommandLine::exclude(const std::string& flag, const std::string& other) {
+  parser_->get_option(flag)->excludes(other);
+}
 
 bool CommandLine::answers(int argc, char** argv) {
   const auto has = [&](std::string_view flag) { return std::find(argv + 1, argv + argc, flag) != argv + argc; };

@@ -21,9 +21,11 @@ class CommandLine {
 
   void add(const std::string& flag, Index& value, Index least, const std::string& help);
   void add(const std::string& flag, std::optional<Index>& value, Index least, const std::string& help);
-  void add(const std::string& flag, std::optional<std::string>& value, const std::string& kind, const std::string& help);
+  void add(const std::string& flag, std::optional<std::string>& value, const std::string& kind,
+           const std::string& help);
   void add_required(const std::string& flag, std::string& value, const std::string& kind, const std::string& help);
-  void add_choice(const std::string& flag, std::string& value, const std::vector<std::string>& choices, const std::string& help);
+  void add_choice(const std::string& flag, std::string& value, const std::vector<std::string>& choices,
+                  const std::string& help);
   void add_choices(const std::string& name, std::vector<std::string>& values, const std::vector<std::string>& choices,
                    const std::string& help);
   void add_switch(const std::string& flag, bool& value, const std::string& help);

@@ -48,7 +48,8 @@ Traffic plan_reshard(const Layout& from, const Layout& to, Index element_bytes) 
   const int ranks = from.grid().size();
   expect_at_most(ranks, 1 << 20, "--to");
   const double most_sent = static_cast<double>(from.largest_shard().size()) * to.grid().block_count(to.replica_axes());
-  if (std::max(most_sent, static_cast<double>(to.largest_shard().size())) * static_cast<double>(element_bytes) >= 0x1p62) {
+  if (std::max(most_sent, static_cast<double>(to.largest_shard().size())) * static_cast<double>(element_bytes) >=
+      0x1p62) {
     throw Error("--to cannot count past 2^62 bytes on one rank");
   }
   Traffic traffic;
@@ -59,7 +60,8 @@ Traffic plan_reshard(const Layout& from, const Layout& to, Index element_bytes) 
     for (const auto bytes : {&Cost::bytes_out, &Cost::bytes_in, &Cost::bytes_local}) {
       traffic.most.*bytes = std::max(traffic.most.*bytes, cost.*bytes);
     }
-    for (const auto peers : {&Cost::peers_out, &Cost::peers_in}) traffic.most.*peers = std::max(traffic.most.*peers, cost.*peers);
+    for (const auto peers : {&Cost::peers_out, &Cost::peers_in})
+      traffic.most.*peers = std::max(traffic.most.*peers, cost.*peers);
   }
   return traffic;
 }
@@ -75,9 +77,10 @@ void print_json(const Layout& layout, const std::optional<Traffic>& traffic) {
   fmt::print("\n]");
   if (traffic) {
     const Cost& most = traffic->most;
-    fmt::print(R"(, "reshard": {{"ranks_planned": {}, "most_bytes_out": {}, "most_bytes_in": {}, "most_bytes_local": {}, )"
-               R"("most_peers_out": {}, "most_peers_in": {}}})",
-               traffic->planned, most.bytes_out, most.bytes_in, most.bytes_local, most.peers_out, most.peers_in);
+    fmt::print(
+        R"(, "reshard": {{"ranks_planned": {}, "most_bytes_out": {}, "most_bytes_in": {}, "most_bytes_local": {}, )"
+        R"("most_peers_out": {}, "most_peers_in": {}}})",
+        traffic->planned, most.bytes_out, most.bytes_in, most.bytes_local, most.peers_out, most.peers_in);
   }
   fmt::print("}}\n");
 }

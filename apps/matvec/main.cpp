@@ -50,7 +50,8 @@ Shape<2> matrix_shape(const Options& options, const Sharding& sharding) {
   return {*options.local_size * block_count(sharding, 0), *options.local_size * block_count(sharding, 1)};
 }
 
-/// The largest error of any row, in units of the rounding of its terms. Each row is summed again in double, without BLAS.
+/// The largest error of any row, in units of the rounding of its terms. Each row is summed again in double, without
+/// BLAS.
 template <class T>
 double largest_error(const Array<T, 2>& a, const Array<T, 1>& v, const Array<T, 1>& y) {
   const Mesh& mesh = a.mesh();
@@ -98,8 +99,8 @@ int multiply(const Options& options) {
   const auto v = random::normal<T, 1>(keys[1], {shape[1]}, {mesh, P(sharding.spec()[1])});
   const double bytes = static_cast<double>(a.size()) * sizeof(T);
   const double shard_bytes = app::largest_of_ranks(static_cast<double>(a.box().size()) * sizeof(T));
-  say("y = A v in {} on {} rank{} ({}, {})\n\nA: {}\n", to_string(element_type<T>()), mesh.size(), mesh.size() > 1 ? "s" : "",
-      ExecutionSpace::name(), to_string(mesh.transport()), visualize(a));
+  say("y = A v in {} on {} rank{} ({}, {})\n\nA: {}\n", to_string(element_type<T>()), mesh.size(),
+      mesh.size() > 1 ? "s" : "", ExecutionSpace::name(), to_string(mesh.transport()), visualize(a));
   say("create    {:.3f} s for {}\n", creation, bytes_text(bytes));
 
   const Array<T, 1> y = matmul(a, v);
@@ -126,19 +127,22 @@ int multiply(const Options& options) {
 
 int main(int argc, char** argv) {
   kshard::matvec::Options options;
-  kshard::app::CommandLine line("kshard-matvec", "Multiplies a sharded random matrix by a vector, and checks the result.");
+  kshard::app::CommandLine line("kshard-matvec",
+                                "Multiplies a sharded random matrix by a vector, and checks the result.");
   line.add("--rows", options.rows, 0, "Rows of the matrix");
   line.add("--cols", options.cols, 0, "Columns of the matrix");
   line.add("--local-size", options.local_size, 0, "Instead, give each rank an N x N block");
   line.exclude("--local-size", "--rows");
   line.exclude("--local-size", "--cols");
-  line.add("--seed", options.seed, std::numeric_limits<kshard::Index>::min(), "JAX's seed for the matrix and the vector");
+  line.add("--seed", options.seed, std::numeric_limits<kshard::Index>::min(),
+           "JAX's seed for the matrix and the vector");
   line.add_choice("--dtype", options.dtype, {"f32", "f64"}, "The element type");
   line.add("--mesh", options.mesh, "MESH", "As in x=2,y=2. By default the axes of --spec, or x");
   line.add("--spec", options.spec, "SPEC", "As in x,y. By default the columns are cut over all ranks");
   line.add("--repeats", options.repeats, 1, "How many products to time");
   line.add("--output", options.output, "FILE", "An HDF5 file for the result, as dataset y");
   return kshard::app::run_program(argc, argv, line, [&] {
-    return options.dtype == "f32" ? kshard::matvec::multiply<float>(options) : kshard::matvec::multiply<double>(options);
+    return options.dtype == "f32" ? kshard::matvec::multiply<float>(options)
+                                  : kshard::matvec::multiply<double>(options);
   });
 }

@@ -22,9 +22,10 @@ void expect_room(const Team& node, Index bytes) {
   }
   const auto expect = [&](double wanted, Index free, const char* where) {
     if (bytes == 0 || wanted <= static_cast<double>(free)) return;
-    fail("cannot allocate {} of host memory: the ranks of this node need {}, and {} is free {}; use more nodes or a "
-         "smaller array",
-         bytes_text(static_cast<double>(bytes)), bytes_text(wanted), bytes_text(static_cast<double>(free)), where);
+    fail(
+        "cannot allocate {} of host memory: the ranks of this node need {}, and {} is free {}; use more nodes or a "
+        "smaller array",
+        bytes_text(static_cast<double>(bytes)), bytes_text(wanted), bytes_text(static_cast<double>(free)), where);
   };
   expect(on_node, room.node, "on it");
   expect(in_group, room.group, "under the job's memory limit");
@@ -88,8 +89,7 @@ AnyArray allocate_like(std::string_view call, const AnyArray& model, const Eleme
 AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding& sharding) {
   Layout layout = sharding.layout(shape);
   const Index bytes = bytes_of(layout.box(sharding.mesh().rank()).shape(), type);
-  return wrap_memory(borrow(Space::device, bytes), type, sharding, std::move(layout),
-                     Dims::filled(shape.rank(), 0));
+  return wrap_memory(borrow(Space::device, bytes), type, sharding, std::move(layout), Dims::filled(shape.rank(), 0));
 }
 
 AnyArray clone(const AnyArray& array) {

@@ -15,7 +15,8 @@ AnyArray AnyArray::with_names(AxisNames names) const {
     fail("with_names: {} names for an array of {} axes; give \"\" for an axis without one", names.size(), rank());
   }
   for (auto name = names.begin(); name != names.end(); ++name) {
-    if (!name->empty() && std::find(names.begin(), name, *name) != name) fail("with_names: two axes are named '{}'", *name);
+    if (!name->empty() && std::find(names.begin(), name, *name) != name)
+      fail("with_names: two axes are named '{}'", *name);
   }
   auto renamed = std::make_shared<detail::ArrayState>(state());
   renamed->names = std::move(names);
@@ -24,7 +25,8 @@ AnyArray AnyArray::with_names(AxisNames names) const {
 
 int Axis::in(const AnyArray& array) const {
   if (!is_named_) {
-    if (number_ < -array.rank() || number_ >= array.rank()) fail("shape {} has no axis {}", to_string(array.shape()), number_);
+    if (number_ < -array.rank() || number_ >= array.rank())
+      fail("shape {} has no axis {}", to_string(array.shape()), number_);
     return static_cast<int>(detail::wrap(number_, array.rank()));
   }
   const AxisNames& names = array.names();
@@ -54,13 +56,13 @@ Operand<Counter> flat_indices(const AnyArray& array) {
   return {{first}, strides};
 }
 
-AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout, const Dims& ghosts,
-                     AxisNames names) {
+AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout,
+                     const Dims& ghosts, AxisNames names) {
   const Region box = layout.box(sharding.mesh().rank());
   const Strided storage = dense(memory.data(), Space::device, type, with_ghosts(box.shape(), ghosts));
   names.resize(static_cast<std::size_t>(layout.rank()));
-  return AnyArray(std::make_shared<const ArrayState>(ArrayState{sharding, std::move(layout), box, ghosts, std::move(names),
-                                                                std::move(memory), storage,
+  return AnyArray(std::make_shared<const ArrayState>(ArrayState{sharding, std::move(layout), box, ghosts,
+                                                                std::move(names), std::move(memory), storage,
                                                                 part_of(storage, owned_part(box.shape(), ghosts))}));
 }
 

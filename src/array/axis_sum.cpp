@@ -33,7 +33,8 @@ struct PartialSums {
     const Index m = sums_rows ? thread / parts : thread % kept.size();
     const T* const first = in + offset(kept, m);
     Total total = 0;
-    for (Index k = part; k < summed.size(); k += parts) total = Add()(total, Convert<Total>()(first[offset(summed, k)]));
+    for (Index k = part; k < summed.size(); k += parts)
+      total = Add()(total, Convert<Total>()(first[offset(summed, k)]));
     out[part * kept.size() + m] = total;
   }
 
@@ -111,7 +112,8 @@ Offsets<1> offsets_along(const Strided& cells, const std::vector<int>& dims) {
 }
 
 template <class T>
-void sum_into(const AnyArray& result, const AnyArray& array, const std::vector<int>& kept, const std::vector<int>& summed) {
+void sum_into(const AnyArray& result, const AnyArray& array, const std::vector<int>& kept,
+              const std::vector<int>& summed) {
   using Total = Accumulator<T>;
   constexpr bool rounds = !std::is_same_v<Total, SumOf<T>>;
   const AnyArray wide = rounds ? borrow_array(element_type<Total>(), result.shape(), result.sharding()) : result;
@@ -126,7 +128,8 @@ void sum_into(const AnyArray& result, const AnyArray& array, const std::vector<i
   AxisList axes;
   for (const int d : summed) axes.insert(axes.end(), array.layout().axes(d).begin(), array.layout().axes(d).end());
   all_reduce_sum(network_of(array.mesh()), axes, totals);
-  if constexpr (rounds) assign<SumOf<T>>("kshard::sum", result.state().storage, Identity(), operand<const Total>(totals));
+  if constexpr (rounds)
+    assign<SumOf<T>>("kshard::sum", result.state().storage, Identity(), operand<const Total>(totals));
 }
 
 }  // namespace
@@ -134,7 +137,9 @@ void sum_into(const AnyArray& result, const AnyArray& array, const std::vector<i
 AnyArray sum_along(const AnyArray& array, const std::vector<Axis>& axes) {
   std::vector<int> summed = in_call("sum", [&] { return distinct_axes(array, axes); });
   std::sort(summed.begin(), summed.end());
-  network_of(array.mesh()).check([&] { return fmt::format("sum of {} along {}", to_string(array), fmt::join(summed, ", ")); });
+  network_of(array.mesh()).check([&] {
+    return fmt::format("sum of {} along {}", to_string(array), fmt::join(summed, ", "));
+  });
   std::vector<int> kept;
   Dims shape;
   for (int d = 0; d < array.rank(); ++d) {
@@ -145,7 +150,8 @@ AnyArray sum_along(const AnyArray& array, const std::vector<Axis>& axes) {
   const Sharding sharding(array.mesh(), array.sharding().partition().select(kept));
   return dispatch(array.element_type().scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
-    AnyArray result = allocate("sum", element_type<SumOf<T>>(), shape, sharding, {}, Zeroed::nothing, names_of(array, kept));
+    AnyArray result =
+        allocate("sum", element_type<SumOf<T>>(), shape, sharding, {}, Zeroed::nothing, names_of(array, kept));
     sum_into<T>(result, array, kept, summed);
     return result;
   });

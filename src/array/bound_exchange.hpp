@@ -8,7 +8,8 @@
 
 namespace kshard::detail {
 
-/// An exchange with the memory that it moves. It is what an `ExchangePlan` holds, and a one-shot call makes for a moment.
+/// An exchange with the memory that it moves. It is what an `ExchangePlan` holds, and a one-shot call makes for a
+/// moment.
 struct BoundExchange {
   struct Binding {
     Memory source;
@@ -18,7 +19,7 @@ struct BoundExchange {
   Mesh mesh;
   std::shared_ptr<Exchange> exchange;
   std::vector<Binding> bindings;
-  std::string description;     ///< For KSHARD_CHECK, and empty without it.
+  std::string description;      ///< For KSHARD_CHECK, and empty without it.
   bool starts_at_once = false;  ///< Whether `ExchangePlan::start` posts everything.
   Memory aliased_source{};      ///< If set, it is copied to the first binding's source before each run.
   bool is_started = false;

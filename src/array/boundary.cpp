@@ -22,7 +22,8 @@ void Boundary::write_constant(const ElementType& type, void* element) const {
       std::memcpy(element, parts, sizeof parts);
     } else {
       using Limits = std::numeric_limits<T>;
-      const bool fits = !Limits::is_integer || (real_ == std::trunc(real_) && real_ >= Limits::min() && real_ <= Limits::max());
+      const bool fits =
+          !Limits::is_integer || (real_ == std::trunc(real_) && real_ >= Limits::min() && real_ <= Limits::max());
       if (!fits || imaginary_ != 0) {
         detail::fail("{} cannot hold the boundary constant {}{}", to_string(type), static_cast<double>(real_),
                      imaginary_ != 0 ? fmt::format("{:+}i", imaginary_) : "");

@@ -40,10 +40,11 @@ Frame common_frame(const char* call, std::initializer_list<const AnyArray*> arra
       if (names[d].empty() && std::count(names.begin(), names.end(), name) == 0) names[d] = name;
     }
   }
-  const auto* const found = std::find_if(arrays.begin(), arrays.end(), [&](const AnyArray* a) { return a->shape() == shape; });
+  const auto* const found =
+      std::find_if(arrays.begin(), arrays.end(), [&](const AnyArray* a) { return a->shape() == shape; });
   const AnyArray* const model = found != arrays.end() ? *found : nullptr;
   return {model != nullptr ? model->sharding() : in_call(call, [&] { return composed_sharding(arrays, shape); }), shape,
-              std::move(names), model};
+          std::move(names), model};
 }
 
 Dims strides_within(const char* call, const Mesh& mesh, const Layout& layout, const AnyArray& input) {
@@ -56,8 +57,8 @@ Dims strides_within(const char* call, const Mesh& mesh, const Layout& layout, co
     const Index extent = input.shape()[d];
     if (extent == 1 && input.layout().axes(d).empty()) continue;
     if (extent != 1 && extent != layout.shape()[d]) {
-      fail("{}: shapes {} and {} differ on axis {}; arrays line up at their first axes, and repeat along extent 1", call,
-           to_string(layout.shape()), to_string(input.shape()), d);
+      fail("{}: shapes {} and {} differ on axis {}; arrays line up at their first axes, and repeat along extent 1",
+           call, to_string(layout.shape()), to_string(input.shape()), d);
     }
     if (extent != layout.shape()[d] || !same_blocks(layout, input.layout(), d)) {
       fail("{}: {} and {} are cut differently on axis {}; reshard one of them", call, to_string(layout),

@@ -1,5 +1,5 @@
-// Adding each value to a `FixedPoint` would be ten times slower than reading it. So a batch of values is first peeled in
-// layers: adding and subtracting a large power of two splits off their leading bits, which sum without rounding. Two
+// Adding each value to a `FixedPoint` would be ten times slower than reading it. So a batch of values is first peeled
+// in layers: adding and subtracting a large power of two splits off their leading bits, which sum without rounding. Two
 // layers take all the bits of most batches. (Rump, Ogita and Oishi call this step ExtractVector.)
 
 #include "array/fixed_point.hpp"
@@ -15,58 +15,54 @@
 #error "kshard: exact_sum needs IEEE arithmetic; build the library without -ffast-math"
 #endif
 
+#ifdef __CUDACC__
+#define KSHARD_SUM_IN_ANY_ORDER(...)
+#else
+#define KSHARD_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define KSHARD_SUM_IN_ANY_ORDER(...) KSHARD_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
+#endif
+
 namespace kshard::detail {
 namespace {
 
-/// `Lanes` independent columns of `Rows` values each. Unused places hold zero.
-template <int Rows, int Lanes>
+/// Unused places hold zero.
+template <int Size>
 struct Batch {
-  static constexpr int size = Rows * Lanes;
-  static_assert(size <= 1024, "the margin in `drain` allows for this many");
+  static constexpr int size = Size;
 
-  double values[Rows][Lanes];
+  double values[Size];
 
-  /// Adds the values to `total`, and destroys them.
+  /// Adds the values to `total`, and destroys them. The order of the sums here makes no difference.
   template <bool Atomically>
   KOKKOS_FORCEINLINE_FUNCTION void drain(FixedPoint& total) {
     // The sum of the magnitudes bounds every value and every partial sum, and shows NaN and infinity too.
-    double bounds[Lanes] = {};
-    for (const auto& row : values) {
-      for (int lane = 0; lane < Lanes; ++lane) bounds[lane] += std::fabs(row[lane]);
-    }
-    for (double bound = sum_of(bounds); bound != 0; bound = sum_of(bounds)) {
-      if (!(bound < 0x1p1020)) return add_singly<Atomically>(total);
+    double bound = 0;
+    KSHARD_SUM_IN_ANY_ORDER(bound)
+    for (int i = 0; i < Size; ++i) bound += std::fabs(values[i]);
+    if (!(bound < 0x1p1020)) return add_singly<Atomically>(total);
+    while (bound != 0) {
       const double pivot = power_of_two_above(4 * bound);
-      double sums[Lanes] = {};
-      for (double& lane : bounds) lane = 0;
-      for (auto& row : values) {
-        for (int lane = 0; lane < Lanes; ++lane) {
-          const double leading = (pivot + row[lane]) - pivot;
-          row[lane] -= leading;
-          sums[lane] += leading;
-          bounds[lane] += std::fabs(row[lane]);
-        }
+      double layer = 0;
+      bound = 0;
+      KSHARD_SUM_IN_ANY_ORDER(layer, bound)
+      for (int i = 0; i < Size; ++i) {
+        const double leading = (pivot + values[i]) - pivot;
+        values[i] -= leading;
+        layer += leading;
+        bound += std::fabs(values[i]);
       }
-      total.add<Atomically>(sum_of(sums));
+      total.add<Atomically>(layer);
     }
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION static double sum_of(const double (&lanes)[Lanes]) {
-    double sum = 0;
-    for (const double lane : lanes) sum += lane;
-    return sum;
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION static double power_of_two_above(double x) {
     return bit_cast<double>(((bit_cast<std::uint64_t>(x) >> 52U) + 1) << 52U);
   }
 
   template <bool Atomically>
   KOKKOS_FORCEINLINE_FUNCTION void add_singly(FixedPoint& total) const {
-    for (const auto& row : values) {
-      for (const double value : row) total.add<Atomically>(value);
-    }
+    for (const double value : values) total.add<Atomically>(value);
   }
 };
 
@@ -81,10 +77,10 @@ struct DrainInterleaved {
   FixedPoint* totals;
 
   KOKKOS_FUNCTION void operator()(Index worker) const {
-    Batch<rows, 1> batch;
+    Batch<rows> batch;
     for (int row = 0; row < rows; ++row) {
       const Index flat = worker + row * workers;
-      batch.values[row][0] = flat < loop.size() ? loop(flat) : 0;
+      batch.values[row] = flat < loop.size() ? loop(flat) : 0;
     }
     batch.template drain<true>(totals[worker % copies]);
   }
@@ -92,8 +88,8 @@ struct DrainInterleaved {
 
 template <class Loop>
 void drain_range(const Loop& loop, Index begin, Index end, FixedPoint& total) {
-  Batch<64, 16> batch;
-  double* const values = &batch.values[0][0];
+  Batch<256> batch;
+  double* const values = batch.values;
   for (; begin < end; begin += batch.size) {
     const Index count = std::min<Index>(batch.size, end - begin);
     for_each_in_range(loop, begin, begin + count, [&](Index j, double value) { values[j] = value; });
@@ -134,7 +130,8 @@ void exact_sum_of(const AnyArray& array, Real* result) {
   FixedPoint totals[2] = {};
   Strided cells = array.state().interior;
   for (int d = 0; d < array.rank(); ++d) cells.strides[d] *= parts;
-  if (begin_reduction("exact_sum", array.mesh(), array.layout(), array.element_type().bytes) && cells.extents.size() > 0) {
+  if (begin_reduction("exact_sum", array.mesh(), array.layout(), array.element_type().bytes) &&
+      cells.extents.size() > 0) {
     for (int part = 0; part < parts; ++part, cells.data += sizeof(Real)) totals[part] = sum_of_shard<Real>(cells);
   }
   call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, totals, parts * FixedPoint::size, MPI_INT64_T, MPI_SUM,

@@ -51,8 +51,8 @@ void extreme(const AnyArray& array, bool least, void* result) {
   const Strided& cells = array.state().interior;
   dispatch_extreme(call, array, least, [&](auto tag, auto op) {
     using T = typename decltype(tag)::Type;
-    const T value =
-        accumulate(call, array.mesh(), array.layout(), op, element_loop(cells.extents, Identity(), operand<const T>(cells)));
+    const T value = accumulate(call, array.mesh(), array.layout(), op,
+                               element_loop(cells.extents, Identity(), operand<const T>(cells)));
     std::memcpy(result, &value, sizeof value);
   });
 }

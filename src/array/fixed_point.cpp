@@ -29,7 +29,9 @@ double FixedPoint::rounded(int precision, int lowest_exponent) const {
     for (int d = 0; d < digits; ++d) magnitude.words[d] = -magnitude.words[d];
     magnitude.normalize();
   }
-  const auto bit = [&](int place) { return place >= 0 && (magnitude.words[place / digit_bits] >> (place % digit_bits) & 1) != 0; };
+  const auto bit = [&](int place) {
+    return place >= 0 && (magnitude.words[place / digit_bits] >> (place % digit_bits) & 1) != 0;
+  };
 
   constexpr int first_exponent = -1074;
   int end = digits * digit_bits;

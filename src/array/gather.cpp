@@ -10,7 +10,8 @@ namespace kshard::detail {
 namespace {
 
 void expect_root(std::string_view call, const Mesh& mesh, int root) {
-  if (root < 0 || root >= mesh.size()) fail("{}: the root is {}, but the ranks go from 0 to {}", call, root, mesh.size() - 1);
+  if (root < 0 || root >= mesh.size())
+    fail("{}: the root is {}, but the ranks go from 0 to {}", call, root, mesh.size() - 1);
 }
 
 void move_once(const AnyArray& array, const Plan& plan, Route route, const Memory& source, const Memory& target) {

@@ -62,7 +62,8 @@ Halo apply_options(const AnyArray& array, const HaloOptions& options, Direction 
   return halo;
 }
 
-std::vector<Halo> apply_options(const AnyArray* first, const AnyArray* end, const HaloOptions& options, Direction direction) {
+std::vector<Halo> apply_options(const AnyArray* first, const AnyArray* end, const HaloOptions& options,
+                                Direction direction) {
   if (first == end) fail("there are no arrays");
   std::vector<Halo> halos;
   for (const AnyArray* array = first; array != end; ++array) {
@@ -95,7 +96,8 @@ PlanKey key_of(const std::vector<Halo>& halos, Direction direction) {
 std::string describe(const std::vector<Halo>& halos, Direction direction) {
   std::string text = call_of(direction);
   for (const auto& [array, shape, constants] : halos) {
-    text += fmt::format(" of {}, widths {}, corners {}, boundaries ", to_string(*array), to_string(shape.widths), shape.corners);
+    text += fmt::format(" of {}, widths {}, corners {}, boundaries ", to_string(*array), to_string(shape.widths),
+                        shape.corners);
     for (int d = 0; d < array->rank(); ++d) {
       text += fmt::format("{}{}", static_cast<int>(shape.rules[d][0]), static_cast<int>(shape.rules[d][1]));
     }
@@ -140,8 +142,11 @@ BoundExchange bind_halos(const AnyArray* arrays, std::size_t count, const HaloOp
       in_call(call_of(direction), [&] { return apply_options(arrays, arrays + count, options, direction); });
   const Mesh& mesh = arrays->mesh();
   const auto make = [&] { return make_exchange(halos, direction); };
-  BoundExchange bound{mesh, reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
-                      {}, network_of(mesh).is_checking() ? describe(halos, direction) : "", true};
+  BoundExchange bound{mesh,
+                      reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
+                      {},
+                      network_of(mesh).is_checking() ? describe(halos, direction) : "",
+                      true};
   for (const Halo& halo : halos) {
     const Memory& memory = halo.array->state().memory;
     bound.bindings.push_back({memory, memory});
@@ -150,7 +155,8 @@ BoundExchange bind_halos(const AnyArray* arrays, std::size_t count, const HaloOp
   return bound;
 }
 
-std::unique_ptr<BoundExchange> plan_halos(const std::vector<AnyArray>& arrays, const HaloOptions& options, Direction direction) {
+std::unique_ptr<BoundExchange> plan_halos(const std::vector<AnyArray>& arrays, const HaloOptions& options,
+                                          Direction direction) {
   return std::make_unique<BoundExchange>(bind_halos(arrays.data(), arrays.size(), options, direction, Reuse::fresh));
 }
 

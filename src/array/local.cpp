@@ -42,8 +42,9 @@ Layout layout_from_shards(std::string_view call, const Sharding& sharding, const
     const Dims expected = layout.box(all.rank()).shape();
     for (int d = 0; d < extents.rank(); ++d) {
       if (extents[d] == expected[d]) continue;
-      fail("the View has {} owned cells on axis {}, but that of rank {} has {}; under {} they must agree", extents[d], d,
-           layout.grid().with_block(0, layout.axes(d), layout.block(all.rank(), d)), expected[d], to_string(sharding));
+      fail("the View has {} owned cells on axis {}, but that of rank {} has {}; under {} they must agree", extents[d],
+           d, layout.grid().with_block(0, layout.axes(d), layout.block(all.rank(), d)), expected[d],
+           to_string(sharding));
     }
   });
   return layout;
@@ -65,15 +66,17 @@ AnyArray adopt(std::string_view call, const Strided& view, const Owner& owner, c
   Dims owned = view.extents;
   network_of(sharding.mesh()).all().agree(call, [&] {
     for (int d = 0; d < owned.rank(); ++d) {
-      if (widths[d] > owned[d] / 2) fail("a View of extents {} has no room for {}", to_string(view.extents), to_string(ghosts));
+      if (widths[d] > owned[d] / 2)
+        fail("a View of extents {} has no room for {}", to_string(view.extents), to_string(ghosts));
       owned[d] -= 2 * widths[d];
     }
-    if (!is_dense(view)) fail("the View is padded or a part of a larger one, so it cannot be shared; use from_local_copy");
+    if (!is_dense(view))
+      fail("the View is padded or a part of a larger one, so it cannot be shared; use from_local_copy");
   });
   Layout layout = layout_from_shards(call, sharding, owned);
   const Sharding with_cuts(sharding.mesh(), layout.partition());
-  return wrap_memory(Memory(view.data, bytes_of(view.extents, view.type), owner), view.type, with_cuts, std::move(layout),
-                     widths);
+  return wrap_memory(Memory(view.data, bytes_of(view.extents, view.type), owner), view.type, with_cuts,
+                     std::move(layout), widths);
 }
 
 AnyArray adopt_copy(const Strided& view, const Sharding& sharding, const Ghosts& ghosts) {

@@ -129,7 +129,9 @@ Movement assigning(const AnyArray& target, const std::vector<Subscript>& subscri
   return {part.call, source, inverse(part.map), target.shape()};
 }
 
-void move_into(const AnyArray& target, const Movement& movement) { bind_movement(target, movement, Reuse::cached).run(); }
+void move_into(const AnyArray& target, const Movement& movement) {
+  bind_movement(target, movement, Reuse::cached).run();
+}
 
 AnyArray move_to_new(const Movement& movement, const std::optional<Sharding>& sharding, const Ghosts& ghosts) {
   const AnyArray& source = movement.source;

@@ -44,7 +44,8 @@ AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
   if (arrays.empty()) fail("stack: there are no arrays");
   const AnyArray& first = arrays.front();
   for (const AnyArray& array : arrays) {
-    if (array.shape() != first.shape()) fail("stack: shapes {} and {} differ", to_string(first.shape()), to_string(array.shape()));
+    if (array.shape() != first.shape())
+      fail("stack: shapes {} and {} differ", to_string(first.shape()), to_string(array.shape()));
     in_call("stack", [&] { expect_same_processes(first.mesh(), array.mesh()); });
   }
   const int rank = first.rank() + 1;
@@ -56,8 +57,9 @@ AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
   dims.insert(dims.begin() + place, -1);
   Dims shape;
   for (const int d : dims) shape.push_back(d < 0 ? static_cast<Index>(arrays.size()) : first.shape()[d]);
-  AnyArray result = allocate("stack", first.element_type(), shape, {first.mesh(), first.sharding().partition().select(dims)},
-                             {}, Zeroed::nothing, names_of(first, dims));
+  AnyArray result =
+      allocate("stack", first.element_type(), shape, {first.mesh(), first.sharding().partition().select(dims)}, {},
+               Zeroed::nothing, names_of(first, dims));
 
   std::vector<Subscript> subscripts(static_cast<std::size_t>(place) + 1, whole);
   Index number = 0;

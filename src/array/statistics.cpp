@@ -16,7 +16,9 @@ template <class T>
 struct SquaredDistance {
   Wide<T> center;
 
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(const T& value) const { return squared(Convert<Wide<T>>()(value) - center); }
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(const T& value) const {
+    return squared(Convert<Wide<T>>()(value) - center);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION static double squared(double x) { return x * x; }
   KOKKOS_FORCEINLINE_FUNCTION static double squared(const Kokkos::complex<double>& z) {

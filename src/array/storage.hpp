@@ -6,16 +6,18 @@
 namespace kshard::detail {
 
 /// An array on memory that is large enough for this rank's shard. Not collective.
-AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout, const Dims& ghosts,
-                     AxisNames names = {});
+AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout,
+                     const Dims& ghosts, AxisNames names = {});
 
-/// An array without ghosts on workspace from the pool, for the length of one call. Not collective; failure aborts the job.
+/// An array without ghosts on workspace from the pool, for the length of one call. Not collective; failure aborts the
+/// job.
 AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding& sharding);
 
 /// The bytes of a dense array. Throws if the number overflows.
 Index bytes_of(const Dims& extents, const ElementType& type);
 
-/// Collective: allocates `bytes` on this rank, or throws on every rank. `most_bytes` is the largest request of any rank.
+/// Collective: allocates `bytes` on this rank, or throws on every rank. `most_bytes` is the largest request of any
+/// rank.
 Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index most_bytes,
                            const std::string& label);
 

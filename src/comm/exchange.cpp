@@ -1,5 +1,4 @@
 #include "comm/exchange.hpp"
-
 #include "core/strided.hpp"
 
 #include <kshard/core/detail/launch.hpp>
@@ -28,7 +27,9 @@ Cost traffic_of(const Plan& plan, const std::vector<ElementType>& types) {
   return plan.cost(bytes);
 }
 
-bool uses_kernels(const Network& network, Space space) { return space == Space::device && network.packs_with_kernels(); }
+bool uses_kernels(const Network& network, Space space) {
+  return space == Space::device && network.packs_with_kernels();
+}
 
 MessageWindow::Options window_options(const Network& network, Stream::Role role, Space space, bool adds) {
   const bool is_staged = space == Space::device && network.settings().transport == Transport::staged;
@@ -44,7 +45,9 @@ Exchange::Side::Side(Network& network, std::vector<Stream> all_streams, Stream::
   Ring* const ring = adds ? nullptr : network.ring();
   for (const Stream& stream : streams) {
     all.push_back(&stream);
-    Pipe* const pipe = ring == nullptr ? nullptr : role == Stream::Role::send ? ring->to(stream.peer) : ring->from(stream.peer);
+    Pipe* const pipe = ring == nullptr              ? nullptr
+                       : role == Stream::Role::send ? ring->to(stream.peer)
+                                                    : ring->from(stream.peer);
     if (pipe == nullptr) {
       off_ring.push_back(&stream);
     } else {
@@ -53,7 +56,8 @@ Exchange::Side::Side(Network& network, std::vector<Stream> all_streams, Stream::
   }
 }
 
-Exchange::Exchange(std::shared_ptr<Network> network, const Plan& plan, const std::vector<ElementType>& types, Route route)
+Exchange::Exchange(std::shared_ptr<Network> network, const Plan& plan, const std::vector<ElementType>& types,
+                   Route route)
     : network_(std::move(network)),
       route_(route),
       fields_(unbound_fields(types)),
@@ -193,7 +197,8 @@ void Exchange::end() {
 }
 
 void Exchange::finish() {
-  // After this the caller may block in its own MPI call, while another rank waits for a plan that was started with this.
+  // After this the caller may block in its own MPI call, while another rank waits for a plan that was started with
+  // this.
   wait_until([&] { return !is_running_ && network_->plans_to_drive == 0; });
 }
 

@@ -71,7 +71,9 @@ int Mesh::rank() const { return state_->network->all().rank(); }
 int Mesh::size() const { return grid().size(); }
 int Mesh::size(std::string_view axis) const { return grid().size(grid().axis(axis)); }
 int Mesh::coordinate(std::string_view axis) const { return grid().coordinate(rank(), grid().axis(axis)); }
-int Mesh::neighbor(std::string_view axis, int offset) const { return grid().neighbor(rank(), grid().axis(axis), offset); }
+int Mesh::neighbor(std::string_view axis, int offset) const {
+  return grid().neighbor(rank(), grid().axis(axis), offset);
+}
 MPI_Comm Mesh::comm() const { return state_->network->for_users().comm(); }
 MPI_Comm Mesh::comm(std::string_view axis) const { return state_->network->along({grid().axis(axis)}).comm(); }
 const Grid& Mesh::grid() const { return state_->network->grid(); }

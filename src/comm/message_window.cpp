@@ -72,7 +72,8 @@ bool MessageWindow::retire(Packer& packer) {
     int done = 0;
     MPI_Test(&m.request, &done, MPI_STATUS_IGNORE);
     if (done == 0) break;
-    if (options_.role == Stream::Role::receive && !is_in_place(*m.stream)) packer.unpack(*m.stream, m.begin, m.end, m.data);
+    if (options_.role == Stream::Role::receive && !is_in_place(*m.stream))
+      packer.unpack(*m.stream, m.begin, m.end, m.data);
   }
   return retired_ > before;
 }

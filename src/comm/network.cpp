@@ -1,5 +1,4 @@
 #include "comm/network.hpp"
-
 #include "core/fail.hpp"
 #include "core/job.hpp"
 

@@ -25,7 +25,8 @@ class Network {
   const Team& for_users() const { return for_users_; }
 
   /// The ranks that differ from this one only along `axes`, in order of block. Only collectives may use it. The first
-  /// call for a list of several axes is collective over all ranks; nothing is ever evicted, so all agree on which it is.
+  /// call for a list of several axes is collective over all ranks; nothing is ever evicted, so all agree on which it
+  /// is.
   const Team& along(const AxisList& axes);
 
   /// Null unless the transport is `shared_memory`.

@@ -1,5 +1,4 @@
 #include "comm/settings.hpp"
-
 #include "core/fail.hpp"
 #include "core/job.hpp"
 
@@ -51,7 +50,8 @@ Transport choose_transport(Transport wanted, const Abilities& can) {
     fail("transport {} cannot reach GPU memory; use staged or gpu_aware", to_string(wanted));
   }
   if (!can.mpi_reads_gpu_memory) {
-    fail("transport gpu_aware needs an MPI that reports CUDA support, and a Kokkos without cudaMallocAsync; use staged");
+    fail(
+        "transport gpu_aware needs an MPI that reports CUDA support, and a Kokkos without cudaMallocAsync; use staged");
   }
   return wanted;
 }
@@ -61,8 +61,8 @@ Transport choose_transport(Transport wanted, const Abilities& can) {
 Abilities own_abilities() {
   // Open MPI and MPICH have the query; Cray's MPI has the variable.
   void* const query = on_gpu ? dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support") : nullptr;
-  const bool is_aware = query != nullptr ? reinterpret_cast<int (*)()>(query)() != 0
-                                         : environment("MPICH_GPU_SUPPORT_ENABLED") == "1";
+  const bool is_aware =
+      query != nullptr ? reinterpret_cast<int (*)()>(query)() != 0 : environment("MPICH_GPU_SUPPORT_ENABLED") == "1";
   return {on_gpu, gpu_style(), is_aware && !pools_device_memory};
 }
 

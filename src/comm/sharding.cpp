@@ -11,14 +11,14 @@ Sharding::Sharding(const Mesh& mesh, const PartitionSpec& spec)
 Sharding::Sharding(Mesh mesh, Partition partition)
     : mesh_(std::move(mesh)), partition_(std::make_shared<const Partition>(std::move(partition))) {
   if (partition_->grid() != mesh_.grid()) {
-    detail::fail("Sharding: the partition is on {}, but the mesh is {}", to_string(partition_->grid()), to_string(mesh_));
+    detail::fail("Sharding: the partition is on {}, but the mesh is {}", to_string(partition_->grid()),
+                 to_string(mesh_));
   }
 }
 
 Sharding Sharding::with_cuts(int dim, std::vector<Index> bounds) const {
-  return detail::in_call("with_cuts", [&] {
-    return Sharding(mesh_, partition_->with_cuts(dim, Cuts::from_bounds(std::move(bounds))));
-  });
+  return detail::in_call(
+      "with_cuts", [&] { return Sharding(mesh_, partition_->with_cuts(dim, Cuts::from_bounds(std::move(bounds)))); });
 }
 
 Sharding partitioned(const Mesh& mesh) {

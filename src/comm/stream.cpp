@@ -2,20 +2,47 @@
 
 namespace kshard::detail {
 
-std::vector<Stream> make_streams(const std::vector<Piece>& pieces, const std::vector<Field>& fields, Stream::Role role) {
-  std::vector<Stream> streams;
+namespace {
+
+struct PieceBlock {
+  const Piece* piece;
+  Block block;
+};
+
+/// Both ends of a stream know both sides of each piece, and so arrive at the same blocks.
+std::vector<PieceBlock> blocks_of(const std::vector<Piece>& pieces, const std::vector<Field>& fields) {
+  std::vector<PieceBlock> blocks;
   for (const Piece& piece : pieces) {
-    const auto field = static_cast<std::size_t>(piece.field);
-    for (const Block& block : make_blocks(piece.extents, piece.source, piece.target, fields[field].type.bytes)) {
-      if (streams.empty() || streams.back().peer != piece.peer) streams.push_back({piece.peer, {}});
-      std::vector<Stream::Part>& parts = streams.back().parts;
-      // Each array's numbers are aligned in the buffer, whatever came before them.
-      const Index begin = parts.empty() ? 0 : round_up(parts.back().end, parts.back().field == field ? 1 : 16);
-      const Block half = role == Stream::Role::send      ? block.packing(begin)
-                         : role == Stream::Role::receive ? block.unpacking(begin)
-                                                         : block;
-      parts.push_back({half, begin, begin + block.bytes(), field, piece.negate && role != Stream::Role::send});
+    const Index element_bytes = fields[static_cast<std::size_t>(piece.field)].type.bytes;
+    for (const Block& block : make_blocks(piece.extents, piece.source, piece.target, element_bytes)) {
+      const Piece* const last = blocks.empty() ? nullptr : blocks.back().piece;
+      const bool is_akin =
+          last != nullptr && last->peer == piece.peer && last->field == piece.field && last->negate == piece.negate;
+      if (const std::optional<Block> both = is_akin ? interleave(blocks.back().block, block) : std::nullopt) {
+        blocks.back().block = *both;
+      } else {
+        blocks.push_back({&piece, block});
+      }
     }
+  }
+  return blocks;
+}
+
+}  // namespace
+
+std::vector<Stream> make_streams(const std::vector<Piece>& pieces, const std::vector<Field>& fields,
+                                 Stream::Role role) {
+  std::vector<Stream> streams;
+  for (const auto& [piece, block] : blocks_of(pieces, fields)) {
+    if (streams.empty() || streams.back().peer != piece->peer) streams.push_back({piece->peer, {}});
+    std::vector<Stream::Part>& parts = streams.back().parts;
+    // Each array's numbers are aligned in the buffer, whatever came before them.
+    const auto field = static_cast<std::size_t>(piece->field);
+    const Index begin = parts.empty() ? 0 : round_up(parts.back().end, parts.back().field == field ? 1 : 16);
+    const Block half = role == Stream::Role::send      ? block.packing(begin)
+                       : role == Stream::Role::receive ? block.unpacking(begin)
+                                                       : block;
+    parts.push_back({half, begin, begin + block.bytes(), field, piece->negate && role != Stream::Role::send});
   }
   return streams;
 }

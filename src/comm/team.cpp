@@ -1,5 +1,4 @@
 #include "comm/team.hpp"
-
 #include "core/fail.hpp"
 #include "core/job.hpp"
 

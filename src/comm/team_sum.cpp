@@ -1,5 +1,4 @@
 #include "comm/team_sum.hpp"
-
 #include "core/dispatch.hpp"
 #include "core/protection.hpp"
 #include "core/strided.hpp"
@@ -52,7 +51,8 @@ void all_reduce_sum(Network& network, const AxisList& axes, const Strided& value
   network.bytes_received += count * values.type.bytes;
 }
 
-void reduce_scatter_sum(Network& network, const AxisList& axes, const Strided& values, const std::vector<Index>& bounds) {
+void reduce_scatter_sum(Network& network, const AxisList& axes, const Strided& values,
+                        const std::vector<Index>& bounds) {
   if (network.grid().block_count(axes) == 1) return;
   const Team& team = network.along(axes);
   const auto me = static_cast<std::size_t>(team.rank());
@@ -66,8 +66,8 @@ void reduce_scatter_sum(Network& network, const AxisList& axes, const Strided& v
       counts[m] = static_cast<int>(std::clamp(bounds[m + 1], begin, end) - std::clamp(bounds[m], begin, end));
     }
     copy(dense(buffer.data(), Space::host, values.type, {end - begin}), elements(values, begin, end - begin));
-    call_and_wait(MPI_Ireduce_scatter, MPI_IN_PLACE, buffer.data(), counts.data(), mpi_type(values.type.scalar), MPI_SUM,
-                  team.comm());
+    call_and_wait(MPI_Ireduce_scatter, MPI_IN_PLACE, buffer.data(), counts.data(), mpi_type(values.type.scalar),
+                  MPI_SUM, team.comm());
     copy(elements(values, std::clamp(bounds[me], begin, end), counts[me]),
          dense(buffer.data(), Space::host, values.type, {counts[me]}));
   }

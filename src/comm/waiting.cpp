@@ -1,5 +1,4 @@
 #include "comm/waiting.hpp"
-
 #include "core/job.hpp"
 
 #include <kshard/core/compat.hpp>

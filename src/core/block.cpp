@@ -84,6 +84,24 @@ Block Block::row(Index index) const {
   return block;
 }
 
+std::optional<Block> interleave(const Block& first, const Block& second) {
+  const auto is_same = [](const Block::Axis& a, const Block::Axis& b) {
+    return a.extent == b.extent && a.source == b.source && a.target == b.target;
+  };
+  if (first.rank == 0 || first.rank == Block::most_axes || first.run != second.run || first.run > 64 ||
+      !std::equal(first.axes, first.axes + first.rank, second.axes, second.axes + second.rank, is_same)) {
+    return std::nullopt;
+  }
+  const Index apart = std::abs(second.target - first.target);
+  const bool fits_between = std::all_of(first.axes, first.axes + first.rank, [&](const Block::Axis& axis) {
+    return apart + first.run <= std::abs(axis.target);
+  });
+  if (apart < first.run || !fits_between) return std::nullopt;
+  Block both = first;
+  both.axes[both.rank++] = {2, second.source - first.source, second.target - first.target};
+  return both;
+}
+
 std::vector<Block> make_blocks(const Dims& extents, const PieceSide& source, const PieceSide& target,
                                Index element_bytes) {
   if (extents.size() == 0) return {};

@@ -2,11 +2,13 @@
 
 #include <kshard/layout/detail/plan.hpp>
 
+#include <optional>
 #include <vector>
 
 namespace kshard::detail {
 
-/// A strided copy in bytes: `run` contiguous bytes at each index of the axes. Its bytes are numbered in row-major order.
+/// A strided copy in bytes: `run` contiguous bytes at each index of the axes. Its bytes are numbered in row-major
+/// order.
 struct Block {
   /// One more than an array has, for the strips of a permutation.
   static constexpr int most_axes = max_rank + 1;
@@ -47,6 +49,10 @@ struct Block {
 /// use whole cache lines on both sides.
 std::vector<Block> make_blocks(const Dims& extents, const PieceSide& source, const PieceSide& target,
                                Index element_bytes);
+
+/// Two blocks as one, if they are alike and their short runs alternate in the target, as a shard's two last faces do.
+/// Copied apart, each would fetch the same cache lines.
+std::optional<Block> interleave(const Block& first, const Block& second);
 
 /// Calls `f` with the blocks that make up the bytes from `begin` to `end`.
 template <class F>

@@ -27,20 +27,22 @@ void for_each_plane(const Block::Axis* axes, int rank, const std::byte* source, 
 
 template <class Move>
 void move_plane(const std::byte* source, std::byte* target, Block::Axis outer, Block::Axis inner, Move move) {
-  for (Index i = 0; i < outer.extent; ++i) {
-    for (Index j = 0; j < inner.extent; ++j) {
-      move(target + i * outer.target + j * inner.target, source + i * outer.source + j * inner.source);
+  for (Index i = 0; i < outer.extent; ++i, source += outer.source, target += outer.target) {
+    if (inner.extent == 2) {  // interleaved blocks, whose loop would cost more than their moves
+      move(target, source);
+      move(target + inner.target, source + inner.source);
+      continue;
     }
+    for (Index j = 0; j < inner.extent; ++j) move(target + j * inner.target, source + j * inner.source);
   }
 }
 
 /// Calls `move(target, source)` for each run of a block.
 template <class Move>
 void move_runs(const Block& block, const Copy& copy, Move move) {
-  for_each_plane(block.axes, block.rank, copy.source + block.source, copy.target + block.target,
-                 [move](auto source, auto target, auto outer, auto inner) {
-                   move_plane(source, target, outer, inner, move);
-                 });
+  for_each_plane(
+      block.axes, block.rank, copy.source + block.source, copy.target + block.target,
+      [move](auto source, auto target, auto outer, auto inner) { move_plane(source, target, outer, inner, move); });
 }
 
 template <Index Bytes>
@@ -57,8 +59,13 @@ void transpose_plane(const std::byte* source, std::byte* target, Block::Axis out
     for (Index j = 0; j < inner.extent; j += side) {
       const Index height = std::min(side, outer.extent - i);
       const Index width = std::min(side, inner.extent - j);
-      move_plane(source + i * outer.source + j * inner.source, tile, {width, inner.source, side * Bytes},
-                 {height, outer.source, Bytes}, MoveWord<Bytes>());
+      const std::byte* const corner = source + i * outer.source + j * inner.source;
+      // The processor cannot follow so many short rows by itself.
+      for (Index row = 0; i + 2 * side <= outer.extent && row < width; ++row) {
+        for (Index k = side; k < 2 * side; k += cache_line / Bytes)
+          __builtin_prefetch(corner + row * inner.source + k * outer.source, 0, 2);
+      }
+      move_plane(corner, tile, {width, inner.source, side * Bytes}, {height, outer.source, Bytes}, MoveWord<Bytes>());
       move_plane(tile, target + i * outer.target + j * inner.target, {height, Bytes, outer.target},
                  {width, side * Bytes, inner.target}, MoveWord<Bytes>());
     }
@@ -67,7 +74,8 @@ void transpose_plane(const std::byte* source, std::byte* target, Block::Axis out
 
 template <Index Bytes>
 void move_words(const Block& block, const Copy& copy) {
-  if (block.rank >= 2 && std::abs(block.axes[block.rank - 2].source) < std::abs(block.axes[block.rank - 1].source)) {
+  const Block::Axis* const end = block.axes + block.rank;
+  if (block.rank >= 2 && end[-1].extent > 2 && std::abs(end[-2].source) < std::abs(end[-1].source)) {
     for_each_plane(block.axes, block.rank, copy.source + block.source, copy.target + block.target,
                    transpose_plane<Bytes>);
   } else {

@@ -69,7 +69,8 @@ std::vector<GpuChoice> choose_gpus(const std::vector<std::vector<std::string>>& 
 
 int share_of_cores(const std::vector<CoreSet>& allowed, int me) {
   const CoreSet& mine = allowed[static_cast<std::size_t>(me)];
-  const auto rivals = std::count_if(allowed.begin(), allowed.end(), [&](const CoreSet& set) { return (set & mine).any(); });
+  const auto rivals =
+      std::count_if(allowed.begin(), allowed.end(), [&](const CoreSet& set) { return (set & mine).any(); });
   return std::max(static_cast<int>(mine.count()) / std::max(static_cast<int>(rivals), 1), 1);
 }
 

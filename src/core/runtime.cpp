@@ -78,8 +78,7 @@ class KokkosScope {
       fail("this build needs a CUDA GPU, and none is visible; check the driver and CUDA_VISIBLE_DEVICES");
     }
     take_flags(argc, argv);
-    if (on_gpu && !is_given("device") && !environment("KOKKOS_DEVICE_ID") &&
-        !environment("KOKKOS_MAP_DEVICE_ID_BY")) {
+    if (on_gpu && !is_given("device") && !environment("KOKKOS_DEVICE_ID") && !environment("KOKKOS_MAP_DEVICE_ID_BY")) {
       flags_.push_back(fmt::format("--kokkos-device-id={}", place.gpu));
     }
     if (!is_given("threads") && !environment("OMP_NUM_THREADS") && !environment("KOKKOS_NUM_THREADS")) {

@@ -1,6 +1,5 @@
-#include "core/strided.hpp"
-
 #include "core/protection.hpp"
+#include "core/strided.hpp"
 
 #include <kshard/core/detail/launch.hpp>
 
@@ -12,9 +11,9 @@ constexpr Index staging_bytes = Index{8} << 20;
 template <class TargetSpace, class SourceSpace>
 void deep_copy_bytes(std::byte* target, const std::byte* source, Index bytes) {
   const auto count = static_cast<std::size_t>(bytes);
-  Kokkos::deep_copy(Kokkos::View<char*, TargetSpace, Kokkos::MemoryUnmanaged>(reinterpret_cast<char*>(target), count),
-                    Kokkos::View<const char*, SourceSpace, Kokkos::MemoryUnmanaged>(
-                        reinterpret_cast<const char*>(source), count));
+  Kokkos::deep_copy(
+      Kokkos::View<char*, TargetSpace, Kokkos::MemoryUnmanaged>(reinterpret_cast<char*>(target), count),
+      Kokkos::View<const char*, SourceSpace, Kokkos::MemoryUnmanaged>(reinterpret_cast<const char*>(source), count));
 }
 
 void copy_on_device(const Block& block, const Copy& copy) {
@@ -44,10 +43,13 @@ void copy_across(const Block& block, const Copy& copy, Space target_space) {
   for (Index begin = 0; begin < bytes; begin += staging_bytes) {
     const Index end = std::min(begin + staging_bytes, bytes);
     fence();
-    for_each_part(block.packing(-begin), begin, end, [&](const Block& part) { pack(part, {copy.source, buffer.data()}); });
+    for_each_part(block.packing(-begin), begin, end, [&](const Block& part) {
+      pack(part, {copy.source, buffer.data()});
+    });
     fence();
-    for_each_part(block.unpacking(-begin), begin, end,
-                  [&](const Block& part) { unpack(part, {buffer.data(), copy.target}); });
+    for_each_part(block.unpacking(-begin), begin, end, [&](const Block& part) {
+      unpack(part, {buffer.data(), copy.target});
+    });
   }
 }
 

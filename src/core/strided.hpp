@@ -7,7 +7,9 @@
 namespace kshard::detail {
 
 /// `stream` for a target that no cache would hold, and otherwise `copy`.
-inline Action copy_action(Index target_bytes) { return target_bytes >= (Index{16} << 20) ? Action::stream : Action::copy; }
+inline Action copy_action(Index target_bytes) {
+  return target_bytes >= (Index{16} << 20) ? Action::stream : Action::copy;
+}
 
 /// Copies one block between device and host memory, through a bounded pinned buffer where it is not contiguous. The
 /// host's side is done with on return.

@@ -1,6 +1,5 @@
-#include "io/dataset_reader.hpp"
-
 #include "core/fail.hpp"
+#include "io/dataset_reader.hpp"
 
 namespace kshard::detail {
 
@@ -17,7 +16,8 @@ DatasetReader::DatasetReader(const std::string& path, const std::string& name, c
   const std::optional<ElementType> stored = h5::element_type_of(h5::Id(H5Dget_type(dataset_)));
   const h5::Conversion conversion = stored ? h5::conversion(*stored, type) : h5::Conversion::impossible;
   if (conversion == h5::Conversion::impossible) {
-    fail("{} holds {}, which cannot be read as {}", subject_, stored ? to_string(*stored) : "text or records", to_string(type));
+    fail("{} holds {}, which cannot be read as {}", subject_, stored ? to_string(*stored) : "text or records",
+         to_string(type));
   }
   if (conversion == h5::Conversion::narrowing && !allow_narrowing) {
     fail("{} holds {}, which {} cannot hold exactly; load it as that type, or set allow_narrowing", subject_,

@@ -8,7 +8,8 @@ namespace kshard::detail {
 class DatasetReader {
  public:
   /// Throws unless the dataset is there, has this rank, and converts to the type.
-  DatasetReader(const std::string& path, const std::string& name, const ElementType& type, int rank, bool allow_narrowing);
+  DatasetReader(const std::string& path, const std::string& name, const ElementType& type, int rank,
+                bool allow_narrowing);
 
   Dims shape() const { return h5::shape_of(dataset_); }
 

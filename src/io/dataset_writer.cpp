@@ -1,6 +1,5 @@
-#include "io/dataset_writer.hpp"
-
 #include "core/fail.hpp"
+#include "io/dataset_writer.hpp"
 
 namespace kshard::detail {
 namespace {
@@ -45,7 +44,8 @@ bool DatasetWriter::is_overwritable(const h5::Id& dataset, const Dims& shape) co
   // Only a contiguous dataset that has its storage is sure to need no more room.
   const h5::Id space(H5Dget_space(dataset));
   return H5Sget_simple_extent_ndims(space) == shape.rank() && h5::shape_of(dataset) == shape &&
-         H5Tequal(h5::Id(H5Dget_type(dataset)), type_) > 0 && (shape.size() == 0 || H5Dget_offset(dataset) != HADDR_UNDEF);
+         H5Tequal(h5::Id(H5Dget_type(dataset)), type_) > 0 &&
+         (shape.size() == 0 || H5Dget_offset(dataset) != HADDR_UNDEF);
 }
 
 void DatasetWriter::write(const Region& region, const void* data) const {

@@ -1,6 +1,5 @@
-#include "io/files.hpp"
-
 #include "core/fail.hpp"
+#include "io/files.hpp"
 
 #include <kshard/layout/cost.hpp>
 
@@ -48,7 +47,8 @@ int reserve(int descriptor, const fs::path& file, Index bytes) {
   if (!unknown && space.capacity > 0 && space.free < static_cast<std::uintmax_t>(bytes)) return ENOSPC;
 #ifdef __linux__
   // Unlike the figure above, this heeds quotas and other writers. Some file systems lack it.
-  if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, size, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+  if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, size, bytes) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     return errno;
   }
 #endif
@@ -63,7 +63,8 @@ void release(int descriptor) {
 /// Where a file that is written through `path` ends up, even if it is a link to nothing yet.
 fs::path behind_links(fs::path path) {
   std::error_code error;
-  for (int depth = 0; depth < 40 && fs::is_symlink(path, error); ++depth) path = path.parent_path() / fs::read_symlink(path, error);
+  for (int depth = 0; depth < 40 && fs::is_symlink(path, error); ++depth)
+    path = path.parent_path() / fs::read_symlink(path, error);
   return fs::absolute(path, error);
 }
 
@@ -73,7 +74,8 @@ void expect_access(const std::string& path, bool to_write) {
   expect_well_formed(path);
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) fail_on_file("open", path);
-  if (!S_ISREG(status.st_mode)) fail("cannot open '{}': it is {}", path, S_ISDIR(status.st_mode) ? "a folder" : "not a file");
+  if (!S_ISREG(status.st_mode))
+    fail("cannot open '{}': it is {}", path, S_ISDIR(status.st_mode) ? "a folder" : "not a file");
   if (access(path.c_str(), to_write ? R_OK | W_OK : R_OK) != 0) fail_on_file(to_write ? "write to" : "read", path);
 }
 

@@ -1,7 +1,6 @@
-#include "io/hdf5.hpp"
-
 #include "core/fail.hpp"
 #include "io/files.hpp"
+#include "io/hdf5.hpp"
 
 #include <array>
 #include <limits>
@@ -84,7 +83,8 @@ Id make_space(const Dims& shape) { return Id(H5Screate_simple(shape.rank(), size
 
 Dims shape_of(hid_t dataset) {
   hsize_t extents[H5S_MAX_RANK];
-  const int rank = check(H5Sget_simple_extent_dims(Id(H5Dget_space(dataset)), extents, nullptr), "cannot read the shape");
+  const int rank =
+      check(H5Sget_simple_extent_dims(Id(H5Dget_space(dataset)), extents, nullptr), "cannot read the shape");
   Dims shape;
   for (int d = 0; d < rank; ++d) {
     shape.push_back(static_cast<Index>(std::min<hsize_t>(extents[d], std::numeric_limits<Index>::max())));
@@ -94,7 +94,8 @@ Dims shape_of(hid_t dataset) {
 
 Id select(hid_t dataset, const Region& region) {
   Id space(H5Dget_space(dataset));
-  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, sizes(region.lo).data(), nullptr, sizes(region.shape()).data(), nullptr),
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, sizes(region.lo).data(), nullptr, sizes(region.shape()).data(),
+                            nullptr),
         "cannot select a slab");
   return space;
 }

@@ -29,8 +29,8 @@ void for_each_slab(std::string_view call, const AnyArray& array, Index slab_byte
   const Index element_bytes = array.element_type().bytes;
   const Slabs slabs(array.shape(), slab_bytes / element_bytes);
   const Index bytes = slabs.largest() * element_bytes;
-  const Memory buffer =
-      allocate_everywhere(call, array.mesh(), Space::host, array.mesh().rank() == root ? bytes : 0, bytes, "kshard::slab");
+  const Memory buffer = allocate_everywhere(call, array.mesh(), Space::host, array.mesh().rank() == root ? bytes : 0,
+                                            bytes, "kshard::slab");
   for (Index slab = 0; slab < slabs.count(); ++slab) f(slabs[slab], buffer);
 }
 
@@ -52,8 +52,8 @@ void save(const std::string& path, const std::string& name, const AnyArray& arra
   on_root(call, mesh, [&] { writer->commit(); });
 }
 
-AnyArray load(const std::string& path, const std::string& name, const ElementType& type, int rank, const Sharding& sharding,
-              const Ghosts& ghosts, const io::LoadOptions& options) {
+AnyArray load(const std::string& path, const std::string& name, const ElementType& type, int rank,
+              const Sharding& sharding, const Ghosts& ghosts, const io::LoadOptions& options) {
   constexpr std::string_view call = "load";
   const Mesh& mesh = sharding.mesh();
   network_of(mesh).check([&] { return fmt::format("load of '{}' in '{}' with {} axes", name, path, rank); });

@@ -1,6 +1,5 @@
-#include "io/types.hpp"
-
 #include "core/dispatch.hpp"
+#include "io/types.hpp"
 
 #include <limits>
 

@@ -41,7 +41,8 @@ Index Cuts::begin(int block) const {
 }
 
 int Cuts::owner(Index index) const {
-  if (bounds_) return static_cast<int>(std::upper_bound(bounds_->begin(), bounds_->end(), index) - bounds_->begin()) - 1;
+  if (bounds_)
+    return static_cast<int>(std::upper_bound(bounds_->begin(), bounds_->end(), index) - bounds_->begin()) - 1;
   if (holder_ >= 0) return holder_;
   return static_cast<int>((Wide{index + 1} * blocks_ - 1) / extent_);
 }

@@ -23,7 +23,8 @@ std::string axes_text(const std::vector<MeshAxis>& axes) {
 void check_axes(const std::vector<MeshAxis>& axes) {
   if (axes.empty()) fail("a mesh needs at least one axis");
   for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
-    if (axis->name.empty() || axis->name == "None") fail("mesh {}: '{}' cannot name an axis", axes_text(axes), axis->name);
+    if (axis->name.empty() || axis->name == "None")
+      fail("mesh {}: '{}' cannot name an axis", axes_text(axes), axis->name);
     if (axis->size < 1 && axis->size != automatic) {
       fail("mesh {}: the size of axis '{}' must be at least 1, or automatic", axes_text(axes), axis->name);
     }

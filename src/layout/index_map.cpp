@@ -58,7 +58,8 @@ IndexMap slicing_map(const Dims& shape, const std::vector<Subscript>& subscripts
       continue;
     }
     const Index index = std::get<Index>(subscript);
-    if (index < -shape[d] || index >= shape[d]) fail("index {} lies outside axis {} of shape {}", index, d, to_string(shape));
+    if (index < -shape[d] || index >= shape[d])
+      fail("index {} lies outside axis {} of shape {}", index, d, to_string(shape));
     map.push_back({d, -1, {Run{1, wrap(index, shape[d])}}});
   }
   return map;

@@ -83,7 +83,8 @@ class Scanner {
 
   [[noreturn]] void reject(std::string_view why) const {
     std::string line(text_);
-    std::replace_if(line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    std::replace_if(
+        line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
     // Counts characters rather than UTF-8 bytes, to put the mark under the fault.
     const auto column = std::count_if(text_.begin(), text_.begin() + at_, [](char c) { return (c & 0xC0) != 0x80; });
     throw Error(fmt::format("bad {}: {}\n  {}\n  {}^", subject_, why, line,

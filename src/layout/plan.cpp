@@ -37,7 +37,8 @@ Plan Plan::reversed() const {
 Cost Plan::cost(const std::vector<Index>& element_bytes) const {
   const auto bytes = [&](const std::vector<Piece>& pieces) {
     Index sum = 0;
-    for (const Piece& piece : pieces) sum += piece.extents.size() * element_bytes[static_cast<std::size_t>(piece.field)];
+    for (const Piece& piece : pieces)
+      sum += piece.extents.size() * element_bytes[static_cast<std::size_t>(piece.field)];
     return sum;
   };
   const auto peers = [](const std::vector<Piece>& pieces) {

@@ -50,7 +50,9 @@ class Planner {
   }
 
  private:
-  static Cuts cuts_of(const Storage& storage, int axis) { return axis < 0 ? Cuts::even(1, 1) : storage.layout.cuts(axis); }
+  static Cuts cuts_of(const Storage& storage, int axis) {
+    return axis < 0 ? Cuts::even(1, 1) : storage.layout.cuts(axis);
+  }
 
   bool is_wanted(const Choice& choice) const {
     const auto ghost_axes = std::count_if(choice.begin(), choice.end(), [](const Segment* s) { return s->in_ghosts; });
@@ -89,7 +91,8 @@ class Planner {
     int holder = plan.rank;
     for (std::size_t a = 0; a < map_.size(); ++a) {
       const int axis = map_[a].source_axis;
-      if (axis >= 0) holder = source_.layout.grid().with_block(holder, source_.layout.axes(axis), choice[a]->source_block);
+      if (axis >= 0)
+        holder = source_.layout.grid().with_block(holder, source_.layout.axes(axis), choice[a]->source_block);
     }
     Piece piece = make_piece(choice, holder, order_.to_target(plan.rank));
     piece.peer = holder;

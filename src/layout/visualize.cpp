@@ -88,7 +88,8 @@ std::string visualize(const Layout& layout) {
   // The first two cut dimensions are drawn, and each block of the other cut ones gets a panel.
   std::vector<int> dims(static_cast<std::size_t>(layout.rank()));
   std::iota(dims.begin(), dims.end(), 0);
-  const auto uncut = std::stable_partition(dims.begin(), dims.end(), [&](int d) { return layout.cuts(d).blocks() > 1; });
+  const auto uncut =
+      std::stable_partition(dims.begin(), dims.end(), [&](int d) { return layout.cuts(d).blocks() > 1; });
   const std::vector<int> paneled(dims.begin() + 2, std::max(uncut, dims.begin() + 2));
   const int down = std::min(dims[0], dims[1]);
   const int across = std::max(dims[0], dims[1]);
@@ -102,7 +103,8 @@ std::string visualize(const Layout& layout) {
       continue;
     }
     const int rank = layout.grid().with_block(0, panel_axes, panel);
-    for (const int d : paneled) text += fmt::format("dimension {} at {}\n", d, range_label(layout, d, layout.block(rank, d)));
+    for (const int d : paneled)
+      text += fmt::format("dimension {} at {}\n", d, range_label(layout, d, layout.block(rank, d)));
     text += draw_panel(layout, down, across, rank);
   }
   return text;

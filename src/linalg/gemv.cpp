@@ -1,6 +1,5 @@
-#include "linalg/gemv.hpp"
-
 #include "core/strided.hpp"
+#include "linalg/gemv.hpp"
 
 #include <KokkosBlas2_gemv.hpp>
 
@@ -9,7 +8,8 @@ namespace {
 
 /// Kokkos Kernels reaches the vendor's BLAS only for exactly these types.
 template <class Data>
-using BlasView = Kokkos::View<Data, Kokkos::LayoutLeft, Kokkos::Device<ExecutionSpace, MemorySpace>, Kokkos::MemoryUnmanaged>;
+using BlasView =
+    Kokkos::View<Data, Kokkos::LayoutLeft, Kokkos::Device<ExecutionSpace, MemorySpace>, Kokkos::MemoryUnmanaged>;
 
 /// The row-major matrix is handed over as its column-major transpose.
 template <class T>
@@ -36,7 +36,9 @@ void gemv(const Strided& y, const Strided& a, const Strided& x, int summed_dim, 
   for (Index row = 0; row < a.extents[0]; row += height) {
     for (Index column = 0; column < a.extents[1]; column += most) {
       const Region part{{row, column}, {std::min(row + height, a.extents[0]), std::min(column + most, a.extents[1])}};
-      const auto along = [&](const Strided& vector, int dim) { return part_of(vector, {{part.lo[dim]}, {part.hi[dim]}}); };
+      const auto along = [&](const Strided& vector, int dim) {
+        return part_of(vector, {{part.lo[dim]}, {part.hi[dim]}});
+      };
       panel(along(y, 1 - summed_dim), part_of(a, part), along(x, summed_dim), summed_dim, part.lo[summed_dim] > 0);
     }
   }

@@ -86,8 +86,9 @@ class MatVec {
 AnyArray matmul(const AnyArray& a, const AnyArray& b, const std::optional<Sharding>& sharding) {
   const MatVec product(a, b);
   if (sharding) product.expect_reachable(sharding->mesh());
-  AnyArray result = allocate("matmul", a.element_type(), product.result_shape(), sharding.value_or(product.natural_sharding()),
-                             {}, Zeroed::nothing, product.result_names());
+  AnyArray result =
+      allocate("matmul", a.element_type(), product.result_shape(), sharding.value_or(product.natural_sharding()), {},
+               Zeroed::nothing, product.result_names());
   product.multiply_into(result);
   return result;
 }
@@ -96,7 +97,8 @@ void matmul_into(const AnyArray& c, const AnyArray& a, const AnyArray& b) {
   const MatVec product(a, b);
   product.expect_reachable(c.mesh());
   if (c.shape() != product.result_shape()) {
-    fail("matmul: the result has shape {}, but the target has {}", to_string(product.result_shape()), to_string(c.shape()));
+    fail("matmul: the result has shape {}, but the target has {}", to_string(product.result_shape()),
+         to_string(c.shape()));
   }
   product.multiply_into(c);
 }

@@ -40,20 +40,30 @@ void draw_tile(T* values, Draw draw, const Index* indices, int count) {
 
 template <class T>
 void draw_tile(T* values, Normal<T> normal, const Index* indices, int count) {
-  NormalDraw<T> draws[tile];
-  for (int j = 0; j < count; ++j) draws[j] = NormalDraw<T>(normal.key, indices[j]);
-  for (int j = 0; j < count; ++j) values[j] = draws[j].central();
-  for (int j = 0; j < count; ++j) {
-    if (!draws[j].is_central()) values[j] = draws[j].tail();
+  // In one loop the chain of dependent steps would be too long for the processor to overlap with the next.
+  T x[tile];
+  T depths[tile];
+  for (int j = 0; j < count; ++j) x[j] = open_unit_draw<T>(normal.key, indices[j]);
+  for (int j = 0; j < count; ++j) depths[j] = erfinv_depth(x[j]);
+  for (int j = 0; j < count; ++j) values[j] = normal_from(x[j], erfinv_center(depths[j]));
+  constexpr int group = 16;
+  for (int first = 0; first < count; first += group) {
+    const int end = std::min(first + group, count);
+    int in_tails = 0;
+    for (int j = first; j < end; ++j) in_tails += depths[j] < center_depth<T> ? 0 : 1;
+    for (int j = first; in_tails > 0 && j < end; ++j) {
+      if (!(depths[j] < center_depth<T>)) values[j] = normal_from(x[j], erfinv_tail(depths[j]));
+    }
   }
 }
 
 /// Gathers the indices of a tile first, so that the draws are vectorised however short the rows are.
 template <class T, class Draw>
-void draw_range(const Draw& draw, const Operand<T*>& cells, const Operand<Counter>& flat, const Dims& extents, Index begin,
-                Index end) {
+void draw_range(const Draw& draw, const Operand<T*>& cells, const Operand<Counter>& flat, const Dims& extents,
+                Index begin, Index end) {
   const auto index_loop = element_loop(extents, Identity(), flat);
-  const auto cell_loop = element_loop(extents, [](T& cell) { return &cell; }, cells);
+  const auto cell_loop = element_loop(
+      extents, [](T& cell) { return &cell; }, cells);
   Index indices[tile];
   T values[tile];
   for (; begin < end; begin += tile) {
@@ -79,7 +89,8 @@ void draw_shard(const AnyArray& array, const Draw<T>& draw) {
 
 template <class T>
 void draw_uniform_as(const AnyArray& array, const random::Key& key, T lo, T hi) {
-  if (!(lo <= hi) || !std::isfinite(hi - lo)) fail("uniform: the range from {} to {} must be finite, and not fall", lo, hi);
+  if (!(lo <= hi) || !std::isfinite(hi - lo))
+    fail("uniform: the range from {} to {} must be finite, and not fall", lo, hi);
   draw_shard(array, Uniform<T>{key, lo, hi});
 }
 

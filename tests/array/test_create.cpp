@@ -110,7 +110,9 @@ TEST(Create, ACallbackThatThrowsOnOneRankThrowsOnAll) {
   };
   const std::string message = "no data for " + std::to_string(culprit);
   EXPECT_ERROR((from_callback<float, 2>({8, 8}, partitioned(plane()), callback)), "from_callback", message);
-  in_both_styles([&] { EXPECT_ERROR((from_host_callback<float, 2>({8, 8}, partitioned(plane()), callback)), message); });
+  in_both_styles([&] {
+    EXPECT_ERROR((from_host_callback<float, 2>({8, 8}, partitioned(plane()), callback)), message);
+  });
 }
 
 TEST(Create, RefusesWhatCannotBeAnArray) {

@@ -23,13 +23,14 @@ struct HaloCase {
     const Dims shape = dice.shape(dice.number(1, 4));
     const Mesh mesh = dice.one_of(meshes);
     const Dims ghosts = dice.widths(shape.rank(), shape.rank() > 2 ? 2 : dice.one_of<int>({2, 3, 30}));
-    array = detail::allocate("halo", type, shape, {mesh, dice.partition(mesh.grid(), shape)}, Ghosts(ghosts), detail::Zeroed::nothing);
+    array = detail::allocate("halo", type, shape, {mesh, dice.partition(mesh.grid(), shape)}, Ghosts(ghosts),
+                             detail::Zeroed::nothing);
     widths = ghosts;
     for (int d = 0; d < shape.rank(); ++d) {
       if (dice.one_in(4)) widths[d] = dice.number(0, static_cast<int>(ghosts[d]));
       const auto boundary = [&](int end) {
-        return dice.one_of<Boundary>({Boundary::periodic(), Boundary::untouched(), Boundary::nearest(), Boundary::even(),
-                                      Boundary::odd(), Boundary::constant(constant_of(d, end))});
+        return dice.one_of<Boundary>({Boundary::periodic(), Boundary::untouched(), Boundary::nearest(),
+                                      Boundary::even(), Boundary::odd(), Boundary::constant(constant_of(d, end))});
       };
       options.boundaries.push_back(dice.one_in(3) ? Boundary::periodic() : AxisBoundary{boundary(0), boundary(1)});
     }
@@ -44,7 +45,8 @@ struct HaloCase {
       outside += index[d] < box.lo[d] || index[d] >= box.hi[d] ? 1 : 0;
       walk(d, result);
     }
-    result.is_written = result.is_written && outside > 0 && (options.corners || outside == 1) && holds(grown(box, widths), index);
+    result.is_written =
+        result.is_written && outside > 0 && (options.corners || outside == 1) && holds(grown(box, widths), index);
     return result;
   }
 
@@ -82,9 +84,9 @@ void for_random_halos(const std::function<void(Dice&, const HaloCase&)>& f) {
     SCOPED_TRACE(to_string(meshes.front().transport()));
     for (int i = 0; i < 40; ++i) {
       f(dice, HaloCase(dice, meshes,
-                       dice.one_of<ElementType>({element_type<std::int8_t>(), element_type<short>(), element_type<int>(),
-                                                 element_type<Index>(), element_type<float>(), element_type<double>(),
-                                                 element_type<Kokkos::complex<float>>()})));
+                       dice.one_of<ElementType>({element_type<std::int8_t>(), element_type<short>(),
+                                                 element_type<int>(), element_type<Index>(), element_type<float>(),
+                                                 element_type<double>(), element_type<Kokkos::complex<float>>()})));
     }
   }
 }
@@ -129,7 +131,9 @@ TEST(Halo, AccumulateIsTheAdjointOfFill) {
   for_random_halos([](Dice& dice, const HaloCase& c) {
     const Layout& layout = c.array.layout();
     const int me = c.array.mesh().rank();
-    const auto before = [&](const Region& box, const Dims& index) { return (flat(index, layout.shape()) + box.hi[0]) % 5; };
+    const auto before = [&](const Region& box, const Dims& index) {
+      return (flat(index, layout.shape()) + box.hi[0]) % 5;
+    };
     write_cells(c.array, [&](const Dims& index) { return before(c.array.box(), index); });
     if (dice.one_in(2)) {
       accumulate_halo(c.array, c.options);
@@ -145,7 +149,8 @@ TEST(Halo, AccumulateIsTheAdjointOfFill) {
       const Region box = layout.box(rank);
       for_each_index(grown(box, c.widths), [&](const Dims& index) {
         const Meaning ghost = c.meaning(box, index);
-        if (ghost.is_written && !ghost.constant) added[flat(ghost.element, layout.shape())] += ghost.sign * before(box, index);
+        if (ghost.is_written && !ghost.constant)
+          added[flat(ghost.element, layout.shape())] += ghost.sign * before(box, index);
       });
     }
     EXPECT_TRUE(has_cells(c.array, [&](const Dims& index) {
@@ -210,7 +215,8 @@ TEST(Halo, InnerCellsCanBeComputedMeanwhile) {
     difference(inner_box(u), result.global(), u.global());
     plan.finish();
     for (const Box<2>& rim : rim_boxes(u)) difference(rim, result.global(), u.global());
-    EXPECT_TRUE(has_cells(result, [&](const Dims& at) { return (at[0] + 2) % n * n + (at[1] + n - 1) % n - at[0] * n - at[1]; }));
+    EXPECT_TRUE(has_cells(
+        result, [&](const Dims& at) { return (at[0] + 2) % n * n + (at[1] + n - 1) % n - at[0] * n - at[1]; }));
     EXPECT_EQ(inner_box(u, Ghosts(0)), u.box());
     EXPECT_EQ(inner_box(u).extent(0), std::max<Index>(u.box().extent(0) - 4, 0));
   }
@@ -224,7 +230,8 @@ TEST(Halo, NamesWhatIsWrong) {
   EXPECT_ERROR(fill_halo(a, with({Boundary::even(), Boundary::even(), Boundary::even()})), "3 boundaries", "2 axes");
   EXPECT_ERROR(fill_halo(a, with({Boundary::odd()})), "uint32 cannot be negated");
   EXPECT_ERROR(fill_halo(a, with({Boundary::constant(0.5)})), "uint32 cannot hold the boundary constant 0.5");
-  EXPECT_ERROR(accumulate_halo(zeros<bool, 2>({8, 8}, a.sharding(), Ghosts(1))), "accumulate_halo: bool cannot be added");
+  EXPECT_ERROR(accumulate_halo(zeros<bool, 2>({8, 8}, a.sharding(), Ghosts(1))),
+               "accumulate_halo: bool cannot be added");
   EXPECT_ERROR(accumulate_halo({a, a}), "array 1 is given twice");
   EXPECT_ERROR(fill_halo(std::vector<AnyArray>()), "no arrays");
 }

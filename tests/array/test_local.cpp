@@ -72,14 +72,16 @@ TEST(FromLocal, CopiesKeepTheAxisOrderOfAnyLayoutAndSpace) {
 TEST(FromLocal, ACopyMayOverlapItsSource) {
   const auto a = arange<int, 1>({50}, replicated(line()), Ghosts(1));
   copy_from_local(a, Kokkos::subview(a.local(), std::pair(0, 50)));
-  EXPECT_TRUE(has_cells(a, owned(a, [](const Dims& at) { return std::max<Index>(at[0] - 1, 0); }, 0)));
+  EXPECT_TRUE(has_cells(a, owned(
+                               a, [](const Dims& at) { return std::max<Index>(at[0] - 1, 0); }, 0)));
 }
 
 TEST(FromLocal, BlocksThatDoNotFitAreTheSameErrorOnEveryRank) {
   const Sharding rows = partitioned(line());
   EXPECT_ERROR(from_local(View<int, 2>("thin", 3, 1), rows, Ghosts(1)), "no room for Ghosts(1)");
   const View<int, 2> wide("wide", 3, 4);
-  EXPECT_ERROR(from_local(View<int, 2>(Kokkos::subview(wide, Kokkos::ALL, std::pair(0, 2))), rows), "use from_local_copy");
+  EXPECT_ERROR(from_local(View<int, 2>(Kokkos::subview(wide, Kokkos::ALL, std::pair(0, 2))), rows),
+               "use from_local_copy");
   NEED_SEVERAL_RANKS();
   const View<int, 2> odd("odd", own_rows(), world_rank() == 1 ? 3 : 2);
   EXPECT_ERROR(from_local(odd, rows), "from_local: on rank 1: the View has 3 owned cells on axis 1", "rank 0 has 2");
@@ -102,7 +104,8 @@ TEST(Gather, AndScatterAreExactOnAnyShardingRootAndTransport) {
       std::vector<short> expected(static_cast<std::size_t>(shape.size()));
       std::iota(expected.begin(), expected.end(), short{0});
       EXPECT_EQ(everyone, expected);
-      EXPECT_EQ(std::vector(whole.data(), whole.data() + whole.size()), a.mesh().rank() == root ? expected : std::vector<short>());
+      EXPECT_EQ(std::vector(whole.data(), whole.data() + whole.size()),
+                a.mesh().rank() == root ? expected : std::vector<short>());
       EXPECT_TRUE(is_arange(scatter(whole, root, {a.mesh(), dice.partition(a.mesh().grid(), shape)}, Ghosts(1))));
     }
   }

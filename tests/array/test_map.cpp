@@ -46,7 +46,8 @@ TEST(Map, CombinesArraysWhoseGhostsDiffer) {
 
     const auto y = arange<float, 2>({7, 5}, x.sharding(), Ghosts(1));
     map_into(y, Weighted(), ones<int, 2>({7, 5}, x.sharding()), y);
-    EXPECT_TRUE(has_cells(y, owned(y, [](const Dims& at) { return 1000 + at[0] * 5 + at[1]; }, 0)));
+    EXPECT_TRUE(has_cells(y, owned(
+                                 y, [](const Dims& at) { return 1000 + at[0] * 5 + at[1]; }, 0)));
   });
 }
 
@@ -56,10 +57,12 @@ TEST(Map, BroadcastsOverUncutAxesWithoutSending) {
     const auto scalar = arange<int, 2>({5, 4}, s);
     const auto vector = arange<float, 3>({5, 4, 3}, s);
     const Index sent = plane().bytes_sent();
-    EXPECT_TRUE(has_cells(map(Weighted(), scalar, vector),
-                          [](const Dims& at) { return 1000 * (at[0] * 4 + at[1]) + flat(at, {5, 4, 3}); }));
-    EXPECT_TRUE(has_cells(map(Weighted(), arange<int, 3>({1, 1, 3}, replicated(plane())), vector),
-                          [](const Dims& at) { return 1000 * at[2] + flat(at, {5, 4, 3}); }));
+    EXPECT_TRUE(has_cells(map(Weighted(), scalar, vector), [](const Dims& at) {
+      return 1000 * (at[0] * 4 + at[1]) + flat(at, {5, 4, 3});
+    }));
+    EXPECT_TRUE(has_cells(map(Weighted(), arange<int, 3>({1, 1, 3}, replicated(plane())), vector), [](const Dims& at) {
+      return 1000 * at[2] + flat(at, {5, 4, 3});
+    }));
 
     const auto column = arange<int, 2>({5, 1}, {plane(), P("x")});
     const auto row = arange<float, 2>({1, 4}, {plane(), P(none, "y")});
@@ -82,7 +85,8 @@ TEST(Map, ConvertsElementTypes) {
 
 TEST(Map, RefusesLayoutsThatDifferAndNamesBoth) {
   const auto rows = zeros<int, 2>({8, 8}, partitioned(line()));
-  EXPECT_ERROR(map(Weighted(), rows, zeros<float, 2>({8, 7}, rows.sharding())), "map: shapes (8, 8) and (8, 7) differ on axis 1");
+  EXPECT_ERROR(map(Weighted(), rows, zeros<float, 2>({8, 7}, rows.sharding())),
+               "map: shapes (8, 8) and (8, 7) differ on axis 1");
   EXPECT_NO_THROW(map(Weighted(), rows, zeros<float, 2>({8, 8}, {plane(), P(axes("x", "y"))})));
   NEED_SEVERAL_RANKS();
   const auto columns = zeros<float, 2>({8, 8}, {line(), P(none, "x")});

@@ -45,7 +45,8 @@ struct Selection {
     Dims index;
     int kept = 0;
     for (std::size_t d = 0; d < indices.size(); ++d) {
-      index.push_back(indices[d][std::holds_alternative<Range>(subscripts[d]) ? static_cast<std::size_t>(in_part[kept++]) : 0]);
+      index.push_back(
+          indices[d][std::holds_alternative<Range>(subscripts[d]) ? static_cast<std::size_t>(in_part[kept++]) : 0]);
     }
     return index;
   }
@@ -79,10 +80,10 @@ TEST(Transpose, IsExactForAnyPermutation) {
     const AnyArray target = random_array(dice, meshes, source.element_type(), shape);
     detail::move_into(target, detail::transposing(source, {order.begin(), order.end()}));
     EXPECT_TRUE(has_cells(target, owned(target, [&](const Dims& index) {
-      Dims from = index;
-      for (int d = 0; d < index.rank(); ++d) from[order[static_cast<std::size_t>(d)]] = index[d];
-      return flat(from, source.shape());
-    })));
+                            Dims from = index;
+                            for (int d = 0; d < index.rank(); ++d) from[order[static_cast<std::size_t>(d)]] = index[d];
+                            return flat(from, source.shape());
+                          })));
   });
 }
 
@@ -115,8 +116,9 @@ TEST(Slice, IsExactOutOfAnArrayAndBackIntoAnother) {
     const AnyArray target = random_array(dice, meshes, source.element_type(), source.shape());
     detail::move_into(target, detail::assigning(target, selection.subscripts, part));
     EXPECT_TRUE(has_cells(target, owned(target, [&](const Dims& index) {
-      return selected.count(flat(index, source.shape())) > 0 ? flat(index, source.shape()) : unwritten;
-    })));
+                            return selected.count(flat(index, source.shape())) > 0 ? flat(index, source.shape())
+                                                                                   : unwritten;
+                          })));
   });
 }
 

@@ -9,7 +9,8 @@ namespace {
 /// A reshard of many more messages than fit in flight at once.
 struct LongMove {
   explicit LongMove(const Mesh& mesh)
-      : source(arange<int, 2>({211, 197}, {mesh, P("x")})), target(zeros<int, 2>(source.shape(), {mesh, P(none, "x")})) {}
+      : source(arange<int, 2>({211, 197}, {mesh, P("x")})),
+        target(zeros<int, 2>(source.shape(), {mesh, P(none, "x")})) {}
 
   Array<int, 2> source;
   Array<int, 2> target;

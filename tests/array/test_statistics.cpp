@@ -55,8 +55,9 @@ void expect_serial_axis_sum(Dice& dice, const ElementType& type, const Dims& sha
     }
     expected[static_cast<std::size_t>(flat(kept, sums.shape()))] += flat(index, shape) % 17;
   });
-  EXPECT_TRUE(has_cells(sums, [&](const Dims& index) { return expected[static_cast<std::size_t>(flat(index, sums.shape()))]; }))
-      << to_string(a);
+  EXPECT_TRUE(has_cells(sums, [&](const Dims& index) {
+    return expected[static_cast<std::size_t>(flat(index, sums.shape()))];
+  })) << to_string(a);
 }
 
 }  // namespace
@@ -94,7 +95,8 @@ TEST(Statistics, TakeComplexNumbers) {
 TEST(Statistics, TreatNanAsNumpyDoes) {
   in_both_styles([] {
     const auto a = vector_of<double>({3, -infinity, 1, 2, 0, not_a_number, 7, not_a_number, infinity});
-    for (const double result : {sum(a), mean(a), variance(a), min(a), max(a), exact_sum(a)}) EXPECT_TRUE(std::isnan(result));
+    for (const double result : {sum(a), mean(a), variance(a), min(a), max(a), exact_sum(a)})
+      EXPECT_TRUE(std::isnan(result));
     EXPECT_EQ(argmin(a), 5);
     EXPECT_EQ(argmax(a), 5);
     EXPECT_TRUE(all(vector_of<double>({not_a_number})));
@@ -128,7 +130,8 @@ TEST(AxisSums, EqualTheSerialOnesOnAnySharding) {
                                        element_type<double>(), element_type<Kokkos::complex<float>>()};
   in_both_styles([&] {
     for (int i = 0; i < 40; ++i) expect_serial_axis_sum(dice, dice.one_of(types), dice.shape(dice.number(2, 5)));
-    for (int i = 0; i < 8; ++i) expect_serial_axis_sum(dice, dice.one_of(types), dice.one_of<Dims>({{3, 9000}, {2500, 11, 3}}));
+    for (int i = 0; i < 8; ++i)
+      expect_serial_axis_sum(dice, dice.one_of(types), dice.one_of<Dims>({{3, 9000}, {2500, 11, 3}}));
   });
 }
 
@@ -171,7 +174,8 @@ TEST(ExactSum, EqualsIntegerArithmeticRoundedOnce) {
     std::vector<double> values;
     __int128_t total = 0;
     for (int i = 0; i < 5000; ++i) {
-      const __int128_t term = (Index{dice.number(-(1 << 26), 1 << 26)} * dice.number(1, 1 << 26)) * (__int128_t{1} << dice.number(0, 50));
+      const __int128_t term =
+          (Index{dice.number(-(1 << 26), 1 << 26)} * dice.number(1, 1 << 26)) * (__int128_t{1} << dice.number(0, 50));
       total += term;
       values.push_back(std::ldexp(static_cast<double>(term), -70));
     }
@@ -197,8 +201,10 @@ TEST(Histogram, BinsAsNumpyDoes) {
     const std::vector<double> values{-0.1, 0, 0.25, 0.3, 0.75, 1, 1.1, not_a_number, infinity};
     const auto a = from_values<double, 1>({9}, {plane(), P("y")}, values);
     EXPECT_EQ(histogram(a, Bins(4, 0, 1)), (std::vector<double>{1, 2, 0, 2}));
-    EXPECT_EQ(histogram(a, Bins({-1, 0, 0.001, 0.3, 50}), arange<int, 1>({9}, a.sharding())), (std::vector<double>{0, 1, 2, 18}));
-    EXPECT_EQ(histogram(arange<int, 2>({300, 100}, partitioned(plane())), Bins(10, 0, 30000)), std::vector<double>(10, 3000));
+    EXPECT_EQ(histogram(a, Bins({-1, 0, 0.001, 0.3, 50}), arange<int, 1>({9}, a.sharding())),
+              (std::vector<double>{0, 1, 2, 18}));
+    EXPECT_EQ(histogram(arange<int, 2>({300, 100}, partitioned(plane())), Bins(10, 0, 30000)),
+              std::vector<double>(10, 3000));
   });
   EXPECT_ERROR(Bins(0, 0, 1), "1 to 16777216 bins");
   EXPECT_ERROR(Bins(3, 1, 1), "finite and rise");

@@ -61,7 +61,8 @@ TEST(Mesh, ABadGridIsTheSameErrorOnEveryRank) {
   EXPECT_ERROR(Mesh(MPI_COMM_NULL, {{"x", 1}}), "MPI_COMM_NULL");
   NEED_SEVERAL_RANKS();
   EXPECT_ERROR(Mesh(MPI_COMM_WORLD, {{"x", world_rank() == 1 ? 99 : automatic}}), "on rank 1", "x=99");
-  EXPECT_ERROR(Mesh(MPI_COMM_WORLD, {{world_rank() == 1 ? "b" : "a", automatic}}), "rank 0: Mesh(a=", "rank 1: Mesh(b=");
+  EXPECT_ERROR(Mesh(MPI_COMM_WORLD, {{world_rank() == 1 ? "b" : "a", automatic}}),
+               "rank 0: Mesh(a=", "rank 1: Mesh(b=");
 }
 
 TEST(Sharding, IsEquivalentWhereEveryProcessHasTheSameBox) {

@@ -10,7 +10,9 @@
 namespace kshard::test {
 namespace {
 
-Transport chosen(Transport wanted, const detail::Abilities& abilities) { return detail::resolve({wanted}, abilities).transport; }
+Transport chosen(Transport wanted, const detail::Abilities& abilities) {
+  return detail::resolve({wanted}, abilities).transport;
+}
 
 /// Reshards from rows to columns, and says what went through MPI.
 MpiCounts turn_a_matrix(const Mesh& mesh, Index side = 300) {
@@ -98,7 +100,8 @@ TEST(Check, ReportsRanksThatMakeDifferentCalls) {
   const Sharding rows = partitioned(line_with({}));
   const bool is_odd_one = world_rank() == world_size() - 1;
   const std::string odd_one = "rank " + std::to_string(world_size() - 1);
-  EXPECT_ERROR((zeros<float, 1>({is_odd_one ? 9 : 8}, rows)), "rank 0: zeros of float32 (8)", odd_one + ": zeros of float32 (9)");
+  EXPECT_ERROR((zeros<float, 1>({is_odd_one ? 9 : 8}, rows)), "rank 0: zeros of float32 (8)",
+               odd_one + ": zeros of float32 (9)");
   const auto a = arange<int, 1>({8}, rows);
   EXPECT_ERROR(is_odd_one ? max(a) : min(a), "rank 0: min of", odd_one + ": max of");
   EXPECT_ERROR(roll_into(a, a, is_odd_one ? 1 : 2, 0), "different calls");

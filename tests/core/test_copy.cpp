@@ -8,7 +8,8 @@ using detail::Space;
 
 /// Elements of a given shape whose axes lie in memory in a random order, with gaps.
 struct Scattered {
-  Scattered(Dice& dice, Space space, const ElementType& type, const Dims& extents) : cells{nullptr, space, type, extents, extents} {
+  Scattered(Dice& dice, Space space, const ElementType& type, const Dims& extents)
+      : cells{nullptr, space, type, extents, extents} {
     Index size = dice.one_in(8) ? 2 : 1;
     for (const int d : dice.permutation(extents.rank())) {
       cells.strides[d] = size;
@@ -40,10 +41,12 @@ void expect_exact_copy(Dice& dice, Index element_bytes, const Dims& extents) {
   Scattered target(dice, dice.one_in(3) ? Space::host : Space::device, type, extents);
   detail::copy(target.cells, source.cells);
 
-  for_each_index(whole_of(extents), [&](const Dims& index) { std::copy_n(source.at(index), type.bytes, target.at(index)); });
+  for_each_index(whole_of(extents),
+                 [&](const Dims& index) { std::copy_n(source.at(index), type.bytes, target.at(index)); });
   std::vector<std::byte> result(target.bytes.size());
   detail::copy(target.all(result.data(), Space::host), target.all(target.cells.data, target.cells.space));
-  EXPECT_TRUE(result == target.bytes) << element_bytes << " bytes " << extents << source.cells.strides << target.cells.strides;
+  EXPECT_TRUE(result == target.bytes) << element_bytes << " bytes " << extents << source.cells.strides
+                                      << target.cells.strides;
 }
 
 }  // namespace
@@ -61,7 +64,8 @@ TEST(Copy, IsExactPastTheSizesOfTilesStripsThreadsAndStaging) {
   Dice dice;
   in_both_styles([&] {
     for (int i = 0; i < 12; ++i) {
-      expect_exact_copy(dice, dice.one_of<Index>({4, 8, 12, 16}), {dice.number(100, 700), dice.number(1, 3), dice.number(100, 700)});
+      expect_exact_copy(dice, dice.one_of<Index>({4, 8, 12, 16}),
+                        {dice.number(100, 700), dice.number(1, 3), dice.number(100, 700)});
     }
     for (int i = 0; i < 3; ++i) expect_exact_copy(dice, 1031, {131, 129});
   });

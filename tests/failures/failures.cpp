@@ -89,9 +89,9 @@ int main(int argc, char** argv) {
   if (name == "start_nothing") return start_nothing();
   if (name == "print_arguments") return ks::run(argc, argv, print_arguments);
   const std::map<std::string, void (*)()> programs{
-      {"throw_everywhere", throw_everywhere},       {"throw_on_one_rank", throw_on_one_rank},
-      {"skip_a_collective", skip_a_collective},     {"keep_static_mesh", keep_static_mesh},
-      {"keep_static_array", keep_static_array},     {"drop_a_plan_and_end", drop_a_plan_and_end},
-      {"read_on_host", read_on_host},               {"hand_to_mpi", hand_to_mpi}};
+      {"throw_everywhere", throw_everywhere},   {"throw_on_one_rank", throw_on_one_rank},
+      {"skip_a_collective", skip_a_collective}, {"keep_static_mesh", keep_static_mesh},
+      {"keep_static_array", keep_static_array}, {"drop_a_plan_and_end", drop_a_plan_and_end},
+      {"read_on_host", read_on_host},           {"hand_to_mpi", hand_to_mpi}};
   return ks::run(argc, argv, [&] { programs.at(name)(); });
 }

@@ -57,8 +57,9 @@ class Files : public testing::Test {
 
 TEST_F(Files, RoundTripBetweenAnyShardingsInSlabsOfAnySize) {
   Dice dice;
-  const std::vector<ElementType> types{element_type<bool>(),  element_type<std::uint8_t>(), element_type<short>(),
-                                       element_type<Index>(), element_type<float>(),        element_type<Kokkos::complex<double>>(),
+  const std::vector<ElementType> types{element_type<bool>(),  element_type<std::uint8_t>(),
+                                       element_type<short>(), element_type<Index>(),
+                                       element_type<float>(), element_type<Kokkos::complex<double>>(),
                                        {Scalar::opaque, 12}};
   for (std::vector<Mesh> meshes : random_meshes(dice)) {
     for (int i = 0; i < 8; ++i) {
@@ -67,8 +68,9 @@ TEST_F(Files, RoundTripBetweenAnyShardingsInSlabsOfAnySize) {
       write_cells(a, owned(a, numbered(shape)));
       detail::save(path(), "a", a, {dice.one_of<Index>({100, 1000, 1 << 20})});
       const Mesh mesh = dice.one_of(meshes);
-      const AnyArray b = detail::load(path(), "a", a.element_type(), a.rank(), {mesh, dice.partition(mesh.grid(), shape)},
-                                      Ghosts(1), {dice.one_of<Index>({100, 1000, 1 << 20})});
+      const AnyArray b =
+          detail::load(path(), "a", a.element_type(), a.rank(), {mesh, dice.partition(mesh.grid(), shape)}, Ghosts(1),
+                       {dice.one_of<Index>({100, 1000, 1 << 20})});
       EXPECT_EQ(b.shape(), shape);
       EXPECT_TRUE(has_cells(b, owned(b, numbered(shape), 0)));
     }

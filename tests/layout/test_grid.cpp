@@ -23,7 +23,8 @@ TEST(Grid, ZyHasJaxPMsOwners) {
     const int p0 = read<int>(in);
     const int p1 = read<int>(in);
     const Layout layout(Partition(Grid::zy(p0 * p1, p0, p1), P("z", "y")), {p1, p0});
-    for_each_index(whole_of(layout.shape()), [&](const Dims& block) { EXPECT_EQ(layout.owner(block), read<int>(in)) << line; });
+    for_each_index(whole_of(layout.shape()),
+                   [&](const Dims& block) { EXPECT_EQ(layout.owner(block), read<int>(in)) << line; });
     ++cases;
   }
   EXPECT_GT(cases, 3);

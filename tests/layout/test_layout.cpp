@@ -106,12 +106,15 @@ TEST(Layout, CutsOfAHugeExtentDoNotOverflow) {
 }
 
 TEST(Layout, EquivalenceIsAboutBoxesAndNotNames) {
-  const auto on = [](const char* mesh, const char* spec) { return Partition(Grid(parse_mesh_axes(mesh)), parse_spec(spec)); };
+  const auto on = [](const char* mesh, const char* spec) {
+    return Partition(Grid(parse_mesh_axes(mesh)), parse_spec(spec));
+  };
   const Dims shape{10, 4};
   EXPECT_TRUE(equivalent({on("x=2,y=2", "(x,y)"), shape}, {on("a=4", "a"), shape}));
   EXPECT_TRUE(equivalent({on("x=1,y=4", "x,y"), shape}, {on("x=1,y=4", "None,y"), shape}));
   EXPECT_TRUE(equivalent({on("a=2", "a").with_cuts(0, Cuts::from_bounds({0, 5, 10})), shape}, {on("a=2", "a"), shape}));
-  EXPECT_FALSE(equivalent({on("a=2", "a").with_cuts(0, Cuts::from_bounds({0, 4, 10})), shape}, {on("a=2", "a"), shape}));
+  EXPECT_FALSE(
+      equivalent({on("a=2", "a").with_cuts(0, Cuts::from_bounds({0, 4, 10})), shape}, {on("a=2", "a"), shape}));
   EXPECT_FALSE(equivalent({on("x=2,y=2", "(y,x)"), shape}, {on("a=4", "a"), shape}));
 }
 

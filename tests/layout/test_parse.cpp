@@ -17,7 +17,8 @@ TEST(Parse, ReadsSpecsAsTypedHereAndInJax) {
 
 TEST(Parse, ReadsMeshesAndShapes) {
   EXPECT_EQ(to_string(Grid(parse_mesh_axes("x = 2, y=auto, z"), 24)), "x=2,y=3,z=4");
-  for (const char* text : {"12x8x9", "12 × 8 × 9", "(12, 8, 9,)", "12,8,9"}) EXPECT_EQ(parse_shape(text), (Dims{12, 8, 9})) << text;
+  for (const char* text : {"12x8x9", "12 × 8 × 9", "(12, 8, 9,)", "12,8,9"})
+    EXPECT_EQ(parse_shape(text), (Dims{12, 8, 9})) << text;
 }
 
 TEST(Parse, PointsAtTheFault) {

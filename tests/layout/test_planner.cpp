@@ -37,11 +37,14 @@ TEST(Planner, BothEndsListTheSameElementsOnUpTo36Ranks) {
     SCOPED_TRACE(to_string(from) + " to " + to_string(to));
     std::map<std::pair<int, int>, std::vector<Index>> sent;
     std::map<std::pair<int, int>, std::vector<Index>> received;
-    const auto append = [](std::vector<Index>& list, const std::vector<Index>& more) { list.insert(list.end(), more.begin(), more.end()); };
+    const auto append = [](std::vector<Index>& list, const std::vector<Index>& more) {
+      list.insert(list.end(), more.begin(), more.end());
+    };
     for (int rank = 0; rank < ranks; ++rank) {
       const detail::Plan plan = reshard_plan(from, to, rank);
       for (const auto& piece : plan.sends) append(sent[{rank, piece.peer}], elements(piece, piece.source, from, rank));
-      for (const auto& piece : plan.receives) append(received[{piece.peer, rank}], elements(piece, piece.target, to, rank));
+      for (const auto& piece : plan.receives)
+        append(received[{piece.peer, rank}], elements(piece, piece.target, to, rank));
       for (const auto& piece : plan.locals) {
         EXPECT_EQ(elements(piece, piece.source, from, rank), elements(piece, piece.target, to, rank));
       }

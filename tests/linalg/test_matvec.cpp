@@ -22,7 +22,8 @@ template <class T>
 std::vector<T> serial_product(const std::vector<T>& a, const Dims& shape, const std::vector<T>& x, int summed) {
   std::vector<T> y(static_cast<std::size_t>(shape[1 - summed]), T(0));
   for_each_index(whole_of(shape), [&](const Dims& at) {
-    y[static_cast<std::size_t>(at[1 - summed])] += a[static_cast<std::size_t>(flat(at, shape))] * x[static_cast<std::size_t>(at[summed])];
+    y[static_cast<std::size_t>(at[1 - summed])] +=
+        a[static_cast<std::size_t>(flat(at, shape))] * x[static_cast<std::size_t>(at[summed])];
   });
   return y;
 }
@@ -132,7 +133,9 @@ TEST(MatVec, ReachesTheVendorsBlas) {
     const auto a = full<T, 2>({20, 20}, partitioned(plane()), one, Ghosts(1));
     const auto x = full<T, 1>({20}, partitioned(line()), one);
     const std::vector<std::string> regions = kokkos_events_of([&] { matmul(a, x); }).regions;
-    EXPECT_EQ(std::count_if(regions.begin(), regions.end(), [](const std::string& name) { return name.rfind("KokkosBlas::gemv[TPL_", 0) == 0; }), 1)
+    EXPECT_EQ(std::count_if(regions.begin(), regions.end(),
+                            [](const std::string& name) { return name.rfind("KokkosBlas::gemv[TPL_", 0) == 0; }),
+              1)
         << to_string(element_type<T>());
   };
   expect_vendor(1.F);

@@ -9,7 +9,9 @@ using random::Key;
 
 std::uint64_t read_hex(std::istream& in) { return std::stoull(read<std::string>(in), nullptr, 16); }
 
-Key read_key(std::istream& in) { return {{static_cast<std::uint32_t>(read_hex(in)), static_cast<std::uint32_t>(read_hex(in))}}; }
+Key read_key(std::istream& in) {
+  return {{static_cast<std::uint32_t>(read_hex(in)), static_cast<std::uint32_t>(read_hex(in))}};
+}
 
 Dims read_dims(std::istream& in, int rank) {
   Dims dims;
@@ -108,7 +110,8 @@ TEST(Random, ArraysEqualJaxsOnAnySharding) {
       const std::string kind = tag.substr(0, tag.size() - 2);
       if (kind != "bits" && kind != "uniform" && kind != "normal") continue;
       const auto patterns = tag.back() == '2' ? drawn_array<float>(tag, dice, in) : drawn_array<double>(tag, dice, in);
-      for (const std::uint64_t pattern : patterns) EXPECT_LE(distance(pattern, read_hex(in)), ulps_allowed(tag)) << line;
+      for (const std::uint64_t pattern : patterns)
+        EXPECT_LE(distance(pattern, read_hex(in)), ulps_allowed(tag)) << line;
       EXPECT_EQ(read<std::string>(in), "");
       ++cases;
     }
@@ -125,8 +128,8 @@ TEST(Random, SingleDrawsInKernelsEqualJaxsInTheTailsAndPast32Bits) {
     const Key key = read_key(in);
     const Dims shape = read_dims(in, read<int>(in));
     const Index index = flat(read_dims(in, shape.rank()), shape);
-    const std::uint64_t pattern =
-        tag.back() == '2' ? drawn_in_kernel<float>({key, index, tag[0]}) : drawn_in_kernel<double>({key, index, tag[0]});
+    const std::uint64_t pattern = tag.back() == '2' ? drawn_in_kernel<float>({key, index, tag[0]})
+                                                    : drawn_in_kernel<double>({key, index, tag[0]});
     EXPECT_LE(distance(pattern, read_hex(in)), ulps_allowed(tag)) << line;
     ++cases;
   }

@@ -66,7 +66,8 @@ bool holds(const Region& region, const Dims& index) {
 
 Dice::Dice() {
   const char* const seed = std::getenv("KSHARD_TEST_SEED");
-  const std::string text = std::string(testing::UnitTest::GetInstance()->current_test_info()->name()) + (seed != nullptr ? seed : "");
+  const std::string text =
+      std::string(testing::UnitTest::GetInstance()->current_test_info()->name()) + (seed != nullptr ? seed : "");
   std::seed_seq sequence(text.begin(), text.end());
   engine_.seed(sequence);
 }
@@ -107,13 +108,15 @@ std::vector<MeshAxis> Dice::axes(int ranks) {
 Partition Dice::partition(const Grid& grid, const Dims& shape) {
   std::vector<SpecEntry> entries(static_cast<std::size_t>(shape.rank()));
   for (const int axis : permutation(static_cast<int>(grid.axes().size()))) {
-    if (!one_in(5)) entries[engine_() % entries.size()].names.push_back(grid.axes()[static_cast<std::size_t>(axis)].name);
+    if (!one_in(5))
+      entries[engine_() % entries.size()].names.push_back(grid.axes()[static_cast<std::size_t>(axis)].name);
   }
   Partition partition(grid, PartitionSpec(entries));
   for (int d = 0; d < shape.rank(); ++d) {
     if (!one_in(3)) continue;
     std::vector<Index> bounds{0, shape[d]};
-    for (int cut = 1; cut < grid.block_count(partition.axes(d)); ++cut) bounds.push_back(number(0, static_cast<int>(shape[d])));
+    for (int cut = 1; cut < grid.block_count(partition.axes(d)); ++cut)
+      bounds.push_back(number(0, static_cast<int>(shape[d])));
     std::sort(bounds.begin(), bounds.end());
     partition = partition.with_cuts(d, Cuts::from_bounds(bounds));
   }

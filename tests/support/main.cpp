@@ -4,14 +4,16 @@ namespace {
 
 /// What ranks other than 0 print: their failures alone.
 class FailurePrinter : public testing::EmptyTestEventListener {
-  void OnTestStart(const testing::TestInfo& test) override { test_ = std::string(test.test_suite_name()) + "." + test.name(); }
+  void OnTestStart(const testing::TestInfo& test) override {
+    test_ = std::string(test.test_suite_name()) + "." + test.name();
+  }
 
   void OnTestPartResult(const testing::TestPartResult& result) override {
     if (!result.failed()) return;
     std::ostringstream text;
     text << "[rank " << kshard::test::world_rank() << "] " << test_ << " at "
-              << (result.file_name() != nullptr ? result.file_name() : "?") << ':' << result.line_number() << '\n'
-              << result.message() << '\n';
+         << (result.file_name() != nullptr ? result.file_name() : "?") << ':' << result.line_number() << '\n'
+         << result.message() << '\n';
     std::cerr << text.str();
   }
 

@@ -43,7 +43,9 @@ int freed(int status) {
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* result) { return made(PMPI_Comm_dup(comm, result)); }
 int MPI_Comm_group(MPI_Comm comm, MPI_Group* result) { return made(PMPI_Comm_group(comm, result)); }
-int MPI_Op_create(MPI_User_function* f, int commute, MPI_Op* result) { return made(PMPI_Op_create(f, commute, result)); }
+int MPI_Op_create(MPI_User_function* f, int commute, MPI_Op* result) {
+  return made(PMPI_Op_create(f, commute, result));
+}
 int MPI_Comm_free(MPI_Comm* comm) { return freed(PMPI_Comm_free(comm)); }
 int MPI_Group_free(MPI_Group* group) { return freed(PMPI_Group_free(group)); }
 int MPI_Type_free(MPI_Datatype* type) { return freed(PMPI_Type_free(type)); }
@@ -72,8 +74,8 @@ int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag,
   return PMPI_Isend(data, count, type, peer, tag, comm, request);
 }
 
-int MPI_Iallgatherv(const void* data, int count, MPI_Datatype type, void* result, const int counts[], const int offsets[],
-                    MPI_Datatype result_type, MPI_Comm comm, MPI_Request* request) {
+int MPI_Iallgatherv(const void* data, int count, MPI_Datatype type, void* result, const int counts[],
+                    const int offsets[], MPI_Datatype result_type, MPI_Comm comm, MPI_Request* request) {
   ++mpi_counts().all_gathers;
   return PMPI_Iallgatherv(data, count, type, result, counts, offsets, result_type, comm, request);
 }

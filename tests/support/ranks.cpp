@@ -1,8 +1,7 @@
-#include "support/ranks.hpp"
-
 #include "comm/settings.hpp"
 #include "core/dispatch.hpp"
 #include "core/strided.hpp"
+#include "support/ranks.hpp"
 
 #include <cstring>
 

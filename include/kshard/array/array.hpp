@@ -83,7 +83,9 @@ class Array {
   }
 
   /// A new array with the same cells, ghosts included. Collective.
-  Array<std::remove_const_t<T>, Rank> clone() const { return Array<std::remove_const_t<T>, Rank>(detail::clone(array_)); }
+  Array<std::remove_const_t<T>, Rank> clone() const {
+    return Array<std::remove_const_t<T>, Rank>(detail::clone(array_));
+  }
 
   /// For the library's own use: it does not keep the elements const.
   const AnyArray& erased() const { return array_; }

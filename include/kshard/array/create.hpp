@@ -93,7 +93,8 @@ Array<T, Rank> arange(const Shape<Rank>& shape, const Sharding& sharding, const 
 
 /// `f(i, j, ...)` runs on the device for each owned element, and gives its value.
 template <class T, int Rank, class F>
-Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding, const F& f, const Ghosts& ghosts = {}) {
+Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding, const F& f,
+                             const Ghosts& ghosts = {}) {
   auto array = detail::make<T>("from_function", shape, sharding, ghosts, detail::Zeroed::ghosts);
   for_each("kshard::from_function", array.box(), detail::StoreAtIndex<T, Rank, F>{array.global(), f});
   return array;
@@ -114,7 +115,8 @@ Array<T, Rank> from_callback(const Shape<Rank>& shape, const Sharding& sharding,
 
 /// The same with a `HostShardView`, for plain host code. On a GPU it is copied over afterwards.
 template <class T, int Rank, class F>
-Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f, const Ghosts& ghosts = {}) {
+Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f,
+                                  const Ghosts& ghosts = {}) {
   auto array = detail::make<T>("from_host_callback", shape, sharding, ghosts, detail::Zeroed::ghosts);
   detail::fill_by_host_callback(array.erased(), [&](const detail::Strided& cells, const detail::Owner& owner) {
     const Box<Rank> box = array.box();

@@ -6,7 +6,8 @@
 
 namespace kshard {
 
-/// The bins of a histogram, at most 2^24. Bin `i` holds `edges[i] <= x < edges[i + 1]`, and the last its upper edge too.
+/// The bins of a histogram, at most 2^24. Bin `i` holds `edges[i] <= x < edges[i + 1]`, and the last its upper edge
+/// too.
 class Bins {
  public:
   /// Of equal width, from `lo` to `hi`.

@@ -17,10 +17,10 @@ void copy_shard(std::string_view call, const Strided& target, const Strided& sou
 Strided transposed(Strided view);
 
 template <class V, class Layout>
-inline constexpr bool can_share =
-    std::is_same_v<typename V::memory_space, MemorySpace> &&
-    (std::is_same_v<typename V::array_layout, Layout> ||
-     (rank_of<V> == 1 && !std::is_same_v<typename V::array_layout, Kokkos::LayoutStride>));
+inline constexpr bool can_share = std::is_same_v<typename V::memory_space, MemorySpace> &&
+                                  (std::is_same_v<typename V::array_layout, Layout> ||
+                                   (rank_of<V> == 1 &&
+                                    !std::is_same_v<typename V::array_layout, Kokkos::LayoutStride>));
 
 }  // namespace detail
 

@@ -1,8 +1,8 @@
 #pragma once
 
 // Arrays that meet in a `map` or a `reduce` line up at their first axes, as specs do. One that lacks an axis, or has it
-// uncut with extent 1, repeats along it: a field (n, n, n) meets each component of a field (n, n, n, 3). Along the other
-// axes all must be cut alike. Nothing is ever sent; arrays that differ give an `Error` that says to reshard.
+// uncut with extent 1, repeats along it: a field (n, n, n) meets each component of a field (n, n, n, 3). Along the
+// other axes all must be cut alike. Nothing is ever sent; arrays that differ give an `Error` that says to reshard.
 
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/array/detail/broadcast.hpp>
@@ -24,8 +24,8 @@ template <class F, class... T, int... Ranks>
 Array<detail::ResultOf<F, T...>, detail::highest_rank<Ranks...>> map(const F& f, const Array<T, Ranks>&... inputs) {
   using R = detail::ResultOf<F, T...>;
   const detail::Frame frame = detail::common_frame("map", {&inputs.erased()...});
-  Array<R, detail::highest_rank<Ranks...>> out(
-      detail::allocate("map", element_type<R>(), frame.shape, frame.sharding, {}, detail::Zeroed::nothing, frame.names));
+  Array<R, detail::highest_rank<Ranks...>> out(detail::allocate("map", element_type<R>(), frame.shape, frame.sharding,
+                                                                {}, detail::Zeroed::nothing, frame.names));
   map_into(out, f, inputs...);
   return out;
 }

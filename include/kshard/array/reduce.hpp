@@ -38,7 +38,8 @@ auto with_element_loop(const char* call, const Use& use, const F& f, const Array
   const Frame frame = common_frame(call, {&inputs.erased()...});
   const Mesh& mesh = frame.sharding.mesh();
   const auto over = [&](const Layout& layout) {
-    return use(mesh, layout, element_loop(layout.box(mesh.rank()).shape(), f, input_within(call, mesh, layout, inputs)...));
+    return use(mesh, layout,
+               element_loop(layout.box(mesh.rank()).shape(), f, input_within(call, mesh, layout, inputs)...));
   };
   return frame.model != nullptr ? over(frame.model->layout()) : over(frame.sharding.layout(frame.shape));
 }

@@ -24,8 +24,8 @@ struct Sum {};
 struct Min {};
 struct Max {};
 
-/// The user's own operation, on any trivially copyable type. `combine(a, b)` is associative and commutative, and runs on
-/// both the device and the host.
+/// The user's own operation, on any trivially copyable type. `combine(a, b)` is associative and commutative, and runs
+/// on both the device and the host.
 template <class T, class Combine>
 struct Reducer {
   using Value = T;
@@ -41,10 +41,11 @@ namespace detail {
 
 /// The type in which a sum of `T` accumulates, and the one in which it is returned.
 template <class T>
-using Accumulator = std::conditional_t<
-    is_complex<T>, Kokkos::complex<double>,
-    std::conditional_t<std::is_floating_point_v<T>, double,
-                       std::conditional_t<std::is_signed_v<T> || std::is_same_v<const T, const bool>, Index, std::uint64_t>>>;
+using Accumulator =
+    std::conditional_t<is_complex<T>, Kokkos::complex<double>,
+                       std::conditional_t<std::is_floating_point_v<T>, double,
+                                          std::conditional_t<std::is_signed_v<T> || std::is_same_v<const T, const bool>,
+                                                             Index, std::uint64_t>>>;
 
 template <class T>
 using SumOf = std::conditional_t<std::is_integral_v<T>, Accumulator<T>, std::remove_const_t<T>>;
@@ -106,7 +107,8 @@ struct Reduction {
   static auto make(Op /*op*/) {
     using Limits = std::numeric_limits<T>;
     constexpr bool least = std::is_same_v<Op, Min>;
-    if constexpr (Limits::has_infinity) return Reducer{least ? Limits::infinity() : -Limits::infinity(), Extreme<least>()};
+    if constexpr (Limits::has_infinity)
+      return Reducer{least ? Limits::infinity() : -Limits::infinity(), Extreme<least>()};
     return Reducer{least ? Limits::max() : Limits::lowest(), Extreme<least>()};
   }
 };

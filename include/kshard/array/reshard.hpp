@@ -35,7 +35,8 @@ detail::NewArray<T, Rank> transpose(const Array<T, Rank>& array, const std::vect
 
 /// Transposes and reshards in one movement.
 template <class T, int Rank>
-detail::NewArray<T, Rank> transpose(const Array<T, Rank>& array, const std::vector<Axis>& axes, const Sharding& sharding) {
+detail::NewArray<T, Rank> transpose(const Array<T, Rank>& array, const std::vector<Axis>& axes,
+                                    const Sharding& sharding) {
   return detail::NewArray<T, Rank>(detail::move_to_new(detail::transposing(array.erased(), axes), sharding));
 }
 

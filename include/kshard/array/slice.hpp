@@ -91,7 +91,8 @@ std::remove_const_t<T> get_element(const Array<T, Rank>& array, const Point<Rank
 /// Sets one element, in every replica. Every rank gives the same value.
 template <class T, int Rank>
 void set_element(const Array<T, Rank>& array, const Point<Rank>& index, const detail::Value<T>& value) {
-  detail::fill_cells(detail::selected_cells("set_element", detail::writable(array), detail::subscripts_of(index)), value);
+  detail::fill_cells(detail::selected_cells("set_element", detail::writable(array), detail::subscripts_of(index)),
+                     value);
 }
 
 /// NumPy's stack: joins arrays of one shape along a new, uncut axis. The others are cut as in the first array.

@@ -45,7 +45,8 @@ template <class T>
 using MeanOf = std::conditional_t<std::is_integral_v<T>, double, std::remove_const_t<T>>;
 
 template <class T>
-using VarianceOf = std::conditional_t<scalar_of<MeanOf<T>>() == Scalar::f32 || scalar_of<MeanOf<T>>() == Scalar::c64, float, double>;
+using VarianceOf =
+    std::conditional_t<scalar_of<MeanOf<T>>() == Scalar::f32 || scalar_of<MeanOf<T>>() == Scalar::c64, float, double>;
 
 struct IsFar {
   Tolerance tolerance;

@@ -41,8 +41,8 @@ class Mesh {
   /// The rank `offset` steps along an axis, wrapping around.
   int neighbor(std::string_view axis, int offset) const;
 
-  /// Communicators for the user's own messages: of all ranks, and of those that differ from this one only along an axis,
-  /// in order of their coordinate. They live as long as the mesh.
+  /// Communicators for the user's own messages: of all ranks, and of those that differ from this one only along an
+  /// axis, in order of their coordinate. They live as long as the mesh.
   MPI_Comm comm() const;
   MPI_Comm comm(std::string_view axis) const;
 

@@ -22,7 +22,7 @@ std::string to_string(Transport transport);
 /// A field left at its default is taken from the environment variable named beside it, if that is set.
 struct MeshOptions {
   Transport transport = Transport::fastest;  ///< KSHARD_TRANSPORT
-  Index message_bytes = automatic;             ///< KSHARD_MESSAGE_BYTES: the largest message, from 16 to 2^30.
+  Index message_bytes = automatic;           ///< KSHARD_MESSAGE_BYTES: the largest message, from 16 to 2^30.
 };
 
 }  // namespace kshard

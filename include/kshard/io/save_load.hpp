@@ -27,8 +27,8 @@ struct LoadOptions {
 namespace detail {
 
 void save(const std::string& path, const std::string& name, const AnyArray& array, const io::SaveOptions& options);
-AnyArray load(const std::string& path, const std::string& name, const ElementType& type, int rank, const Sharding& sharding,
-              const Ghosts& ghosts, const io::LoadOptions& options);
+AnyArray load(const std::string& path, const std::string& name, const ElementType& type, int rank,
+              const Sharding& sharding, const Ghosts& ghosts, const io::LoadOptions& options);
 
 }  // namespace detail
 
@@ -37,14 +37,15 @@ namespace io {
 /// Adds or replaces the dataset `name`, which may lie in groups as in "step/10/u", and keeps the file's others. A new
 /// file appears under its name only when it is whole.
 template <class T, int Rank>
-void save(const std::string& path, const std::string& name, const Array<T, Rank>& array, const SaveOptions& options = {}) {
+void save(const std::string& path, const std::string& name, const Array<T, Rank>& array,
+          const SaveOptions& options = {}) {
   detail::save(path, name, array.erased(), options);
 }
 
 /// A new array with the dataset's shape, on any sharding.
 template <class T, int Rank>
-Array<T, Rank> load(const std::string& path, const std::string& name, const Sharding& sharding, const Ghosts& ghosts = {},
-                    const LoadOptions& options = {}) {
+Array<T, Rank> load(const std::string& path, const std::string& name, const Sharding& sharding,
+                    const Ghosts& ghosts = {}, const LoadOptions& options = {}) {
   return Array<T, Rank>(detail::load(path, name, element_type<T>(), Rank, sharding, ghosts, options));
 }
 

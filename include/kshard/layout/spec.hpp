@@ -39,9 +39,9 @@ class PartitionSpec {
  public:
   PartitionSpec() = default;
 
-  template <class... Entries,
-            std::enable_if_t<(sizeof...(Entries) > 0) && (std::is_convertible_v<const Entries&, SpecEntry> && ...),
-                             int> = 0>
+  template <
+      class... Entries,
+      std::enable_if_t<(sizeof...(Entries) > 0) && (std::is_convertible_v<const Entries&, SpecEntry> && ...), int> = 0>
   explicit PartitionSpec(const Entries&... entries) : entries_{SpecEntry(entries)...} {}
 
   explicit PartitionSpec(std::vector<SpecEntry> entries) : entries_(std::move(entries)) {}

@@ -22,11 +22,13 @@ KOKKOS_FORCEINLINE_FUNCTION T bits_at(const Key& key, Index index) {
 
 /// From `lo` up to `hi`.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T uniform_at(const Key& key, Index index, detail::Value<T> lo = 0, detail::Value<T> hi = 1) {
+KOKKOS_FORCEINLINE_FUNCTION T uniform_at(const Key& key, Index index, detail::Value<T> lo = 0,
+                                         detail::Value<T> hi = 1) {
   static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "kshard: random reals are float or double");
   using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
   constexpr unsigned sign_and_exponent = sizeof(T) == 4 ? 9 : 12;
-  const T from_1_to_2 = detail::bit_cast<T>(bits_at<Bits>(key, index) >> sign_and_exponent | detail::bit_cast<Bits>(T(1)));
+  const T from_1_to_2 =
+      detail::bit_cast<T>(bits_at<Bits>(key, index) >> sign_and_exponent | detail::bit_cast<Bits>(T(1)));
   const T value = std::fma(from_1_to_2 - 1, hi - lo, lo);
   return value < lo ? lo : value;
 }
@@ -35,27 +37,17 @@ KOKKOS_FORCEINLINE_FUNCTION T uniform_at(const Key& key, Index index, detail::Va
 
 namespace detail {
 
-/// The steps of a normal draw. They are apart so that a CPU can take the common branch for many draws at once.
+// The steps of a normal draw. They are apart so that a CPU can take each for many draws at once.
+
 template <class T>
-struct NormalDraw {
-  T x;
-  T depth;
+KOKKOS_FORCEINLINE_FUNCTION T open_unit_draw(const random::Key& key, Index index) {
+  return random::uniform_at<T>(key, index, static_cast<T>(sizeof(T) == 4 ? -1 + 0x1p-24 : -1 + 0x1p-53), 1);
+}
 
-  NormalDraw() = default;
-
-  KOKKOS_FORCEINLINE_FUNCTION NormalDraw(const random::Key& key, Index index)
-      : x(random::uniform_at<T>(key, index, static_cast<T>(sizeof(T) == 4 ? -1 + 0x1p-24 : -1 + 0x1p-53), 1)),
-        depth(erfinv_depth(x)) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION bool is_central() const { return depth < center_depth<T>; }
-  KOKKOS_FORCEINLINE_FUNCTION T central() const { return scaled(erfinv_center(depth)); }
-  KOKKOS_FORCEINLINE_FUNCTION T tail() const { return scaled(erfinv_tail(depth)); }
-
- private:
-  KOKKOS_FORCEINLINE_FUNCTION T scaled(T ratio) const {
-    return rounded_product(static_cast<T>(1.41421356237309504880), ratio * x);
-  }
-};
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T normal_from(T x, T erfinv_ratio) {
+  return rounded_product(static_cast<T>(1.41421356237309504880), erfinv_ratio * x);
+}
 
 }  // namespace detail
 
@@ -64,8 +56,10 @@ namespace random {
 /// With mean 0 and variance 1.
 template <class T>
 KOKKOS_INLINE_FUNCTION T normal_at(const Key& key, Index index) {
-  const detail::NormalDraw<T> draw(key, index);
-  return draw.is_central() ? draw.central() : draw.tail();
+  const T x = detail::open_unit_draw<T>(key, index);
+  const T depth = detail::erfinv_depth(x);
+  return detail::normal_from(
+      x, depth < detail::center_depth<T> ? detail::erfinv_center(depth) : detail::erfinv_tail(depth));
 }
 
 }  // namespace random

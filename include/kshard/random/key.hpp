@@ -44,8 +44,8 @@ KSHARD_FUNCTION inline random::Key threefry(const random::Key& key, Index counte
 
 namespace kshard::random {
 
-/// A new key for each value of `data`, such as a time step. It is key number `data` of a split. JAX takes 32 bits, and a
-/// negative number is read as JAX reads it.
+/// A new key for each value of `data`, such as a time step. It is key number `data` of a split. JAX takes 32 bits, and
+/// a negative number is read as JAX reads it.
 KSHARD_FUNCTION inline Key fold_in(const Key& key, Index data) {
   return detail::threefry(key, data < 0 ? Index{static_cast<std::uint32_t>(data)} : data);
 }

@@ -7,7 +7,8 @@
 
 namespace kshard::detail {
 
-/// Combines one value of `bytes` from each rank, in order of rank. `combine(earlier, later)` leaves its result in `later`.
+/// Combines one value of `bytes` from each rank, in order of rank. `combine(earlier, later)` leaves its result in
+/// `later`.
 void all_reduce_bytes(const Mesh& mesh, void* value, Index bytes, FunctionRef<void(const void*, void*)> combine);
 
 /// Collective: one message per step, however many numbers the value holds.

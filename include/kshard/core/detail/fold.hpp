@@ -11,7 +11,9 @@ namespace kshard::detail {
 
 /// How many accumulators a thread keeps, so that one addition need not wait for the last.
 template <class T>
-inline constexpr int lane_count = sizeof(T) <= 8 ? (on_gpu ? 4 : 8) : sizeof(T) <= 32 ? 2 : 1;
+inline constexpr int lane_count = sizeof(T) <= 8    ? (on_gpu ? 4 : 8)
+                                  : sizeof(T) <= 32 ? 2
+                                                    : 1;
 
 /// Folds the values of a sequence in several lanes. `Op` has a `Value`, an `identity` and a `combine(a, b)`.
 template <class Op>

@@ -75,9 +75,8 @@ void on_rows(const std::string& label, const Loop& loop, const Body& body) {
   on_threads(label, loop.size(), [&](int thread, Index begin, Index end) {
     // The compiler knows that no store can change a local copy, so it keeps pointers and strides in registers.
     const Loop local = untracked_copy(loop);
-    for_each_row(local.row_length(), begin, end, [&](Index flat, Index count) {
-      local.row(flat, [&](const auto& at) { body(thread, at, count); });
-    });
+    for_each_row(local.row_length(), begin, end,
+                 [&](Index flat, Index count) { local.row(flat, [&](const auto& at) { body(thread, at, count); }); });
   });
 }
 

@@ -22,8 +22,11 @@ Strided strided(const V& view) {
   using T = typename V::non_const_value_type;
   constexpr bool on_device = std::is_same_v<typename V::memory_space, MemorySpace> ||
                              !Kokkos::SpaceAccessibility<Kokkos::HostSpace, typename V::memory_space>::accessible;
-  Strided result{reinterpret_cast<std::byte*>(const_cast<T*>(view.data())), on_device ? Space::device : Space::host,
-                 element_type<T>(), {}, {}};
+  Strided result{reinterpret_cast<std::byte*>(const_cast<T*>(view.data())),
+                 on_device ? Space::device : Space::host,
+                 element_type<T>(),
+                 {},
+                 {}};
   for (int d = 0; d < rank_of<V>; ++d) {
     result.extents.push_back(static_cast<Index>(view.extent(d)));
     result.strides.push_back(static_cast<Index>(view.stride(d)));
