@@ -6,7 +6,7 @@ namespace kshard::bench {
 namespace {
 
 /// The sources are normal draws of this key, so any cell can be checked without a second copy.
-constexpr random::Key source_key = random::key(0);
+KOKKOS_FUNCTION random::Key source_key() { return random::key(0); }
 
 struct IsMisplaced {
   GlobalView<double, 2> a;
@@ -14,7 +14,7 @@ struct IsMisplaced {
   Index column_stride;
 
   KOKKOS_FUNCTION bool operator()(Index i, Index j) const {
-    return a(i, j) != random::normal_at<double>(source_key, i * row_stride + j * column_stride);
+    return a(i, j) != random::normal_at<double>(source_key(), i * row_stride + j * column_stride);
   }
 };
 
@@ -36,7 +36,7 @@ struct CountWrongGhosts {
       Point<3> at = unravel_index(cell, near.shape());
       Point<3> wrapped{};
       for (int d = 0; d < 3; ++d) wrapped[d] = ((at[d] += near.lo[d]) + width * n) % n;
-      wrong += a[at] != random::normal_at<double>(source_key, flat_index(wrapped, Shape<3>{n, n, n})) ? 1 : 0;
+      wrong += a[at] != random::normal_at<double>(source_key(), flat_index(wrapped, Shape<3>{n, n, n})) ? 1 : 0;
     }
     return wrong;
   }
@@ -45,7 +45,7 @@ struct CountWrongGhosts {
 /// Moves a square matrix from blocks of rows to blocks of columns, as it stands or as its transpose.
 Outcome turn_matrix(const Options& options, Index n, bool transposes) {
   const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}});
-  const auto source = random::normal<double, 2>(source_key, {n, n}, partitioned(mesh));
+  const auto source = random::normal<double, 2>(source_key(), {n, n}, partitioned(mesh));
   const auto target = empty<double, 2>({n, n}, {mesh, transposes ? P("x") : P(none, "x")});
   const IsMisplaced is_misplaced{target.global(), transposes ? 1 : n, transposes ? n : 1};
   const auto is_right = [&] { return reduce_indices(Sum(), is_misplaced, target) == 0; };
@@ -88,7 +88,7 @@ Outcome halo_case(const Options& options, Index n) {
   const auto is_right = [&] { return reduce_indices(Sum(), CountWrongGhosts{a.global(), a.box(), n, width}, a) == 0; };
   const auto reset = [&] {
     fill(a, 0);
-    random::normal_into(a, source_key);
+    random::normal_into(a, source_key());
   };
 
   Race race(options, fmt::format("f64 {}^3, width {}, periodic, corners", n, width));

@@ -88,7 +88,7 @@ struct DrainInterleaved {
 
 template <class Loop>
 void drain_range(const Loop& loop, Index begin, Index end, FixedPoint& total) {
-  Batch<256> batch;
+  Batch<2048> batch;
   double* const values = batch.values;
   for (; begin < end; begin += batch.size) {
     const Index count = std::min<Index>(batch.size, end - begin);
