@@ -32,9 +32,10 @@ void copy_across(const Block& block, const Copy& copy, Space target_space) {
   if (!gpu_style()) return copy_on_device(block, copy);
   const bool to_host = target_space == Space::host;
   if (block.rank == 0) {
-    const auto transfer =
-        to_host ? deep_copy_bytes<Kokkos::HostSpace, MemorySpace> : deep_copy_bytes<MemorySpace, Kokkos::HostSpace>;
-    return transfer(copy.target + block.target, copy.source + block.source, block.run);
+    std::byte* const target = copy.target + block.target;
+    const std::byte* const source = copy.source + block.source;
+    if (to_host) return deep_copy_bytes<Kokkos::HostSpace, MemorySpace>(target, source, block.run);
+    return deep_copy_bytes<MemorySpace, Kokkos::HostSpace>(target, source, block.run);
   }
   const Index bytes = block.bytes();
   const Memory buffer = borrow(Space::pinned, std::min(bytes, staging_bytes));

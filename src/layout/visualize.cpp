@@ -12,8 +12,8 @@ constexpr int elided = -1;
 
 /// The blocks to draw: all of them, or the first few, `elided` and the last.
 std::vector<int> shown_blocks(int blocks, int most) {
-  std::vector<int> shown;
-  for (int block = 0; block < (blocks <= most ? blocks : most - 2); ++block) shown.push_back(block);
+  std::vector<int> shown(static_cast<std::size_t>(blocks <= most ? blocks : most - 2));
+  std::iota(shown.begin(), shown.end(), 0);
   if (blocks > most) shown.insert(shown.end(), {elided, blocks - 1});
   return shown;
 }

@@ -18,6 +18,12 @@ struct Meaning {
 
 Index constant_of(int axis, int end) { return 100 + 2 * axis + end; }
 
+Index step_inward(Rule rule, Index i, Index n) {
+  if (rule == Rule::periodic) return i < 0 ? i + n : i - n;
+  if (rule == Rule::nearest) return i < 0 ? 0 : n - 1;
+  return i < 0 ? -1 - i : 2 * n - 1 - i;
+}
+
 struct HaloCase {
   HaloCase(Dice& dice, const std::vector<Mesh>& meshes, const ElementType& type) {
     const Dims shape = dice.shape(dice.number(1, 4));
@@ -66,9 +72,7 @@ struct HaloCase {
         return;
       }
       if (rule == Rule::odd) sign = -sign;
-      i = rule == Rule::periodic  ? (is_low ? i + n : i - n)
-          : rule == Rule::nearest ? (is_low ? 0 : n - 1)
-                                  : (is_low ? -1 - i : 2 * n - 1 - i);
+      i = step_inward(rule, i, n);
     }
     result.sign *= sign;
   }

@@ -11,7 +11,7 @@ std::size_t own_rows() { return world_rank() == world_size() - 1 ? 1 : 3; }
 /// A host View of the given layout whose cells hold their row-major index in the array of all ranks' rows.
 template <class Layout>
 Kokkos::View<double**, Layout, Kokkos::HostSpace> numbered_rows() {
-  const Kokkos::View<double**, Layout, Kokkos::HostSpace> view("rows", own_rows(), 2);
+  Kokkos::View<double**, Layout, Kokkos::HostSpace> view("rows", own_rows(), 2);
   for_each_index(whole_of({static_cast<Index>(own_rows()), 2}), [&](const Dims& at) {
     view(at[0], at[1]) = static_cast<double>((Index{3} * world_rank() + at[0]) * 2 + at[1]);
   });

@@ -174,8 +174,8 @@ TEST(ExactSum, EqualsIntegerArithmeticRoundedOnce) {
     std::vector<double> values;
     __int128_t total = 0;
     for (int i = 0; i < 5000; ++i) {
-      const __int128_t term =
-          (Index{dice.number(-(1 << 26), 1 << 26)} * dice.number(1, 1 << 26)) * (__int128_t{1} << dice.number(0, 50));
+      const __int128_t term = (__int128_t{dice.number(-(1 << 26), 1 << 26)} * dice.number(1, 1 << 26)) *
+                              (__int128_t{1} << dice.number(0, 50));
       total += term;
       values.push_back(std::ldexp(static_cast<double>(term), -70));
     }

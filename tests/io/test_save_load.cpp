@@ -61,7 +61,7 @@ TEST_F(Files, RoundTripBetweenAnyShardingsInSlabsOfAnySize) {
                                        element_type<short>(), element_type<Index>(),
                                        element_type<float>(), element_type<Kokkos::complex<double>>(),
                                        {Scalar::opaque, 12}};
-  for (std::vector<Mesh> meshes : random_meshes(dice)) {
+  for (const std::vector<Mesh>& meshes : random_meshes(dice)) {
     for (int i = 0; i < 8; ++i) {
       const Dims shape = i == 0 ? Dims{2, 3} : i == 1 ? Dims{0, 4} : dice.shape(dice.number(1, 5));
       const AnyArray a = random_array(dice, meshes, dice.one_of(types), shape);
@@ -120,7 +120,7 @@ TEST_F(Files, ReplacingADatasetKeepsTheOthersAndDoesNotGrowTheFile) {
 
 TEST_F(Files, SavingFollowsALinkAndFillsAnEmptyFile) {
   on_rank_0([&] {
-    std::ofstream{path("real.h5")};
+    std::ofstream(path("real.h5")).close();
     fs::create_symlink("real.h5", path());
   });
   io::save(path(), "a", arange<int, 1>({9}, partitioned(line())));

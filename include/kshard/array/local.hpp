@@ -76,7 +76,7 @@ template <class T, int Rank>
 HostView<std::remove_const_t<T>, Rank> to_host(const Array<T, Rank>& array) {
   const Dims& extents = array.erased().state().interior.extents;
   const detail::Memory memory(detail::Space::host, extents.size() * Index{sizeof(T)}, "kshard::to_host");
-  const auto view = detail::dense_view<HostView<std::remove_const_t<T>, Rank>>(memory.data(), extents, memory.owner());
+  auto view = detail::dense_view<HostView<std::remove_const_t<T>, Rank>>(memory.data(), extents, memory.owner());
   detail::Strided target = detail::strided(view);
   target.space = detail::Space::host;
   detail::copy(target, array.erased().state().interior);

@@ -1,0 +1,82 @@
+"""Runs clang-tidy on every unit of a build, and compiles each public header alone.
+
+usage: check_cpp.py BUILD_FOLDER CACHE_FOLDER
+
+A check that has passed is skipped until its command, its configuration or its preprocessed source changes.
+"""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass
+class Check:
+    compiler: list[str]
+    source: str
+    command: list[str]
+
+    def fingerprint(self, salt: bytes) -> str:
+        # Comments are kept, because they can silence a finding.
+        preprocessed = subprocess.run([*self.compiler, "-E", "-C", "-dD", self.source], capture_output=True).stdout
+        text = salt + shlex.join(self.compiler + self.command).encode() + preprocessed
+        return hashlib.sha256(text.replace(bytes(ROOT), b"")).hexdigest()
+
+    def passes(self, cache: Path, salt: bytes) -> bool:
+        stamp = cache / self.fingerprint(salt)
+        if stamp.exists():
+            return True
+        result = subprocess.run(self.command, capture_output=True, text=True)
+        if result.returncode != 0:
+            print(f"{self.source}:\n{result.stdout}{result.stderr}", flush=True)
+            return False
+        stamp.touch()
+        return True
+
+
+def compiler_of(command: str) -> list[str]:
+    """The compiler and its flags, without the files."""
+    words = shlex.split(command)
+    return words[: words.index("-o")]
+
+
+def list_checks(build: Path) -> list[Check]:
+    units = {
+        unit["file"]: compiler_of(unit["command"]) for unit in json.loads((build / "compile_commands.json").read_text())
+    }
+    of_app = units[str(ROOT / "apps/matvec/main.cpp")]
+    for outside in ("tests/package/consumer/slope.cpp", "tests/structure/misuse.cpp"):
+        units[str(ROOT / outside)] = of_app
+    tidy = [
+        "clang-tidy",
+        "--quiet",
+        f"--config-file={ROOT / '.clang-tidy'}",
+        f"--header-filter=^{ROOT}/(include|src|apps|tests)/",
+    ]
+    checks = [Check(compiler, source, [*tidy, source, "--", *compiler[1:]]) for source, compiler in units.items()]
+
+    # As C++20, which Kokkos 5 requires.
+    alone = [*of_app, "-std=c++20", "-fsyntax-only", "-x", "c++", "/dev/null", "-include"]
+    return checks + [Check(of_app, str(header), [*alone, str(header)]) for header in (ROOT / "include").rglob("*.hpp")]
+
+
+def main() -> int:
+    build, cache = Path(sys.argv[1]), Path(sys.argv[2])
+    cache.mkdir(parents=True, exist_ok=True)
+    salt = (ROOT / ".clang-tidy").read_bytes() + subprocess.check_output(["clang-tidy", "--version"])
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda check: check.passes(cache, salt), list_checks(build)))
+    print(f"{sum(results)} of {len(results)} C++ checks passed")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
