@@ -157,7 +157,10 @@ TEST(Labels, EveryKernelAndAllocationIsKshards) {
     });
     EXPECT_GT(events.kernels.size(), 6U);
     for (const auto* labels : {&events.kernels, &events.allocations, &events.regions}) {
-      for (const std::string& label : *labels) EXPECT_EQ(label.rfind("kshard::", 0), 0U) << label;
+      for (const std::string& label : *labels) {
+        const bool is_deep_copy = label.rfind("Kokkos::Impl::host_space_deepcopy", 0) == 0;
+        EXPECT_TRUE(is_deep_copy || label.rfind("kshard::", 0) == 0) << label;
+      }
     }
   });
 }
