@@ -1,5 +1,6 @@
 # Finds what the library needs, for its own build and for the installed package. `find` is the command to find with, and
-# further arguments go to it. The results include the targets kshard::kokkos, kshard::kokkos_kernels and kshard::hdf5.
+# further arguments go to it. The results include the targets kshard::kokkos, kshard::kokkos_kernels, kshard::solver
+# (LAPACK or cuSOLVER) and kshard::hdf5.
 macro(kshard_find_dependencies find)
   set(MPI_CXX_SKIP_MPICXX ON)
   cmake_language(CALL ${find} MPI COMPONENTS CXX ${ARGN})
@@ -24,6 +25,15 @@ macro(kshard_find_dependencies find)
     _kshard_wrap(kokkos KokkosCore "")
   else()
     _kshard_wrap(kokkos Kokkos Kokkos::kokkos)
+  endif()
+
+  if(KSHARD_ENABLE_LINALG AND Kokkos_ENABLE_CUDA)
+    cmake_language(CALL ${find} CUDAToolkit ${ARGN})
+    set(_kshard_cuda_LIBRARIES CUDA::cusolver CUDA::cublas)
+    _kshard_wrap(solver _kshard_cuda "")
+  elseif(KSHARD_ENABLE_LINALG)
+    cmake_language(CALL ${find} LAPACK ${ARGN})
+    _kshard_wrap(solver LAPACK LAPACK::LAPACK)
   endif()
 
   if(KSHARD_ENABLE_IO)

@@ -57,9 +57,16 @@ endif()
 
 if(KSHARD_ENABLE_LINALG)
   kshard_add_part(linalg)
-  kshard_add_sources(kshard_linalg blas linalg gemv) # slow to compile, so alone
-  kshard_add_sources(kshard_linalg linalg linalg matvec)
-  target_link_libraries(kshard_linalg PUBLIC kshard_core PRIVATE kshard::kokkos_kernels)
+  kshard_add_sources(kshard_linalg vendor linalg vendor_kernels) # slow to compile, and seldom changed
+  if(Kokkos_ENABLE_CUDA)
+    kshard_add_sources(kshard_linalg solver linalg vendor_cuda)
+  else()
+    kshard_add_sources(kshard_linalg solver linalg vendor_lapack)
+  endif()
+  kshard_add_sources(kshard_linalg elements linalg arguments basics cg elementwise norm qr spectral_norm)
+  kshard_add_sources(kshard_linalg panels linalg blas cholesky courier cyclic factor lu matmat matmul matmul_plan matvec patch
+                     product solve_triangular substitution tsqr)
+  target_link_libraries(kshard_linalg PUBLIC kshard_core PRIVATE kshard::kokkos_kernels kshard::solver)
 endif()
 
 if(KSHARD_ENABLE_IO)

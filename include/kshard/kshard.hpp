@@ -21,7 +21,14 @@
 #include <kshard/random/draw.hpp>
 
 #if KSHARD_ENABLE_LINALG
+#include <kshard/linalg/basics.hpp>
+#include <kshard/linalg/cg.hpp>
+#include <kshard/linalg/cholesky.hpp>
+#include <kshard/linalg/lu.hpp>
 #include <kshard/linalg/matmul.hpp>
+#include <kshard/linalg/norm.hpp>
+#include <kshard/linalg/qr.hpp>
+#include <kshard/linalg/solve_triangular.hpp>
 #endif
 
 #if KSHARD_ENABLE_IO

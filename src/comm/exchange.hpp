@@ -36,6 +36,9 @@ class Exchange final : public Operation, public std::enable_shared_from_this<Exc
     finish();
   }
 
+  /// After `start(true)`: whether the target is complete. Sends may still be under way.
+  bool has_arrived() const { return !is_running_ || (!collective_ && clears_.empty() && receives_.window.is_done()); }
+
   Cost cost(bool all_at_once = false) const;
 
   bool advance() override;

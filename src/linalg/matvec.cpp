@@ -1,40 +1,31 @@
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
 #include "comm/team_sum.hpp"
-#include "core/fail.hpp"
-#include "core/strided.hpp"
-#include "linalg/gemv.hpp"
+#include "linalg/arguments.hpp"
+#include "linalg/blas.hpp"
+#include "linalg/elementwise.hpp"
+#include "linalg/multiply.hpp"
 
 #include <kshard/array/detail/movement.hpp>
-#include <kshard/linalg/matmul.hpp>
 
 namespace kshard::detail {
 namespace {
 
+/// A matrix times a column. The product in the other order is that of the transpose.
 class MatVec {
  public:
-  MatVec(const AnyArray& a, const AnyArray& b)
-      : matrix_(a.rank() == 2 ? a : b), vector_(a.rank() == 2 ? b : a), summed_(a.rank() == 2 ? 1 : 0) {
-    network_of(mesh()).check([&] { return fmt::format("matmul of {} and {}", to_string(a), to_string(b)); });
-    if (matrix_.shape()[summed_] != vector_.shape()[0]) {
-      fail("matmul: cannot multiply shapes {} and {}; the inner extents must be equal", to_string(a.shape()),
-           to_string(b.shape()));
-    }
-    expect_reachable(vector_.mesh());
-  }
+  MatVec(const AnyArray& matrix, Form form, const AnyArray& vector, bool conjugates_vector)
+      : matrix_(matrix),
+        form_(form),
+        vector_(vector),
+        vector_form_(form_of(false, conjugates_vector)),
+        summed_(transposes(form) ? 0 : 1) {}
 
-  void expect_reachable(const Mesh& other) const {
-    in_call("matmul", [&] { expect_same_processes(mesh(), other); });
-  }
-
-  Dims result_shape() const { return {matrix_.shape()[1 - summed_]}; }
-  Sharding natural_sharding() const { return cut_like(1 - summed_); }
-  AxisNames result_names() const { return names_of(matrix_, {1 - summed_}); }
-
-  void multiply_into(const AnyArray& result) const {
-    const AnyArray partial = borrow_array(matrix_.element_type(), result_shape(), natural_sharding());
+  void multiply_into(const AnyArray& result, const Number& alpha) const {
+    const AnyArray partial = borrow_array(matrix_.element_type(), result.shape(), cut_like(1 - summed_));
     const Strided& sums = partial.state().interior;
-    gemv(sums, matrix_.state().interior, vector_beside_matrix().state().interior, summed_);
+    const AnyArray beside = cut_as(cut_like(summed_), vector_);
+    gemm(as_column(sums), {matrix_.state().interior, form_}, {as_column(beside.state().interior), vector_form_}, alpha);
 
     const AxisList& axes = matrix_.layout().axes(summed_);
     if (const std::vector<Index> bounds = scatter_bounds(result); !bounds.empty()) {
@@ -49,14 +40,6 @@ class MatVec {
  private:
   const Mesh& mesh() const { return matrix_.mesh(); }
   Sharding cut_like(int dim) const { return {mesh(), matrix_.sharding().partition().select({dim})}; }
-
-  AnyArray vector_beside_matrix() const {
-    const Sharding needed = cut_like(summed_);
-    if (equivalent(vector_.sharding(), needed, vector_.shape())) return vector_;
-    AnyArray moved = borrow_array(vector_.element_type(), vector_.shape(), needed);
-    move_into(moved, resharding(vector_));
-    return moved;
-  }
 
   /// If the ranks that add to one block of sums are to divide it among them, where each one's part begins.
   std::vector<Index> scatter_bounds(const AnyArray& result) const {
@@ -77,30 +60,22 @@ class MatVec {
   }
 
   const AnyArray& matrix_;
+  Form form_;
   const AnyArray& vector_;
+  Form vector_form_;
   int summed_;  // the matrix's dimension that meets the vector
 };
 
 }  // namespace
 
-AnyArray matmul(const AnyArray& a, const AnyArray& b, const std::optional<Sharding>& sharding) {
-  const MatVec product(a, b);
-  if (sharding) product.expect_reachable(sharding->mesh());
-  AnyArray result =
-      allocate("matmul", a.element_type(), product.result_shape(), sharding.value_or(product.natural_sharding()), {},
-               Zeroed::nothing, product.result_names());
-  product.multiply_into(result);
-  return result;
-}
-
-void matmul_into(const AnyArray& c, const AnyArray& a, const AnyArray& b) {
-  const MatVec product(a, b);
-  product.expect_reachable(c.mesh());
-  if (c.shape() != product.result_shape()) {
-    fail("matmul: the result has shape {}, but the target has {}", to_string(product.result_shape()),
-         to_string(c.shape()));
-  }
-  product.multiply_into(c);
+void multiply_with_vector(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options) {
+  const MatVec product =
+      a.rank() == 2 ? MatVec(a, options.a, b, conjugates(options.b))
+                    : MatVec(b, form_of(!transposes(options.b), conjugates(options.b)), a, conjugates(options.a));
+  if (options.beta == 0.0) return product.multiply_into(c, options.alpha);
+  const AnyArray addend = borrow_array(c.element_type(), c.shape(), c.sharding());
+  product.multiply_into(addend, options.alpha);
+  axpby(c.state().interior, 1, addend.state().interior, options.beta);
 }
 
 }  // namespace kshard::detail

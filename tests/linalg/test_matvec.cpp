@@ -1,4 +1,3 @@
-#include "linalg/gemv.hpp"
 #include "support/probes.hpp"
 #include "support/ranks.hpp"
 
@@ -111,32 +110,23 @@ TEST(MatVec, MayOverwriteItsVector) {
   EXPECT_EQ(values_of(x), (std::vector<double>{3, 12, 21}));
 }
 
-TEST(MatVec, GoesInPanelsPastTheRangeOfInt) {
-  Dice dice;
-  for (const int summed : {0, 1}) {
-    for (const Dims& shape : {Dims{9, 7}, Dims{9, 2}}) {
-      const std::vector<double> a_values = small_numbers<double>(dice, shape.size());
-      const std::vector<double> x_values = small_numbers<double>(dice, shape[summed]);
-      const AnyArray a = from_values(shape.as_shape<2>(), replicated(line()), a_values, Ghosts(1));
-      const AnyArray x = from_values<double, 1>({shape[summed]}, replicated(line()), x_values);
-      const auto y = full<double, 1>({shape[1 - summed]}, replicated(line()), std::nan(""));
-      detail::gemv(y.erased().state().interior, a.state().interior, x.state().interior, summed, 4);
-      EXPECT_EQ(values_of(y), serial_product(a_values, shape, x_values, summed));
-    }
-  }
-}
-
 #if defined(KOKKOSKERNELS_ENABLE_TPL_CUBLAS) || (defined(KOKKOSKERNELS_ENABLE_TPL_BLAS) && !defined(KOKKOS_ENABLE_CUDA))
-TEST(MatVec, ReachesTheVendorsBlas) {
+TEST(Blas, IsTheVendors) {
   const auto expect_vendor = [](auto one) {
     using T = decltype(one);
     const auto a = full<T, 2>({20, 20}, partitioned(plane()), one, Ghosts(1));
     const auto x = full<T, 1>({20}, partitioned(line()), one);
-    const std::vector<std::string> regions = kokkos_events_of([&] { matmul(a, x); }).regions;
-    EXPECT_EQ(std::count_if(regions.begin(), regions.end(),
-                            [](const std::string& name) { return name.rfind("KokkosBlas::gemv[TPL_", 0) == 0; }),
-              1)
-        << to_string(element_type<T>());
+    const auto calls = [](const std::string& routine, const std::function<void()>& f) {
+      const std::vector<std::string> regions = kokkos_events_of(f).regions;
+      const auto is_it = [&](const std::string& name) {
+        return name.rfind("KokkosBlas::" + routine + "[TPL_", 0) == 0;
+      };
+      return std::count_if(regions.begin(), regions.end(), is_it);
+    };
+    SCOPED_TRACE(to_string(element_type<T>()));
+    EXPECT_EQ(calls("gemv", [&] { matmul(a, x); }), 1);
+    EXPECT_EQ(calls("gemm", [&] { matmul(a, a); }), 1);
+    EXPECT_EQ(calls("trsm", [&] { solve_triangular(a, a, Triangle::lower); }), world_rank() == 0 ? 1 : 0);
   };
   expect_vendor(1.F);
   expect_vendor(1.0);

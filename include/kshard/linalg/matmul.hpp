@@ -1,41 +1,52 @@
 #pragma once
 
-// Products of a matrix and a vector, in either order, in float, double and both complex types. All are collective, and
-// take any shardings over the same processes. The matrix stays where it is; only vectors travel.
+// Products, in float, double and both complex types. All are collective, and take any shardings over the same
+// processes. Of a matrix and a vector, in either order, only vectors travel; `plan_matmul` tells what two matrices do.
 
-#include <kshard/array/array.hpp>
-
-#include <optional>
+#include <kshard/linalg/matmul_plan.hpp>
 
 namespace kshard {
 namespace detail {
 
-AnyArray matmul(const AnyArray& a, const AnyArray& b, const std::optional<Sharding>& sharding);
-void matmul_into(const AnyArray& c, const AnyArray& a, const AnyArray& b);
+AnyArray matmul(const char* call, const AnyArray& a, const AnyArray& b, const std::optional<Sharding>& sharding,
+                MatmulOptions options);
+void matmul_into(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
+AnyArray outer(const AnyArray& x, const AnyArray& y, const std::optional<Sharding>& sharding);
 
-template <class T, int RankA, class U, int RankB>
-constexpr void expect_factors() {
-  static_assert(is_complex<T> || std::is_same_v<const T, const float> || std::is_same_v<const T, const double>,
-                "kshard: linear algebra is in float, double and Kokkos::complex of those");
-  static_assert(std::is_same_v<const T, const U>, "kshard: the element types differ; convert with astype first");
-  static_assert(RankA + RankB == 3, "kshard: matmul takes a matrix and a vector");
+template <int RankA, int RankB>
+constexpr int product_rank() {
+  static_assert(RankA + RankB > 2, "kshard: two vectors are multiplied by dot or outer");
+  return RankA + RankB - 2;
 }
 
 }  // namespace detail
 
-/// Without a sharding, the result is cut as the matrix's free dimension is.
+/// `alpha a b`. Without a sharding, the result's rows are cut as those of `a`, and its columns as those of `b` over the
+/// mesh axes that are left.
 template <class T, int RankA, class U, int RankB>
-detail::NewArray<T, 1> matmul(const Array<T, RankA>& a, const Array<U, RankB>& b,
-                              const std::optional<Sharding>& sharding = {}) {
-  detail::expect_factors<T, RankA, U, RankB>();
-  return detail::NewArray<T, 1>(detail::matmul(a.erased(), b.erased(), sharding));
+auto matmul(const Array<T, RankA>& a, const Array<U, RankB>& b, const std::optional<Sharding>& sharding = {},
+            const MatmulOptions& options = {}) {
+  return detail::NewArray<T, detail::product_rank<RankA, RankB>()>(
+      detail::matmul("matmul", detail::vector_or_matrix<T>(a), detail::vector_or_matrix<T>(b), sharding, options));
 }
 
-/// `c` may be the vector itself.
-template <class R, class T, int RankA, class U, int RankB>
-void matmul_into(const Array<R, 1>& c, const Array<T, RankA>& a, const Array<U, RankB>& b) {
-  detail::expect_factors<T, RankA, U, RankB>();
-  detail::matmul_into(detail::writable(c), detail::readable_as<R>(a), b.erased());
+template <class T, int RankA, class U, int RankB>
+auto matmul(const Array<T, RankA>& a, const Array<U, RankB>& b, const MatmulOptions& options) {
+  return matmul(a, b, std::nullopt, options);
+}
+
+/// `c = alpha a b + beta c`. If `c` shares memory with an operand, that one's shard is copied first.
+template <class R, int RankC, class T, int RankA, class U, int RankB>
+void matmul_into(const Array<R, RankC>& c, const Array<T, RankA>& a, const Array<U, RankB>& b,
+                 const MatmulOptions& options = {}) {
+  static_assert(RankC == detail::product_rank<RankA, RankB>(), "kshard: the product has another rank than the target");
+  detail::matmul_into(detail::writable(c), detail::vector_or_matrix<R>(a), detail::vector_or_matrix<R>(b), options);
+}
+
+/// The matrix of `x[i] y[j]`, cut as in `matmul`. Nothing is conjugated.
+template <class T, class U>
+detail::NewArray<T, 2> outer(const Array<T, 1>& x, const Array<U, 1>& y, const std::optional<Sharding>& sharding = {}) {
+  return detail::NewArray<T, 2>(detail::outer(detail::algebraic<T>(x), detail::algebraic<T>(y), sharding));
 }
 
 }  // namespace kshard

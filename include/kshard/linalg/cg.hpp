@@ -1,0 +1,64 @@
+#pragma once
+
+#include <kshard/core/detail/function_ref.hpp>
+#include <kshard/linalg/matmul.hpp>
+
+namespace kshard {
+
+/// `cg` has converged when `norm(b - a x) <= max(relative * norm(b), absolute)`.
+struct CgOptions {
+  double relative = 1e-5;
+  double absolute = 0;
+  Index max_iterations = automatic;  ///< By default ten times the number of elements.
+};
+
+struct CgResult {
+  Index iterations = 0;
+  double residual = 0;  ///< `norm(b - a x)`, computed afresh from the `x` that is returned.
+  bool converged = false;
+};
+
+namespace detail {
+
+using LinearMap = FunctionRef<void(const AnyArray& out, const AnyArray& in)>;
+
+CgResult cg(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional<LinearMap> precondition,
+            const CgOptions& options);
+
+template <class T, int Rank, class F>
+auto erase_map(F& f) {
+  return [&f](const AnyArray& out, const AnyArray& in) {
+    Array<T, Rank> result(out);
+    Array<T, Rank> argument(in);
+    if constexpr (std::is_convertible_v<F&, Array<const T, 2>>) {
+      matmul_into(result, f, argument);
+    } else {
+      f(result, argument);
+    }
+  };
+}
+
+}  // namespace detail
+
+/// Solves `a x = b` by conjugate gradients, for a Hermitian positive definite `a`, starting from what `x` holds.
+/// Collective.
+///
+/// `a` is a matrix, or a function `a(out, in)` that sets the owned cells of `out`. Both arrays have the sharding and
+/// the ghosts of `x`, and it may fill the ghosts of `in`. It stops without converging at the limit of iterations, when
+/// rounding keeps the residual from falling, or when `a` shows itself to be indefinite or not finite.
+template <class Operator, class U, class T, int Rank>
+CgResult cg(Operator&& a, const Array<U, Rank>& b, const Array<T, Rank>& x, const CgOptions& options = {}) {
+  return detail::cg(detail::erase_map<T, Rank>(a), detail::algebraic<T>(b), detail::writable(x), std::nullopt, options);
+}
+
+/// The preconditioner is given as `a` is, and is near to its inverse.
+template <class Operator, class U, class T, int Rank, class Preconditioner,
+          std::enable_if_t<!std::is_same_v<std::decay_t<Preconditioner>, CgOptions>, int> = 0>
+CgResult cg(Operator&& a, const Array<U, Rank>& b, const Array<T, Rank>& x, Preconditioner&& preconditioner,
+            const CgOptions& options = {}) {
+  const auto precondition = detail::erase_map<T, Rank>(preconditioner);
+  return detail::cg(detail::erase_map<T, Rank>(a), detail::algebraic<T>(b), detail::writable(x),
+                    detail::LinearMap(precondition), options);
+}
+
+}  // namespace kshard

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <kshard/linalg/factor.hpp>
+
+namespace kshard {
+
+/// `a = l l^H`.
+template <class T>
+class Cholesky : public Factor<T> {
+ public:
+  explicit Cholesky(const Array<const T, 2>& a, const FactorOptions& options = {})
+      : Factor<T>(detail::AnyFactor::cholesky(detail::algebraic<T>(a), options)) {}
+};
+
+/// Factors the Hermitian matrix whose lower triangle is that of `a`. Throws a `PivotError` unless that is positive
+/// definite and all of `a` is finite.
+template <class T>
+Cholesky<std::remove_const_t<T>> cholesky(const Array<T, 2>& a, const FactorOptions& options = {}) {
+  return Cholesky<std::remove_const_t<T>>(a, options);
+}
+
+}  // namespace kshard

@@ -1,0 +1,98 @@
+#pragma once
+
+// What the factorisations share. They work in float, double and both complex types, take any sharding, leave their
+// arguments as they were, and are collective.
+
+#include <kshard/core/error.hpp>
+#include <kshard/linalg/detail/operands.hpp>
+#include <kshard/linalg/form.hpp>
+
+#include <memory>
+#include <optional>
+
+namespace kshard {
+
+/// A matrix that is singular, not positive definite or not finite. It is the same on every rank.
+class PivotError : public Error {
+ public:
+  PivotError(const std::string& message, Index pivot) : Error(message), pivot_(pivot) {}
+
+  /// The global index, from 0, of the first pivot that fails.
+  Index pivot() const { return pivot_; }
+
+ private:
+  Index pivot_;
+};
+
+/// Tunes the private block-cyclic layout in which a square matrix is worked on. Results differ only by rounding.
+struct FactorOptions {
+  Index block = automatic;    ///< The side of a block.
+  int grid_rows = automatic;  ///< A divisor of the number of ranks; by default that of `Mesh::xy`.
+};
+
+namespace detail {
+
+struct Factorization;
+
+/// A shallow handle to the factors of a square matrix.
+class AnyFactor {
+ public:
+  static AnyFactor cholesky(const AnyArray& a, const FactorOptions& options);
+  static AnyFactor lu(const char* call, const AnyArray& a, const FactorOptions& options);
+
+  AnyArray solve(const AnyArray& b) const;
+  void solve_into(const AnyArray& x, const AnyArray& b) const;
+  AnyArray inverse() const;
+  AnyArray triangle(Triangle triangle, const std::optional<Sharding>& sharding) const;
+
+  double log_determinant() const;
+  Number determinant_sign() const;
+  const std::vector<Index>& permutation() const;
+
+ private:
+  explicit AnyFactor(std::shared_ptr<const Factorization> state) : state_(std::move(state)) {}
+
+  const Factorization& state() const;
+
+  std::shared_ptr<const Factorization> state_;
+};
+
+}  // namespace detail
+
+/// The base of `Cholesky` and `Lu`. A shallow handle, which holds as much memory as the matrix.
+template <class T>
+class Factor {
+ public:
+  /// The `x` of `a x = b`, for a vector or a matrix `b`, and cut as that is.
+  template <class U, int Rank>
+  Array<T, Rank> solve(const Array<U, Rank>& b) const {
+    return Array<T, Rank>(factor_.solve(detail::vector_or_matrix<T>(b)));
+  }
+
+  /// `x` may be `b`.
+  template <class U, int Rank>
+  void solve_into(const Array<T, Rank>& x, const Array<U, Rank>& b) const {
+    factor_.solve_into(x.erased(), detail::vector_or_matrix<T>(b));
+  }
+
+  /// Cut as the matrix was.
+  Array<T, 2> inverse() const { return Array<T, 2>(factor_.inverse()); }
+
+  /// The factor `l`, with zeros above the diagonal, and by default cut as the matrix was.
+  Array<T, 2> lower(const std::optional<Sharding>& sharding = {}) const {
+    return Array<T, 2>(factor_.triangle(Triangle::lower, sharding));
+  }
+
+  /// The logarithm of the determinant's magnitude. Not collective.
+  detail::RealOf<T> log_determinant() const { return static_cast<detail::RealOf<T>>(factor_.log_determinant()); }
+
+ protected:
+  explicit Factor(detail::AnyFactor factor) : factor_(std::move(factor)) {}
+
+  const detail::AnyFactor& erased() const { return factor_; }
+
+ private:
+  detail::AnyFactor factor_;
+};
+
+}  // namespace kshard

@@ -1,0 +1,22 @@
+#pragma once
+
+namespace kshard {
+
+/// How a matrix enters an operation. It is read in that form where it lies, and never copied whole.
+enum class Form { plain, transposed, conjugated, adjoint };
+
+/// The half of a square matrix that counts, the diagonal included.
+enum class Triangle { lower, upper };
+
+namespace detail {
+
+constexpr bool transposes(Form form) { return form == Form::transposed || form == Form::adjoint; }
+constexpr bool conjugates(Form form) { return form == Form::conjugated || form == Form::adjoint; }
+
+constexpr Form form_of(bool transposed, bool conjugated) {
+  if (transposed) return conjugated ? Form::adjoint : Form::transposed;
+  return conjugated ? Form::conjugated : Form::plain;
+}
+
+}  // namespace detail
+}  // namespace kshard

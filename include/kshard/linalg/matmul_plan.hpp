@@ -1,0 +1,71 @@
+#pragma once
+
+// How a product of two matrices is carried out, and what that costs. Nothing here communicates.
+
+#include <kshard/layout/cost.hpp>
+#include <kshard/linalg/detail/operands.hpp>
+#include <kshard/linalg/form.hpp>
+
+#include <optional>
+
+namespace kshard {
+
+enum class Schedule {
+  local,           ///< Each rank has all that its part of the result needs. Nothing is sent.
+  all_gather,      ///< Each rank fetches the rows of `a` and the columns of `b` that it lacks, all at once.
+  summa,           ///< The same in panels, each of which travels while the one before is multiplied.
+  reduce_scatter,  ///< One operand stays where it is, and panels of partial sums go to the result's owners.
+};
+
+/// For `c = alpha a b + beta c`.
+struct MatmulOptions {
+  /// Both must be real for real arrays. With a `beta` of zero, `c` is not read.
+  Kokkos::complex<double> alpha = 1;
+  Kokkos::complex<double> beta = 0;
+
+  Form a = Form::plain;
+  Form b = Form::plain;
+
+  /// For two matrices; by default the one that is expected to be fastest.
+  std::optional<Schedule> schedule = {};
+
+  /// About how many rows or columns a panel has. By default the panels of one step hold 32 MiB or an eighth of the
+  /// largest shard, whichever is more.
+  Index panel = automatic;
+};
+
+struct MatmulPlan {
+  Schedule schedule = Schedule::local;
+  char stationary = 'c';  ///< Which of 'a', 'b' and 'c' stays where it is.
+  Index steps = 1;
+  Index bytes_out = 0;  ///< What the rank sends over all steps, and what it receives.
+  Index bytes_in = 0;
+  Index panel_bytes = 0;  ///< The rank's panels of one step. A few steps are in flight at once.
+};
+
+/// What `matmul_into` would do on one rank, for layouts that number the ranks alike. It needs no MPI. Throws if the
+/// shapes do not fit, or the options ask for what cannot be.
+MatmulPlan plan_matmul(const Layout& c, const Layout& a, const Layout& b, const ElementType& type, int rank,
+                       const MatmulOptions& options = {});
+
+namespace detail {
+
+MatmulPlan plan_matmul(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
+
+}  // namespace detail
+
+/// What `matmul_into(c, a, b, options)` would do on this rank.
+template <class R, class T, class U>
+MatmulPlan plan_matmul(const Array<R, 2>& c, const Array<T, 2>& a, const Array<U, 2>& b,
+                       const MatmulOptions& options = {}) {
+  return detail::plan_matmul(c.erased(), detail::algebraic<R>(a), detail::algebraic<R>(b), options);
+}
+
+std::string to_string(Schedule schedule);
+
+/// As in "summa in 8 steps, c stays; this rank sends 64.0 MiB and receives 64.0 MiB, with panels of 24.0 MiB".
+std::string to_string(const MatmulPlan& plan);
+
+std::ostream& operator<<(std::ostream& out, const MatmulPlan& plan);
+
+}  // namespace kshard

@@ -1,0 +1,39 @@
+#pragma once
+
+// For matrices with at least as many rows as columns, and so few columns that one rank can hold a few squares of them.
+// Both functions are collective, and throw a `PivotError` for a matrix that is not finite.
+
+#include <kshard/linalg/factor.hpp>
+
+namespace kshard {
+
+template <class T>
+struct Qr {
+  Array<T, 2> q;  ///< Orthonormal columns, in the shape and sharding of the matrix.
+  Array<T, 2> r;  ///< Square, upper triangular and replicated.
+};
+
+namespace detail {
+
+std::pair<AnyArray, AnyArray> qr(const AnyArray& a);
+AnyArray lstsq(const AnyArray& a, const AnyArray& b, const std::optional<Sharding>& sharding);
+
+}  // namespace detail
+
+/// `a = q r`. The diagonal of `r` is real and not negative, so that at full rank the sharding changes only the
+/// rounding.
+template <class T>
+Qr<std::remove_const_t<T>> qr(const Array<T, 2>& a) {
+  const auto [q, r] = detail::qr(detail::algebraic<T>(a));
+  return {detail::NewArray<T, 2>(q), detail::NewArray<T, 2>(r)};
+}
+
+/// The `x` for which `a x` is nearest to the vector or matrix `b`; by default replicated. Throws a `PivotError` if a
+/// column of `a` is, to rounding, a combination of those before it.
+template <class T, class U, int Rank>
+detail::NewArray<T, Rank> lstsq(const Array<T, 2>& a, const Array<U, Rank>& b,
+                                const std::optional<Sharding>& sharding = {}) {
+  return detail::NewArray<T, Rank>(detail::lstsq(detail::algebraic<T>(a), detail::vector_or_matrix<T>(b), sharding));
+}
+
+}  // namespace kshard

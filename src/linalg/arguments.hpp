@@ -1,0 +1,38 @@
+#pragma once
+
+// Checks of users' arrays, and other views of them.
+
+#include "linalg/numbers.hpp"
+
+#include <optional>
+
+namespace kshard::detail {
+
+/// Begins a collective call. Throws unless the arrays are on the same processes. `details`
+/// tells KSHARD_CHECK of the other arguments.
+void begin_call(
+    const char* call, std::initializer_list<const AnyArray*> arrays,
+    FunctionRef<std::string()> details = [] { return std::string(); });
+
+/// Throws unless `sharding`, if there is one, is on the processes of `mesh`.
+void expect_reachable(const char* call, const Mesh& mesh, const std::optional<Sharding>& sharding);
+
+void expect_square(const char* call, const AnyArray& a);
+void expect_same_shape(const char* call, const AnyArray& a, const AnyArray& b);
+
+/// Throws unless `target` has the shape of the result.
+void expect_result_shape(const char* call, const AnyArray& target, const Dims& shape);
+
+/// Throws unless `b` has a row for each row of a matrix.
+void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArray& b);
+
+/// Collective. Throws a `PivotError` that names the first element of a matrix that is infinite or NaN.
+void expect_finite(const char* call, const AnyArray& a);
+
+/// A vector as a matrix of one column, on the same memory, and a matrix itself.
+AnyArray as_matrix(const AnyArray& array);
+
+/// Collective: `array` if it is cut that way, and otherwise a copy on workspace from the pool.
+AnyArray cut_as(const Sharding& sharding, const AnyArray& array);
+
+}  // namespace kshard::detail

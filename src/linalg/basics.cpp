@@ -1,0 +1,85 @@
+#include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
+#include "comm/team_sum.hpp"
+#include "linalg/arguments.hpp"
+#include "linalg/elementwise.hpp"
+#include "linalg/submatrix.hpp"
+
+#include <kshard/array/detail/assign.hpp>
+#include <kshard/array/reduce.hpp>
+#include <kshard/linalg/basics.hpp>
+
+namespace kshard::detail {
+namespace {
+
+struct WideProduct {
+  bool conjugates_first;
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION Widened<T> operator()(const T& a, const T& b) const {
+    return widen(conjugates_first ? conjugate(a) : a) * widen(b);
+  }
+};
+
+Strided own_diagonal(const AnyArray& a) { return diagonal_within(a.state().interior, a.box().lo); }
+
+}  // namespace
+
+Number dot(const AnyArray& a, const AnyArray& b, bool conjugates_a) {
+  const char* const call = conjugates_a ? "vdot" : "dot";
+  begin_call(call, {&a, &b});
+  expect_same_shape(call, a, b);
+  const AnyArray& model = b.layout().largest_shard().size() < a.layout().largest_shard().size() ? b : a;
+  const AnyArray left = cut_as(model.sharding(), a);
+  const AnyArray right = cut_as(model.sharding(), b);
+  return with_number(a.element_type(), [&](auto zero) {
+    using T = decltype(zero);
+    return Number(
+        accumulate(call, model.mesh(), model.layout(), Sum(),
+                   element_loop(model.box().shape(), WideProduct{conjugates_a}, operand<const T>(left.state().interior),
+                                operand<const T>(right.state().interior))));
+  });
+}
+
+void axpy(const Number& alpha, const AnyArray& x, const AnyArray& y) {
+  begin_call("axpy", {&x, &y});
+  expect_same_shape("axpy", x, y);
+  axpby(y.state().interior, alpha, cut_as(y.sharding(), x).state().interior, 1);
+}
+
+void scale(const Number& alpha, const AnyArray& x) { axpby(x.state().interior, alpha, x.state().interior, 0); }
+
+Number trace(const AnyArray& a) {
+  const Strided cells = own_diagonal(a);
+  return with_number(cells.type, [&](auto zero) {
+    return Number(accumulate("trace", a.mesh(), a.layout(), Sum(),
+                             element_loop(cells.extents, Identity(), operand<const decltype(zero)>(cells))));
+  });
+}
+
+AnyArray diagonal(const AnyArray& a) {
+  begin_call("diagonal", {&a});
+  const Index length = std::min(a.shape()[0], a.shape()[1]);
+  const Cuts& cuts = a.layout().cuts(0);
+  Sharding rows(a.mesh(), a.sharding().partition().select({0}));
+  if (length < a.shape()[0]) {
+    std::vector<Index> bounds;
+    for (int block = 0; block <= cuts.blocks(); ++block) bounds.push_back(std::min(cuts.begin(block), length));
+    rows = rows.with_cuts(0, std::move(bounds));
+  }
+  AnyArray result = allocate("diagonal", a.element_type(), {length}, rows, {}, Zeroed::everything);
+  const Strided mine = own_diagonal(a);
+  const Index first = std::max(a.box().lo[0], a.box().lo[1]) - result.box().lo[0];
+  copy(part_of(result.state().interior, {{first}, {first + mine.extents[0]}}), mine);
+  all_reduce_sum(network_of(a.mesh()), a.layout().axes(1), result.state().interior);
+  return result;
+}
+
+AnyArray identity(std::string_view call, const ElementType& type, Index order, const Sharding& sharding,
+                  const Ghosts& ghosts) {
+  AnyArray result = allocate(call, type, {order, order}, sharding, ghosts, Zeroed::everything);
+  fill_with(own_diagonal(result), 1);
+  return result;
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+// BLAS on one rank's row-major matrices, of any size and also empty. The vendor sees each as its column-major
+// transpose.
+
+#include "linalg/numbers.hpp"
+#include "linalg/submatrix.hpp"
+
+#include <kshard/linalg/form.hpp>
+
+namespace kshard::detail {
+
+/// A matrix in the form in which it is to be multiplied.
+struct Formed {
+  Formed(const Strided& matrix, Form its_form = Form::plain)
+      : cells(matrix), form(form_of(transposes(its_form), conjugates(its_form) && !is_real(matrix.type))) {}
+
+  Index rows() const { return cells.extents[transposes(form) ? 1 : 0]; }
+  Index columns() const { return cells.extents[transposes(form) ? 0 : 1]; }
+
+  Formed part(Span of_rows, Span of_columns) const {
+    return {transposes(form) ? submatrix(cells, of_columns, of_rows) : submatrix(cells, of_rows, of_columns), form};
+  }
+
+  Strided cells;
+  Form form;
+};
+
+/// BLAS counts in `int`.
+inline constexpr Index most_for_blas = std::numeric_limits<int>::max() / 2;
+
+/// `c = alpha a b + beta c`, in tiles of at most `most` rows and columns. A `beta` of zero means that `c` is not read.
+void gemm(const Strided& c, const Formed& a, const Formed& b, const Number& alpha = 1, const Number& beta = 0,
+          Index most = most_for_blas);
+
+/// `c -= a a^H`, in the lower triangle.
+void subtract_gram(const Strided& c, const Strided& a);
+
+/// How to read a triangular matrix. It is not `conjugated`.
+struct Triangular {
+  Triangle triangle = Triangle::lower;
+  Form form = Form::plain;
+  bool unit_diagonal = false;
+
+  /// Whether, in its form, its zeros lie above the diagonal.
+  bool is_lower() const { return (triangle == Triangle::lower) != transposes(form); }
+};
+
+/// `b = t^-1 b`, and `b = b t^-1`.
+void solve_left(const Strided& t, const Triangular& how, const Strided& b);
+void solve_right(const Strided& t, const Triangular& how, const Strided& b);
+
+}  // namespace kshard::detail

@@ -1,0 +1,123 @@
+#include "comm/mesh_state.hpp"
+#include "core/strided.hpp"
+#include "linalg/arguments.hpp"
+#include "linalg/elementwise.hpp"
+
+#include <kshard/array/detail/movement.hpp>
+#include <kshard/array/reduce.hpp>
+#include <kshard/linalg/basics.hpp>
+#include <kshard/linalg/cg.hpp>
+#include <kshard/linalg/norm.hpp>
+
+namespace kshard::detail {
+namespace {
+
+/// Moves the solution and the residual, and gives the new residual's square, in one pass.
+template <class T>
+struct Advance {
+  RealOf<T> solution_step;
+  RealOf<T> residual_step;
+
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(T& x, T& r, const T& p, const T& q) const {
+    x += solution_step * p;
+    r -= residual_step * q;
+    return squared_magnitude(widen(r));
+  }
+};
+
+const Strided& cells_of(const AnyArray& array) { return array.state().interior; }
+
+class ConjugateGradients {
+ public:
+  ConjugateGradients(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional<LinearMap> precondition)
+      : apply_(apply), precondition_(precondition), b_(b), x_(x), r_(like_x()), p_(like_x()), q_(like_x()) {}
+
+  /// Sets the residual afresh, and returns its norm.
+  double restart() {
+    copy(cells_of(p_), cells_of(x_));
+    apply_(q_, p_);
+    move_into(r_, resharding(b_));
+    axpby(cells_of(r_), -1, cells_of(q_), 1);
+    return norm(r_, Norm::frobenius);
+  }
+
+  /// Iterates until the recurrence says that the residual has fallen from `initial` to `goal`, or until `result` has
+  /// `most` iterations. Returns false if a step cannot be taken.
+  bool iterate(double initial, double goal, Index most, CgResult& result) {
+    // The residual is kept near length 1 at first, so that no square overflows.
+    const double unit = std::ldexp(1.0, std::clamp(std::ilogb(initial), -exponent_limit(), exponent_limit()));
+    rescale(cells_of(r_), 1 / unit);
+    double squares = initial / unit * (initial / unit);
+    for (double last_rho = 0; std::sqrt(squares) * unit > goal && result.iterations < most; ++result.iterations) {
+      if (precondition_) (*precondition_)(q_, r_);
+      const double rho = precondition_ ? dot(r_, q_, true).real() : squares;
+      axpby(cells_of(p_), 1, cells_of(precondition_ ? q_ : r_), last_rho == 0 ? 0 : rho / last_rho);
+      apply_(q_, p_);
+      const double step = rho / dot(p_, q_, true).real();
+      if (!(rho > 0 && step > 0 && is_finite(step))) return false;
+      squares = advance(step * unit, step);
+      last_rho = rho;
+    }
+    return true;
+  }
+
+ private:
+  AnyArray like_x() const { return allocate_like("cg", x_, x_.element_type(), Zeroed::ghosts); }
+  int exponent_limit() const { return real_part(x_.element_type()).scalar == Scalar::f32 ? 120 : 1000; }
+
+  double advance(double solution_step, double residual_step) const {
+    const Reducer sum{0.0, Add()};
+    const double mine = with_number(x_.element_type(), [&](auto zero) {
+      using T = decltype(zero);
+      const Advance<T> f{static_cast<RealOf<T>>(solution_step), static_cast<RealOf<T>>(residual_step)};
+      return fold("kshard::cg", sum,
+                  element_loop(x_.box().shape(), f, operand<T>(cells_of(x_)), operand<T>(cells_of(r_)),
+                               operand<const T>(cells_of(p_)), operand<const T>(cells_of(q_))));
+    });
+    return all_reduce(x_.mesh(), sum, x_.layout().replica(x_.mesh().rank()) == 0 ? mine : 0);
+  }
+
+  LinearMap apply_;
+  std::optional<LinearMap> precondition_;
+  const AnyArray& b_;
+  const AnyArray& x_;
+  AnyArray r_;
+  AnyArray p_;
+  AnyArray q_;
+};
+
+}  // namespace
+
+CgResult cg(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional<LinearMap> precondition,
+            const CgOptions& options) {
+  begin_call("cg", {&b, &x}, [&] {
+    return fmt::format("{} and {} in {}, {}", options.relative, options.absolute, options.max_iterations,
+                       precondition ? "preconditioned" : "plain");
+  });
+  expect_same_shape("cg", b, x);
+  if (!(options.relative >= 0 && options.absolute >= 0) || options.max_iterations < automatic) {
+    fail("cg: the tolerances {} and {} and the limit of {} iterations must not be negative", options.relative,
+         options.absolute, options.max_iterations);
+  }
+  network_of(x.mesh()).all().agree("cg", [&] {
+    if (x.state().memory.overlaps(b.state().memory)) fail("x and b share memory; clone one of them");
+  });
+  const Index most = options.max_iterations == automatic ? 10 * x.shape().size() : options.max_iterations;
+  const double scale_of_b = norm(b, Norm::frobenius);
+  const double goal = std::max(options.relative * scale_of_b, options.absolute);
+  if (scale_of_b == 0) clear(cells_of(x));
+
+  // Rounding lets the recurrence drift from the true residual. Starting again mends that, as long as it gains much.
+  ConjugateGradients solver(apply, b, x, precondition);
+  CgResult result{0, solver.restart()};
+  for (bool gains = true; gains && result.residual > goal && is_finite(result.residual) && result.iterations < most;) {
+    const double before = result.residual;
+    gains = solver.iterate(before, goal, most, result);
+    result.residual = solver.restart();
+    gains = gains && result.residual < before / 2;
+  }
+  result.converged = result.residual <= goal && is_finite(result.residual);
+  return result;
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,57 @@
+#include "linalg/courier.hpp"
+
+#include <kshard/core/detail/launch.hpp>
+
+namespace kshard::detail {
+namespace {
+
+/// Bounds the workspace of a rank that runs ahead of those that it sends to.
+constexpr std::size_t most_posted = 4;
+
+/// Shorter spans would have BLAS pack the other operand too often.
+constexpr Index least_span = 512;
+
+Courier::Ticket start(const Shipment& shipment, bool all_at_once) {
+  auto exchange = std::make_shared<Exchange>(shipment.mesh.state().network, shipment.plan, std::vector{shipment.type},
+                                             Route{Space::device, Space::device, shipment.adds});
+  exchange->bind(0, shipment.source, shipment.target);
+  exchange->start(all_at_once);
+  return exchange;
+}
+
+}  // namespace
+
+void deliver(const Shipment& shipment) { start(shipment, false)->finish(); }
+
+Courier::Ticket Courier::post(const Shipment& shipment) {
+  while (is_busy() && posted_.size() >= most_posted) posted_.front()->finish();
+  posted_.push_back(start(shipment, true));
+  return posted_.back();
+}
+
+void Courier::await(const Ticket& ticket) {
+  if (ticket) wait_until([&] { return ticket->has_arrived(); });
+}
+
+void Courier::overlap(Span all, FunctionRef<void(Span)> work) {
+  // A GPU works by itself, while the host waits in MPI.
+  while (!on_gpu && all.size() >= 2 * least_span && is_busy()) {
+    work({all.begin, all.begin + least_span});
+    all.begin += least_span;
+  }
+  if (all.size() > 0) work(all);
+}
+
+void Courier::finish() {
+  while (is_busy()) posted_.front()->finish();
+}
+
+bool Courier::is_busy() {
+  while (advance_all()) {
+  }
+  const auto is_done = [](const Ticket& ticket) { return !ticket->is_running(); };
+  posted_.erase(std::remove_if(posted_.begin(), posted_.end(), is_done), posted_.end());
+  return !posted_.empty();
+}
+
+}  // namespace kshard::detail

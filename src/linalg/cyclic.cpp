@@ -1,0 +1,88 @@
+#include "array/storage.hpp"
+#include "linalg/cyclic.hpp"
+#include "linalg/numbers.hpp"
+
+#include <kshard/array/reducers.hpp>
+#include <kshard/comm/detail/all_reduce.hpp>
+#include <kshard/core/detail/launch.hpp>
+
+namespace kshard::detail {
+namespace {
+
+/// Wide enough for gemm to run at full speed, unless that would leave a rank fewer than a few blocks of columns.
+Index usual_block(Index order, const Grid& grid) {
+  const Index widest = gpu_style() ? 1024 : 256;
+  return std::clamp<Index>(round_up(order / (Index{4} * std::max(grid.size(0), grid.size(1))), 32), 32, widest);
+}
+
+/// A triangle as a stair of a few steps, in one plan.
+Shipment triangle_from(const Cyclic& target, const Patch& source, Triangle triangle) {
+  constexpr Index most_steps = 16;
+  const Index height = std::max<Index>(ceil_div(target.block_count(), most_steps), 1) * target.block_size();
+  Shipment all = target.from(source, Span(), Span());
+  for (Index row = 0; row < target.order(); row += height) {
+    const Span rows{row, std::min(row + height, target.order())};
+    const Span columns = triangle == Triangle::lower ? Span{0, rows.end} : Span{rows.begin, target.order()};
+    all.plan.append(target.from(source, rows, columns).plan, 0);
+  }
+  return all;
+}
+
+Diagonal join(const Diagonal& a, const Diagonal& b) {
+  const Diagonal& worse = b.first_bad < a.first_bad ? b : a;
+  return {worse.first_bad, worse.is_zero, a.log_magnitude + b.log_magnitude, a.sign * b.sign};
+}
+
+template <class T>
+Diagonal read_block(const Strided& diagonal, Index first) {
+  std::vector<T> values(static_cast<std::size_t>(diagonal.extents[0]));
+  copy(dense(values.data(), Space::host, diagonal.type, diagonal.extents), diagonal);
+  Diagonal result;
+  for (const T& value : values) {
+    const double size = magnitude(widen(value));
+    const Index bad = size > 0 && is_finite(size) ? Diagonal::nowhere : first;
+    result = join(result, {bad, size == 0, std::log(size), Number(widen(value)) / size});
+    ++first;
+  }
+  return result;
+}
+
+}  // namespace
+
+Cyclic Cyclic::copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle,
+                       const FactorOptions& options) {
+  const Mesh& mesh = a.mesh();
+  const Index order = a.shape()[0];
+  if (options.block < 1 && options.block != automatic) fail("{}: a block cannot be {} wide", call, options.block);
+  if (options.grid_rows != automatic && (options.grid_rows < 1 || mesh.size() % options.grid_rows != 0)) {
+    fail("{}: grid_rows must divide the {} ranks, and {} does not", call, mesh.size(), options.grid_rows);
+  }
+  const Grid grid = Grid::xy(mesh.size(), options.grid_rows);
+  const Index block =
+      std::min(options.block == automatic ? usual_block(order, grid) : options.block, std::max<Index>(order, 1));
+  const auto allocate_agreed = [&](Index bytes, Index most) {
+    return allocate_everywhere(call, mesh, Space::device, bytes, most, "kshard::factor");
+  };
+  const auto band = [&](int axis) { return Band{{0, order}, Deal::cyclic(grid, axis, block)}; };
+  Cyclic result(Patch(mesh, grid, a.element_type(), band(0), band(1), allocate_agreed), block);
+  deliver(triangle ? triangle_from(result, Patch(a), *triangle) : result.from(Patch(a)));
+  return result;
+}
+
+Diagonal read_diagonal(const Cyclic& a, Index failed_at) {
+  Diagonal mine{failed_at, true};
+  for (Index number = 0; number < a.block_count(); ++number) {
+    const Span k = a.block(number);
+    if (a.rank_at(k.begin) != a.mesh().rank()) continue;
+    with_number(a.type(), [&](auto zero) {
+      mine = join(mine, read_block<decltype(zero)>(diagonal_within(a.cells(k, k)), k.begin));
+    });
+  }
+  return all_reduce(a.mesh(), Reducer{Diagonal(), &join}, mine);
+}
+
+std::string to_string(const FactorOptions& options) {
+  return fmt::format("block {}, grid rows {}", options.block, options.grid_rows);
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "linalg/patch.hpp"
+
+#include <kshard/linalg/factor.hpp>
+
+namespace kshard::detail {
+
+/// A square matrix whose blocks are dealt to a grid of all ranks, so that each rank has work until the last steps.
+class Cyclic : public Patch {
+ public:
+  /// Collective: a copy of `a`, or of a little more than one triangle of it.
+  static Cyclic copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle,
+                        const FactorOptions& options);
+
+  Index order() const { return rows().span.end; }
+  Index block_size() const { return block_; }
+  Index block_count() const { return ceil_div(order(), block_); }
+
+  /// The indices of a block, and none past the last.
+  Span block(Index number) const {
+    return {std::min(number * block_, order()), std::min((number + 1) * block_, order())};
+  }
+
+  static Span before(Span span) { return {0, span.begin}; }
+  Span after(Span span) const { return {span.end, order()}; }
+
+  /// How the rows are dealt down the grid, and the columns across it.
+  const Deal& down() const { return rows().deal; }
+  const Deal& across() const { return columns().deal; }
+
+  /// The rank that has a diagonal element.
+  int rank_at(Index index) const { return down().holder(index) * grid().size(1) + across().holder(index); }
+
+ private:
+  Cyclic(Patch patch, Index block) : Patch(std::move(patch)), block_(block) {}
+
+  Index block_;
+};
+
+struct Diagonal {
+  static constexpr Index nowhere = std::numeric_limits<Index>::max();
+
+  Index first_bad = nowhere;  ///< The first element that is zero or not finite.
+  bool is_zero = false;       ///< Which of the two.
+  double log_magnitude = 0;   ///< Of the product of the elements.
+  Number sign = 1;
+};
+
+/// Collective. `failed_at` is an element that this rank knows to be as bad as zero.
+Diagonal read_diagonal(const Cyclic& a, Index failed_at = Diagonal::nowhere);
+
+std::string to_string(const FactorOptions& options);
+
+}  // namespace kshard::detail

@@ -1,0 +1,152 @@
+// Right-looking LU with partial pivoting. One rank factors each panel whole, which takes a few messages where a search
+// among ranks would take some for each column. The next panel goes first, and travels while the rest is updated.
+
+#include "linalg/arguments.hpp"
+#include "linalg/blas.hpp"
+#include "linalg/factorization.hpp"
+#include "linalg/vendor.hpp"
+
+#include <kshard/linalg/lu.hpp>
+
+#include <map>
+#include <numeric>
+
+namespace kshard::detail {
+namespace {
+
+/// What the swaps of one panel come to. Rows leave the diagonal block only for places that others have left for it.
+struct Swaps {
+  std::vector<Run> into_block;
+  std::vector<Run> out_of_block;
+};
+
+class LuSweep {
+ public:
+  explicit LuSweep(const Cyclic& a) : permutation(static_cast<std::size_t>(a.order())), a_(a) {
+    std::iota(permutation.begin(), permutation.end(), Index{0});
+  }
+
+  void run() {
+    if (a_.order() == 0) return;
+    Panel next = factor_panel(a_.block(0));
+    for (Index number = 0; number < a_.block_count(); ++number) {
+      Panel panel = next;
+      const Span k = a_.block(number);
+      const Span ahead = a_.block(number + 1);
+      const Swaps swaps = await_swaps(k);
+      const Patch u = swap_rows(swaps, {k, Deal()}, a_.after(k));
+      Courier::await(panel.top.second);
+      solve_left(panel.top.first.cells(), {Triangle::lower, Form::plain, true}, u.cells());
+
+      Courier::await(panel.below.second);
+      subtract(panel.below.first, u, ahead);
+      if (ahead.size() > 0) next = factor_panel(ahead);
+      subtract(panel.below.first, u, a_.after(ahead));
+      store_block_row(u);
+      store_block_row(swap_rows(swaps, {k, a_.down()}, Cyclic::before(k)));
+    }
+    courier_.finish();
+  }
+
+  std::vector<Index> permutation;
+  bool is_odd = false;  ///< Whether the permutation is.
+
+ private:
+  /// The diagonal block on its way to all ranks, and the rest of `l` to those that have its rows.
+  struct Panel {
+    std::pair<Patch, Courier::Ticket> top;
+    std::pair<Patch, Courier::Ticket> below;
+  };
+
+  Panel factor_panel(Span k) {
+    const Band columns{k, a_.across()};
+    const Patch whole =
+        a_.scratch({{k.begin, a_.order()}, a_.down().all_to_holder_of(k.begin)}, columns, Order::column_major);
+    deliver(whole.from(a_));
+    pivots_.resize(static_cast<std::size_t>(k.size()));
+    if (whole.cells().extents.size() > 0) vendor::getrf(whole.cells(), pivots_.data());
+    MPI_Ibcast(pivots_.data(), static_cast<int>(k.size()), MPI_INT, a_.rank_at(k.begin),
+               network_of(a_.mesh()).all().comm(), &pivots_request_);
+
+    const Patch top = a_.scratch({k, Deal()}, columns);
+    const Patch below = a_.scratch({a_.after(k), a_.down()}, columns);
+    deliver(top.from(whole));
+    deliver(below.from(whole));
+    Panel panel{top.spread(courier_, Deal(), Deal()), below.spread(courier_, a_.down(), Deal())};
+    store_block_row(top);
+    copy(a_.cells(a_.after(k), k), below.cells());
+    return panel;
+  }
+
+  Swaps await_swaps(Span k) {
+    wait(pivots_request_);
+    std::map<Index, Index> source_of;
+    const auto source = [&](Index row) -> Index& { return source_of.try_emplace(row, row).first->second; };
+    for (Index row = k.begin; row < k.end; ++row) {
+      // After an overflow the vendor's choice of pivot may be any number.
+      const Index other =
+          std::clamp(k.begin + pivots_[static_cast<std::size_t>(row - k.begin)] - 1, row, a_.order() - 1);
+      std::swap(source(row), source(other));
+      std::swap(permutation[static_cast<std::size_t>(row)], permutation[static_cast<std::size_t>(other)]);
+      is_odd = is_odd != (other != row);
+    }
+    Swaps swaps;
+    for (const auto& [row, from] : source_of)
+      (row < k.end ? swaps.into_block : swaps.out_of_block).push_back({1, from, row});
+    return swaps;
+  }
+
+  /// Swaps the rows of some columns, and returns those of the diagonal block instead of storing them.
+  Patch swap_rows(const Swaps& swaps, const Band& block, Span columns) {
+    Patch rows = a_.scratch(block, {columns, a_.across()});
+    deliver(rows.from(a_, swaps.into_block, columns));
+    deliver(a_.from(a_, swaps.out_of_block, columns));
+    return rows;
+  }
+
+  void store_block_row(const Patch& rows) {
+    const Strided target = a_.cells(rows.rows().span, rows.columns().span);
+    if (target.extents.size() > 0) copy(target, rows.cells());
+  }
+
+  void subtract(const Patch& l, const Patch& u, Span columns) {
+    const Strided target = a_.cells(l.rows().span, columns);
+    if (target.extents.size() == 0) return;
+    courier_.overlap({0, target.extents[0]}, [&](Span rows) {
+      gemm(row_range(target, rows), row_range(l.cells(), rows), u.cells(u.rows().span, columns), -1, 1);
+    });
+  }
+
+  const Cyclic& a_;
+  Courier courier_;
+  std::vector<int> pivots_;  // of the panel in flight
+  MPI_Request pivots_request_ = MPI_REQUEST_NULL;
+};
+
+}  // namespace
+
+AnyFactor AnyFactor::lu(const char* call, const AnyArray& a, const FactorOptions& options) {
+  begin_call(call, {&a}, [&] { return to_string(options); });
+  expect_square(call, a);
+  expect_finite(call, a);
+  const Cyclic factors = Cyclic::copy_of(call, a, std::nullopt, options);
+  LuSweep sweep(factors);
+  sweep.run();
+  const Diagonal diagonal = read_diagonal(factors);
+  if (const Index pivot = diagonal.first_bad; pivot != Diagonal::nowhere) {
+    throw PivotError(diagonal.is_zero ? fmt::format("{}: the matrix is singular: pivot {} is zero", call, pivot)
+                                      : fmt::format("{}: pivot {} overflows; scale the matrix down", call, pivot),
+                     pivot);
+  }
+  const Number sign = diagonal.sign / (sweep.is_odd ? -magnitude(diagonal.sign) : magnitude(diagonal.sign));
+  return AnyFactor(std::make_shared<const Factorization>(Factorization{
+      Factorization::Kind::lu, factors, a.sharding(), diagonal.log_magnitude, sign, std::move(sweep.permutation)}));
+}
+
+AnyArray solve(const AnyArray& a, const AnyArray& b, const FactorOptions& options) {
+  begin_call("solve", {&a, &b});
+  expect_right_side("solve", a.shape(), b);
+  return AnyFactor::lu("solve", a, options).solve(b);
+}
+
+}  // namespace kshard::detail

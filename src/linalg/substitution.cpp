@@ -1,0 +1,79 @@
+#include "linalg/arguments.hpp"
+#include "linalg/elementwise.hpp"
+#include "linalg/substitution.hpp"
+
+namespace kshard::detail {
+
+RightSides::RightSides(const Cyclic& matrix, const AnyArray& b, const std::vector<Index>& permutation)
+    : t_(matrix),
+      columns_{0, b.rank() == 2 ? b.shape()[1] : 1},
+      are_few_(columns_.size() <= t_.block_size()),
+      x_(are_few_ ? t_.scratch(t_.columns(), {columns_, Deal()})
+                  : t_.scratch(t_.rows(),
+                               {columns_, Deal::cyclic(t_.grid(), 1, ceil_div(columns_.size(), t_.grid().size(1)))})) {
+  std::vector<Run> rows;
+  for (const Index source : permutation) rows.push_back({1, source, static_cast<Index>(rows.size())});
+  const Patch given(as_matrix(b));
+  deliver(permutation.empty() ? x_.from(given) : x_.from(given, rows, columns_));
+}
+
+void RightSides::solve(const Triangular& how) { are_few_ ? solve_few(how) : solve_many(how); }
+
+void RightSides::conjugate() { conjugate_into(x_.cells(), x_.cells()); }
+
+void RightSides::store(const AnyArray& x) const { deliver(Patch(as_matrix(x)).from(x_)); }
+
+RightSides::Step RightSides::step(const Triangular& how, Index number) const {
+  const Span k = t_.block(how.is_lower() ? number : t_.block_count() - 1 - number);
+  return how.is_lower() ? Step{k, Cyclic::before(k), t_.after(k)} : Step{k, t_.after(k), Cyclic::before(k)};
+}
+
+/// Each step reads one block row of the matrix: for what earlier unknowns add to this block, or, transposed, for what
+/// this block adds to later ones. The ranks' shares meet on the diagonal.
+void RightSides::solve_few(const Triangular& how) {
+  const Patch later = x_.scratch(x_.rows(), x_.columns());
+  clear(later.cells());
+  for (Index number = 0; number < t_.block_count(); ++number) {
+    const auto [k, done, rest] = step(how, number);
+    const Patch unknowns = x_.scratch({k, t_.down()}, {columns_, t_.across().all_to_holder_of(k.begin)});
+    const Patch along_row = x_.scratch({k, t_.down()}, {columns_, Deal()});
+    deliver(unknowns.from(x_));
+    if (!transposes(how.form)) gemm(along_row.cells(), t_.cells(k, done), x_.cells(done, columns_), -1, 0);
+    deliver((transposes(how.form) ? later : along_row).from(unknowns, k, columns_).adding_back());
+    solve_left(t_.cells(k, k), how, unknowns.cells());
+    deliver(x_.from(unknowns, k, columns_));
+    if (!transposes(how.form)) continue;
+    deliver(along_row.from(unknowns));
+    gemm(later.cells(rest, columns_), {t_.cells(k, rest), how.form}, along_row.cells(), -1, 1);
+  }
+}
+
+void RightSides::solve_many(const Triangular& how) {
+  Courier courier;
+  const bool is_transposed = transposes(how.form);
+  const auto fetch = [&](Index number) {
+    const auto [k, done, rest] = step(how, number);
+    const Span all{std::min(k.begin, rest.begin), std::max(k.end, rest.end)};
+    const Patch panel = t_.scratch({is_transposed ? k : all, t_.down()}, {is_transposed ? all : k, t_.across()});
+    copy(panel.cells(), t_.cells(panel.rows().span, panel.columns().span));
+    return is_transposed ? panel.spread(courier, Deal(), t_.down()) : panel.spread(courier, t_.down(), Deal());
+  };
+  if (t_.order() == 0) return;
+  auto next = fetch(0);
+  for (Index number = 0; number < t_.block_count(); ++number) {
+    const Step now = step(how, number);
+    const auto [panel, ticket] = number + 1 < t_.block_count() ? std::exchange(next, fetch(number + 1)) : next;
+    Courier::await(ticket);
+    solve_left(panel.cells(now.k, now.k), how, x_.cells(now.k, columns_));
+    const Patch unknowns = x_.scratch({now.k, Deal()}, x_.columns());
+    deliver(unknowns.from(x_));
+    const Formed factors(is_transposed ? panel.cells(now.k, now.rest) : panel.cells(now.rest, now.k), how.form);
+    courier.overlap({0, factors.rows()}, [&](Span rows) {
+      gemm(row_range(x_.cells(now.rest, columns_), rows), factors.part(rows, {0, now.k.size()}), unknowns.cells(), -1,
+           1);
+    });
+  }
+  courier.finish();
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+// The thin calls to the vendor's libraries: through Kokkos Kernels where it has the routine, and otherwise to LAPACK or
+// cuSOLVER. They have BLAS's names and letters. Every matrix is column-major, in device memory, and not empty, and its
+// extents and the distance between its columns fit an `int`.
+
+#include "linalg/numbers.hpp"
+
+#include <tuple>
+
+namespace kshard::detail::vendor {
+
+struct Matrix {
+  /// From cells whose first axis is contiguous.
+  Matrix(const Strided& cells)
+      : data(cells.data),
+        type(cells.type),
+        rows(static_cast<int>(cells.extents[0])),
+        columns(static_cast<int>(cells.extents[1])),
+        stride(columns > 1 ? static_cast<int>(cells.strides[1]) : rows) {}
+
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(data);
+  }
+
+  void* data;
+  ElementType type;
+  int rows;
+  int columns;
+  int stride;
+};
+
+/// `x` and `y` have one column.
+void gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, const Number& beta, const Matrix& y);
+
+void gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
+          const Matrix& c);
+
+void trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Matrix& b);
+
+/// `c -= a^H a`, in the upper triangle.
+void herk(const Matrix& a, const Matrix& c);
+
+/// `a = u^H u`, in the upper triangle. Returns the order of the first minor that is not positive definite, or 0.
+int potrf(const Matrix& a);
+
+/// For a matrix that is not wide. Writes the row that each one was swapped with, counted from 1, to host memory.
+void getrf(const Matrix& a, int* pivots);
+
+/// Householder QR of a matrix that is not wide. Returns what `unmqr` needs besides `a`.
+Memory geqrf(const Matrix& a);
+
+/// `c = q c`, or `c = q^H c`.
+void unmqr(bool adjoint, const Matrix& a, const Memory& factors, const Matrix& c);
+
+/// Of four functions that differ in their element type, the one for `T`.
+template <class T, class S, class D, class C, class Z>
+auto pick(S* s, D* d, C* c, Z* z) {
+  return std::get<(is_complex<T> ? 2 : 0) + (is_single<T> ? 0 : 1)>(std::tuple(s, d, c, z));
+}
+
+}  // namespace kshard::detail::vendor

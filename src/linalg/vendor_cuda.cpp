@@ -1,0 +1,143 @@
+#include "core/job.hpp"
+#include "linalg/vendor.hpp"
+
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+namespace kshard::detail::vendor {
+namespace {
+
+template <class T>
+using CudaType = std::conditional_t<is_complex<T>, std::conditional_t<is_single<T>, cuComplex, cuDoubleComplex>, T>;
+
+/// Both libraries return 0 for success. The other ranks cannot be told of a failure.
+void expect_success(const char* routine, int status) {
+  if (status != 0) abort_job(fmt::format("{} failed with status {}", routine, status));
+}
+
+/// The libraries' handles, on the stream of Kokkos's default instance. They last until Kokkos stops.
+struct Handles {
+  Handles() {
+    expect_success("cublasCreate", cublasCreate(&blas));
+    expect_success("cublasSetStream", cublasSetStream(blas, ExecutionSpace().cuda_stream()));
+    expect_success("cusolverDnCreate", cusolverDnCreate(&solver));
+    expect_success("cusolverDnSetStream", cusolverDnSetStream(solver, ExecutionSpace().cuda_stream()));
+    Kokkos::push_finalize_hook([this] {
+      cusolverDnDestroy(solver);
+      cublasDestroy(blas);
+    });
+  }
+
+  cublasHandle_t blas = nullptr;
+  cusolverDnHandle_t solver = nullptr;
+};
+
+const Handles& handles() {
+  static const Handles instance;
+  return instance;
+}
+
+/// Calls a cuSOLVER routine, whose `query` gives the size of its workspace. `call(work, size, info)` gets device
+/// pointers. Returns `info`, which means waiting for the routine.
+template <class C, class Query, class Call>
+int call_solver(const char* routine, const Query& query, const Call& call) {
+  int size = 0;
+  expect_success(routine, query(&size));
+  const Memory work = borrow(Space::device, std::max(size, 1) * Index{sizeof(C)});
+  const Memory status = borrow(Space::device, sizeof(int));
+  expect_success(routine, call(work.as<C>(), size, status.as<int>()));
+  int info = 0;
+  const cudaStream_t stream = ExecutionSpace().cuda_stream();
+  expect_success(routine, cudaMemcpyAsync(&info, status.data(), sizeof info, cudaMemcpyDeviceToHost, stream));
+  expect_success(routine, cudaStreamSynchronize(stream));
+  expect_success(routine, std::min(info, 0));
+  return info;
+}
+
+}  // namespace
+
+void herk(const Matrix& a, const Matrix& c) {
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    using C = CudaType<T>;
+    const RealOf<T> alpha = -1;
+    const RealOf<T> beta = 1;
+    const auto routine = pick<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk);
+    expect_success("cublas herk",
+                   routine(handles().blas, CUBLAS_FILL_MODE_UPPER, is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T, c.rows,
+                           a.rows, &alpha, a.as<const C>(), a.stride, &beta, c.as<C>(), c.stride));
+  });
+}
+
+int potrf(const Matrix& a) {
+  return with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    using C = CudaType<T>;
+    const auto query = pick<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize, cusolverDnCpotrf_bufferSize,
+                               cusolverDnZpotrf_bufferSize);
+    const auto routine = pick<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf);
+    return call_solver<C>(
+        "cusolver potrf",
+        [&](int* size) { return query(handles().solver, CUBLAS_FILL_MODE_UPPER, a.rows, a.as<C>(), a.stride, size); },
+        [&](C* work, int size, int* info) {
+          return routine(handles().solver, CUBLAS_FILL_MODE_UPPER, a.rows, a.as<C>(), a.stride, work, size, info);
+        });
+  });
+}
+
+void getrf(const Matrix& a, int* pivots) {
+  const Memory on_device = borrow(Space::device, a.columns * Index{sizeof(int)});
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    using C = CudaType<T>;
+    const auto query = pick<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize, cusolverDnCgetrf_bufferSize,
+                               cusolverDnZgetrf_bufferSize);
+    const auto routine = pick<T>(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf);
+    call_solver<C>(
+        "cusolver getrf",
+        [&](int* size) { return query(handles().solver, a.rows, a.columns, a.as<C>(), a.stride, size); },
+        [&](C* work, int /*size*/, int* info) {
+          return routine(handles().solver, a.rows, a.columns, a.as<C>(), a.stride, work, on_device.as<int>(), info);
+        });
+  });
+  expect_success("cudaMemcpy", cudaMemcpy(pivots, on_device.data(), static_cast<std::size_t>(on_device.bytes()),
+                                          cudaMemcpyDeviceToHost));
+}
+
+Memory geqrf(const Matrix& a) {
+  Memory factors = borrow(Space::device, a.columns * a.type.bytes);
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    using C = CudaType<T>;
+    const auto query = pick<T>(cusolverDnSgeqrf_bufferSize, cusolverDnDgeqrf_bufferSize, cusolverDnCgeqrf_bufferSize,
+                               cusolverDnZgeqrf_bufferSize);
+    const auto routine = pick<T>(cusolverDnSgeqrf, cusolverDnDgeqrf, cusolverDnCgeqrf, cusolverDnZgeqrf);
+    call_solver<C>(
+        "cusolver geqrf",
+        [&](int* size) { return query(handles().solver, a.rows, a.columns, a.as<C>(), a.stride, size); },
+        [&](C* work, int size, int* info) {
+          return routine(handles().solver, a.rows, a.columns, a.as<C>(), a.stride, factors.as<C>(), work, size, info);
+        });
+  });
+  return factors;
+}
+
+void unmqr(bool adjoint, const Matrix& a, const Memory& factors, const Matrix& c) {
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    using C = CudaType<T>;
+    const auto query = pick<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize, cusolverDnCunmqr_bufferSize,
+                               cusolverDnZunmqr_bufferSize);
+    const auto routine = pick<T>(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr);
+    const cublasOperation_t trans = !adjoint ? CUBLAS_OP_N : is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
+    const auto with_operands = [&](auto function, auto... rest) {
+      return function(handles().solver, CUBLAS_SIDE_LEFT, trans, c.rows, c.columns, a.columns, a.as<const C>(),
+                      a.stride, factors.as<const C>(), c.as<C>(), c.stride, rest...);
+    };
+    call_solver<C>(
+        "cusolver unmqr", [&](int* size) { return with_operands(query, size); },
+        [&](C* work, int size, int* info) { return with_operands(routine, work, size, info); });
+  });
+}
+
+}  // namespace kshard::detail::vendor

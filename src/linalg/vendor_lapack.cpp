@@ -1,0 +1,87 @@
+#include "core/protection.hpp"
+#include "linalg/vendor.hpp"
+
+// Not every LAPACK has a C header. Fortran passes the length of each letter after the other arguments.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+using Herk = void(const char* uplo, const char* trans, const int* n, const int* k, const void* alpha, const void* a,
+                  const int* lda, const void* beta, void* c, const int* ldc, std::size_t, std::size_t);
+using Potrf = void(const char* uplo, const int* n, void* a, const int* lda, int* info, std::size_t);
+using Getrf = void(const int* m, const int* n, void* a, const int* lda, int* pivots, int* info);
+using Geqrt = void(const int* m, const int* n, const int* nb, void* a, const int* lda, void* t, const int* ldt,
+                   void* work, int* info);
+using Gemqrt = void(const char* side, const char* trans, const int* m, const int* n, const int* k, const int* nb,
+                    const void* v, const int* ldv, const void* t, const int* ldt, void* c, const int* ldc, void* work,
+                    int* info, std::size_t, std::size_t);
+
+Herk ssyrk_, dsyrk_, cherk_, zherk_;
+Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
+Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
+Geqrt sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_;
+Gemqrt sgemqrt_, dgemqrt_, cgemqrt_, zgemqrt_;
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace kshard::detail::vendor {
+namespace {
+
+template <class Function>
+Function* for_type(const ElementType& type, Function* s, Function* d, Function* c, Function* z) {
+  return with_number(type, [&](auto zero) { return pick<decltype(zero)>(s, d, c, z); });
+}
+
+char adjoint_letter(const Matrix& a) { return is_real(a.type) ? 'T' : 'C'; }
+
+/// `geqrt` stands in for `geqrf`, which works column by column on a matrix as narrow as ours.
+int reflectors_per_block(const Matrix& a) { return std::min(a.columns, 64); }
+
+}  // namespace
+
+void herk(const Matrix& a, const Matrix& c) {
+  const DeviceAccess access;
+  const char trans = adjoint_letter(a);
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    const RealOf<T> alpha = -1;
+    const RealOf<T> beta = 1;
+    pick<T>(ssyrk_, dsyrk_, cherk_, zherk_)("U", &trans, &c.rows, &a.rows, &alpha, a.data, &a.stride, &beta, c.data,
+                                            &c.stride, 1, 1);
+  });
+}
+
+int potrf(const Matrix& a) {
+  const DeviceAccess access;
+  int info = 0;
+  for_type(a.type, spotrf_, dpotrf_, cpotrf_, zpotrf_)("U", &a.rows, a.data, &a.stride, &info, 1);
+  return info;
+}
+
+void getrf(const Matrix& a, int* pivots) {
+  const DeviceAccess access;
+  int info = 0;  // a zero pivot shows on the diagonal
+  for_type(a.type, sgetrf_, dgetrf_, cgetrf_, zgetrf_)(&a.rows, &a.columns, a.data, &a.stride, pivots, &info);
+}
+
+Memory geqrf(const Matrix& a) {
+  const int block = reflectors_per_block(a);
+  Memory factors = borrow(Space::device, a.type.bytes * block * a.columns);
+  const Memory work = borrow(Space::device, factors.bytes());
+  const DeviceAccess access;
+  int info = 0;
+  for_type(a.type, sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_)(&a.rows, &a.columns, &block, a.data, &a.stride, factors.data(),
+                                                       &block, work.data(), &info);
+  return factors;
+}
+
+void unmqr(bool adjoint, const Matrix& a, const Memory& factors, const Matrix& c) {
+  const int block = reflectors_per_block(a);
+  const char trans = adjoint ? adjoint_letter(a) : 'N';
+  const Memory work = borrow(Space::device, a.type.bytes * block * c.columns);
+  const DeviceAccess access;
+  int info = 0;
+  for_type(a.type, sgemqrt_, dgemqrt_, cgemqrt_, zgemqrt_)("L", &trans, &c.rows, &c.columns, &a.columns, &block, a.data,
+                                                           &a.stride, factors.data(), &block, c.data, &c.stride,
+                                                           work.data(), &info, 1, 1);
+}
+
+}  // namespace kshard::detail::vendor

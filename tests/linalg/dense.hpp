@@ -1,0 +1,114 @@
+#pragma once
+
+// Serial matrices in complex double, as the reference for all four element types.
+
+#include "support/ranks.hpp"
+
+#include <complex>
+
+namespace kshard::test {
+
+using Complex = std::complex<double>;
+
+struct Dense {
+  Dense(Index m, Index n) : rows(m), columns(n), values(static_cast<std::size_t>(m * n)) {}
+
+  static Dense of(Index m, Index n, const std::function<Complex(Index, Index)>& element);
+  static Dense identity(Index n);
+
+  Complex& operator()(Index i, Index j) { return values[static_cast<std::size_t>(i * columns + j)]; }
+  const Complex& operator()(Index i, Index j) const { return values[static_cast<std::size_t>(i * columns + j)]; }
+
+  Index rows;
+  Index columns;
+  std::vector<Complex> values;
+};
+
+bool operator==(const Dense& a, const Dense& b);
+Dense operator*(const Dense& a, const Dense& b);
+Dense operator*(Complex factor, const Dense& a);
+Dense operator+(const Dense& a, const Dense& b);
+Dense operator-(const Dense& a, const Dense& b);
+Dense in_form(const Dense& a, Form form);
+Dense triangle_of(const Dense& a, Triangle triangle);
+double one_norm(const Dense& a);
+
+/// One test case's element type, and where its arrays may lie.
+class Trial {
+ public:
+  Trial(Dice& dice, const std::vector<Mesh>& meshes, const ElementType& type)
+      : dice_(dice), meshes_(meshes), type_(type) {}
+
+  bool is_complex() const { return type_.scalar == Scalar::c64 || type_.scalar == Scalar::c128; }
+  double epsilon() const;
+
+  /// A small whole number, so that every order of summation gives the same result.
+  Complex whole_number();
+  Dense whole_numbers(Index m, Index n);
+
+  /// These are rounded to the element type. The singular values of the last two fall evenly from 1 to `1 / condition`.
+  Dense uniform(Index m, Index n);
+  Dense conditioned(Index m, Index n, double condition);
+  Dense positive_definite(Index n, double condition);
+  Dense rounded(Dense a) const;
+
+  Sharding sharding(const Dims& shape);
+
+  /// On a random sharding, with random ghosts that hold NaN.
+  AnyArray spread(const Dense& a, int rank = 2);
+  AnyArray spread(const Dense& a, const Sharding& sharding, const Dims& ghosts = {0, 0}) const;
+
+  /// Whether the norm of `residual` is within LAPACK's threshold of 30 times `epsilon` times `scale`.
+  testing::AssertionResult is_negligible(const Dense& residual, double scale) const;
+
+  /// LAPACK's test of a solution.
+  testing::AssertionResult solves(const Dense& a, const Dense& x, const Dense& b) const;
+
+ private:
+  Dense orthonormal(Index m, Index n);
+
+  Dice& dice_;
+  const std::vector<Mesh>& meshes_;
+  ElementType type_;
+};
+
+/// A vector comes back as a column.
+Dense collect(const AnyArray& array);
+
+/// Calls `f(T(), trial)` so many times for each of the four element types and each transport.
+template <class F>
+void for_trials(Dice& dice, int rounds, const F& f) {
+  for (const std::vector<Mesh>& meshes : random_meshes(dice)) {
+    const auto with = [&](auto zero) {
+      SCOPED_TRACE(to_string(element_type<decltype(zero)>()) + " by " + to_string(meshes[0].transport()));
+      const std::vector<Mesh> some = dice.one_in(2) ? meshes : std::vector{dice.one_of(meshes)};
+      Trial trial(dice, some, element_type<decltype(zero)>());
+      f(zero, trial);
+    };
+    for (int round = 0; round < rounds; ++round) {
+      with(float{});
+      with(double{});
+      with(Kokkos::complex<float>());
+      with(Kokkos::complex<double>());
+    }
+  }
+}
+
+template <class T>
+Complex as_complex(const T& value) {
+  const auto wide = detail::Convert<detail::Number>()(value);
+  return {wide.real(), wide.imag()};
+}
+
+Form any_form(Dice& dice);
+
+/// Any grid, and blocks of a few rows.
+FactorOptions any_layout(Dice& dice);
+
+/// 0, 1, a prime, or an order around a multiple of the block.
+Index any_order(Dice& dice, Index block);
+
+/// The pivot of the `PivotError` that `f` throws, or -1.
+Index failing_pivot(const std::function<void()>& f);
+
+}  // namespace kshard::test
