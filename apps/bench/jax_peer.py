@@ -53,7 +53,38 @@ def reshard_case(mesh: Mesh, n: int) -> Work:
     return lambda: move(a)
 
 
-CASES = {"matvec": matvec_case, "normal": normal_case, "sum": sum_case, "reshard": reshard_case}
+def product_case(mesh: Mesh, shape: tuple[int, int], dtype: type, transposes: bool = False) -> Work:
+    a = normal(0, shape, dtype, cut(mesh, "x"))()
+    b = normal(1, shape if transposes else (shape[1], shape[1]), dtype, cut(mesh, "x"))()
+    multiply = jax.jit(lambda a, b: jnp.matmul(a.T if transposes else a, b, precision="highest"))
+    return lambda: multiply(a, b)
+
+
+def cholesky_case(mesh: Mesh, n: int) -> Work:
+    a = normal(0, (n, n), jnp.float64, cut(mesh, "x"))()
+    a = a + a.T + (n + 10) * jnp.eye(n)
+    factor = jax.jit(lambda a: 2 * jnp.log(jnp.diagonal(jax.lax.linalg.cholesky(a, symmetrize_input=False))))
+    return lambda: factor(a)
+
+
+def lu_case(mesh: Mesh, n: int) -> Work:
+    a = normal(0, (n, n), jnp.float64, cut(mesh, "x"))()
+    factor = jax.jit(lambda a: jnp.log(jnp.abs(jnp.diagonal(jax.lax.linalg.lu(a)[0]))))
+    return lambda: factor(a)
+
+
+CASES: dict[str, Callable[[Mesh, int], Work]] = {
+    "matvec": matvec_case,
+    "normal": normal_case,
+    "sum": sum_case,
+    "reshard": reshard_case,
+    "matmul": lambda mesh, n: product_case(mesh, (n, n), jnp.float64),
+    "matmul_f32": lambda mesh, n: product_case(mesh, (n, n), jnp.float32),
+    "tall": lambda mesh, n: product_case(mesh, (n, 128), jnp.float64),
+    "inner": lambda mesh, n: product_case(mesh, (n, 128), jnp.float64, transposes=True),
+    "cholesky": cholesky_case,
+    "lu": lu_case,
+}
 
 
 def seconds(work: Work) -> float:

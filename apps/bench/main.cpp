@@ -13,10 +13,20 @@ struct Case {
   Outcome (*run)(const Options&, Index);
 };
 
-constexpr Case cases[] = {{"matvec", 16384, matvec_case},  {"normal", 8192, normal_case},
-                          {"sum", 256, sum_case},          {"exact_sum", 256, exact_sum_case},
-                          {"reshard", 8192, reshard_case}, {"transpose", 8192, transpose_case},
-                          {"halo", 256, halo_case},        {"plan", 16384, plan_case}};
+constexpr Case cases[] = {{"matvec", 16384, matvec_case},
+                          {"normal", 8192, normal_case},
+                          {"sum", 256, sum_case},
+                          {"exact_sum", 256, exact_sum_case},
+                          {"reshard", 8192, reshard_case},
+                          {"transpose", 8192, transpose_case},
+                          {"halo", 256, halo_case},
+                          {"plan", 16384, plan_case},
+                          {"matmul", 4096, matmul_case},
+                          {"matmul_f32", 4096, matmul_f32_case},
+                          {"tall", 524288, tall_case},
+                          {"inner", 524288, inner_case},
+                          {"cholesky", 4096, cholesky_case},
+                          {"lu", 4096, lu_case}};
 
 void print_table(const char* name, const Outcome& outcome) {
   say("\n{}: {}\n  {:<24}{:>11}{:>11}{:>11}  {}\n", name, outcome.work, "", "median ms", "least", "most",

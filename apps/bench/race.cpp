@@ -18,13 +18,35 @@ void Race::enter(const std::string& name, Role role, const std::function<void()>
   entrants_.push_back({name, role, [repeated, repeats] { return app::seconds_of(repeated) / repeats; }});
 }
 
+void Race::enter_best(const std::vector<Setting>& settings, double expected, double tolerance) {
+  Entrant best{};
+  double least = HUGE_VAL;
+  for (const Setting& setting : settings) {
+    const Contender contender = setting.prepare();
+    const auto timed_run = [contender] {
+      contender.reset();
+      return app::seconds_of(contender.work);
+    };
+    double seconds = timed_run();
+    expect_checksum(setting.name, contender.checksum(), expected, tolerance);
+    for (int again = 0; again < 2 && seconds < 1.3 * least; ++again) seconds = std::min(seconds, timed_run());
+    if (seconds >= least) continue;
+    least = seconds;
+    best = {setting.name, Role::peer, timed_run};
+  }
+  entrants_.push_back(best);
+}
+
+void Race::expect_checksum(const std::string& name, double checksum, double expected, double tolerance) const {
+  if (!(std::abs(checksum - expected) <= tolerance)) {
+    throw Error(fmt::format("{} gives the checksum {} for {}, and kshard {}", name, checksum, work_, expected));
+  }
+}
+
 void Race::enter_jax(const std::string& name_of_case, Index size, double expected, double tolerance) {
   if (!options_.python || options_.no_peers) return;
   const auto peer = std::make_shared<PythonPeer>(*options_.python, name_of_case, size);
-  const double checksum = peer->ask();
-  if (!(std::abs(checksum - expected) <= tolerance)) {
-    throw Error(fmt::format("JAX gives the checksum {} for {}, and kshard {}", checksum, work_, expected));
-  }
+  expect_checksum("JAX", peer->ask(), expected, tolerance);
   entrants_.push_back({"JAX", Role::peer, [peer] { return peer->ask(); }});
 }
 

@@ -31,6 +31,19 @@ struct Result {
   double most;
 };
 
+/// A peer that is ready to run. All three are collective, and `reset` is called before each run, outside its time.
+struct Contender {
+  std::function<void()> reset;
+  std::function<void()> work;
+  std::function<double()> checksum;
+};
+
+/// One way to set up a peer.
+struct Setting {
+  std::string name;
+  std::function<Contender()> prepare;
+};
+
 /// Several ways to do one piece of work. The first is kshard's, and the others are compared with it.
 class Race {
  public:
@@ -48,6 +61,9 @@ class Race {
   void enter(const std::string& name, Role role, const std::function<void()>& work,
              const std::function<bool()>& is_right, const std::function<void()>& reset = {});
 
+  /// Tries each setting of a peer, and enters the fastest. Its checksum must be within `tolerance` of `expected`.
+  void enter_best(const std::vector<Setting>& settings, double expected, double tolerance);
+
   /// Enters JAX, if --python is given. Its checksum must be within `tolerance` of `expected`.
   void enter_jax(const std::string& name_of_case, Index size, double expected, double tolerance);
 
@@ -55,6 +71,8 @@ class Race {
   std::vector<Result> run() const;
 
  private:
+  void expect_checksum(const std::string& name, double checksum, double expected, double tolerance) const;
+
   const Options& options_;
   std::string work_;
   std::vector<Entrant> entrants_;
@@ -74,5 +92,11 @@ Outcome reshard_case(const Options& options, Index n);
 Outcome transpose_case(const Options& options, Index n);
 Outcome halo_case(const Options& options, Index n);
 Outcome plan_case(const Options& options, Index n);
+Outcome matmul_case(const Options& options, Index n);
+Outcome matmul_f32_case(const Options& options, Index n);
+Outcome tall_case(const Options& options, Index n);
+Outcome inner_case(const Options& options, Index n);
+Outcome cholesky_case(const Options& options, Index n);
+Outcome lu_case(const Options& options, Index n);
 
 }  // namespace kshard::bench

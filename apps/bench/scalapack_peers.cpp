@@ -1,27 +1,10 @@
 #include "bench/peers.hpp"
+#include "bench/scalapack.hpp"
 
 #include <mpi.h>
 
-#include <array>
-
-// ScaLAPACK has no header.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-void Cblacs_get(int context, int what, int* value);
-void Cblacs_gridinit(int* context, const char* order, int rows, int cols);
-void psgemv_(const char* trans, const int* m, const int* n, const float* alpha, const float* a, const int* ia,
-             const int* ja, const int* desca, const float* x, const int* ix, const int* jx, const int* descx,
-             const int* incx, const float* beta, float* y, const int* iy, const int* jy, const int* descy,
-             const int* incy);
-void Cpdgemr2d(int m, int n, const double* a, int ia, int ja, const int* desca, double* b, int ib, int jb,
-               const int* descb, int context);
-}
-// NOLINTEND(readability-identifier-naming)
-
 namespace kshard::bench {
 namespace {
-
-using Descriptor = std::array<int, 9>;
 
 /// All ranks in one row, or in one column.
 class BlacsLine {

@@ -34,6 +34,13 @@ add_layout_test(huge 0 "of the 131072 ranks:\n  sends 255.0 MiB to 255 peers" --
                 16384x16384x16384 --dtype f64)
 add_layout_test(nonsense 1 "expected ',' or '.'\n  x,.y y.\n       \\^" ${small} --spec "x,(y y)")
 
+add_executable(poisson "${PROJECT_SOURCE_DIR}/apps/examples/poisson.cpp")
+kshard_set_test_options(poisson)
+target_link_libraries(poisson PRIVATE kshard::linalg)
+foreach(ranks 1 6)
+  kshard_add_test(poisson.${ranks} RANKS ${ranks} CODE 0 ONCE "largest error 0.015[0-9]* h" COMMAND $<TARGET_FILE:poisson>)
+endforeach()
+
 # Only that each case runs and its checks hold. Nothing here depends on a time.
 kshard_add_test(bench.table RANKS 3 CODE 0 ONCE "halo: f64 13.3" COMMAND ${bench} --size 13 --rounds 1)
 kshard_add_test(bench.json RANKS 4 CODE 0 ONCE [["case": "reshard"]] COMMAND ${bench} --size 16 --rounds 1 --json)
