@@ -24,9 +24,13 @@ struct ZeroIfFinite {
 };
 
 struct PlaceUnlessFinite {
+  Index width;
+  Index only_row;  // up to the diagonal; or negative, for all elements
+
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Index operator()(const T& x, Index place) const {
-    return is_finite(widen(x)) ? nowhere : place;
+    const bool counts = only_row < 0 || (place >= only_row * width && place <= only_row * width + only_row);
+    return counts && !is_finite(widen(x)) ? place : nowhere;
   }
 };
 
@@ -67,15 +71,15 @@ void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArra
   }
 }
 
-void expect_finite(const char* call, const AnyArray& a) {
+void expect_finite(const char* call, const AnyArray& a, std::optional<Index> cholesky_pivot) {
+  const PlaceUnlessFinite locate{a.shape()[1], cholesky_pivot.value_or(-1)};
   const Strided& cells = a.state().interior;
   const Index place = with_number(cells.type, [&](auto zero) {
     const auto elements = operand<const decltype(zero)>(cells);
     const auto over = [&](const auto& op, const auto& f, const auto&... operands) {
       return accumulate(call, a.mesh(), a.layout(), op, element_loop(cells.extents, f, operands...));
     };
-    return over(Sum(), ZeroIfFinite(), elements) == 0 ? nowhere
-                                                      : over(Min(), PlaceUnlessFinite(), elements, flat_indices(a));
+    return over(Sum(), ZeroIfFinite(), elements) == 0 ? nowhere : over(Min(), locate, elements, flat_indices(a));
   });
   if (place == nowhere) return;
   const Point<2> at = unravel_index(place, a.shape().as_shape<2>());

@@ -26,8 +26,9 @@ void expect_result_shape(const char* call, const AnyArray& target, const Dims& s
 /// Throws unless `b` has a row for each row of a matrix.
 void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArray& b);
 
-/// Collective. Throws a `PivotError` that names the first element of a matrix that is infinite or NaN.
-void expect_finite(const char* call, const AnyArray& a);
+/// Collective. Throws a `PivotError` that names the first element of a matrix that is infinite or NaN. Where a
+/// Cholesky pivot has failed, only its row of the lower triangle counts.
+void expect_finite(const char* call, const AnyArray& a, std::optional<Index> cholesky_pivot = {});
 
 /// A vector as a matrix of one column, on the same memory, and a matrix itself.
 AnyArray as_matrix(const AnyArray& array);

@@ -9,6 +9,8 @@
 namespace kshard::detail {
 namespace {
 
+constexpr Index smallest_triangle = 16;
+
 char letter_of(Form form) {
   if (form == Form::plain) return 'N';
   return form == Form::adjoint ? 'C' : 'T';
@@ -33,6 +35,7 @@ class Unconjugated {
   std::optional<Scratch> copy_;
 };
 
+/// The vendor sees each row-major matrix as its column-major transpose.
 void gemm_tile(const Strided& c, const Unconjugated& a, const Unconjugated& b, const Number& alpha,
                const Number& beta) {
   if (is_contiguous_column(c) && is_contiguous_column(b->cells) && b->form == Form::plain && a->form != Form::adjoint) {
@@ -41,31 +44,47 @@ void gemm_tile(const Strided& c, const Unconjugated& a, const Unconjugated& b, c
   vendor::gemm(letter_of(b->form), letter_of(a->form), alpha, flipped(b->cells), flipped(a->cells), beta, flipped(c));
 }
 
-void solve_triangle(bool from_left, const Strided& t, const Triangular& how, const Strided& b) {
-  if (b.extents.size() == 0) return;
-  const Index n = t.extents[0];
-  // A CPU's trsm runs well below its gemm, so only small triangles are left to it.
-  if (gpu_style() || n <= 32) {
-    return vendor::trsm(from_left ? 'R' : 'L', how.triangle == Triangle::lower ? 'U' : 'L', letter_of(how.form),
-                        how.unit_diagonal ? 'U' : 'N', flipped(t), flipped(b));
+/// `b` is row-major, `t` is not `conjugated`, and `is_lower` describes it in its form.
+void solve_by_halves(bool from_left, const Formed& t, bool is_lower, bool unit_diagonal, const Strided& b) {
+  // A CPU's trsm runs far below its gemm, so only small triangles are left to it.
+  if (gpu_style() || t.rows() <= smallest_triangle) {
+    return vendor::trsm(from_left ? 'R' : 'L', is_lower != transposes(t.form) ? 'U' : 'L', letter_of(t.form),
+                        unit_diagonal ? 'U' : 'N', flipped(t.cells), flipped(b));
   }
-  Span first{0, round_up(n / 2, 16)};
-  Span second{first.end, n};
-  if (how.is_lower() != from_left) std::swap(first, second);
+  Span first{0, round_up(t.rows() / 2, smallest_triangle)};
+  Span second{first.end, t.rows()};
+  if (is_lower != from_left) std::swap(first, second);
   const auto part = [&](Span span) { return from_left ? row_range(b, span) : column_range(b, span); };
-  const Formed formed(t, how.form);
-  solve_triangle(from_left, submatrix(t, first, first), how, part(first));
+  solve_by_halves(from_left, t.part(first, first), is_lower, unit_diagonal, part(first));
   if (from_left) {
-    gemm(part(second), formed.part(second, first), part(first), -1, 1);
+    gemm(part(second), t.part(second, first), part(first), -1, 1);
   } else {
-    gemm(part(second), part(first), formed.part(first, second), -1, 1);
+    gemm(part(second), part(first), t.part(first, second), -1, 1);
   }
-  solve_triangle(from_left, submatrix(t, second, second), how, part(second));
+  solve_by_halves(from_left, t.part(second, second), is_lower, unit_diagonal, part(second));
+}
+
+void solve_triangle(bool from_left, const Formed& t, bool is_lower, bool unit_diagonal, const Strided& b) {
+  if (b.extents.size() == 0) return;
+  if (is_column_major(b)) return solve_triangle(!from_left, t.transposed(), !is_lower, unit_diagonal, flipped(b));
+  if (t.form == Form::conjugated) {
+    conjugate_into(b, b);
+    solve_triangle(from_left, t.cells, is_lower, unit_diagonal, b);
+    return conjugate_into(b, b);
+  }
+  // The halving passes over the right-hand sides several times, so it gets as many as stay in cache.
+  const Index count = b.extents[from_left ? 1 : 0];
+  const Index batch = gpu_style() ? count : Index{512} * thread_count();
+  for (Index begin = 0; begin < count; begin += batch) {
+    const Span sides{begin, std::min(begin + batch, count)};
+    solve_by_halves(from_left, t, is_lower, unit_diagonal, from_left ? column_range(b, sides) : row_range(b, sides));
+  }
 }
 
 }  // namespace
 
 void gemm(const Strided& c, const Formed& a, const Formed& b, const Number& alpha, const Number& beta, Index most) {
+  if (is_column_major(c)) return gemm(flipped(c), b.transposed(), a.transposed(), alpha, beta, most);
   const Dims extents{c.extents[0], c.extents[1], a.columns()};
   if (extents[2] == 0 || alpha == 0.0) return rescale(c, beta);
   Dims tile = Dims::filled(3, most);
@@ -90,11 +109,12 @@ void gemm(const Strided& c, const Formed& a, const Formed& b, const Number& alph
   }
 }
 
-void subtract_gram(const Strided& c, const Strided& a) {
-  if (a.extents.size() > 0) vendor::herk(flipped(a), flipped(c));
+void solve_left(const Strided& t, const Triangular& how, const Strided& b) {
+  solve_triangle(true, {t, how.form}, how.is_lower(), how.unit_diagonal, b);
 }
 
-void solve_left(const Strided& t, const Triangular& how, const Strided& b) { solve_triangle(true, t, how, b); }
-void solve_right(const Strided& t, const Triangular& how, const Strided& b) { solve_triangle(false, t, how, b); }
+void solve_right(const Strided& t, const Triangular& how, const Strided& b) {
+  solve_triangle(false, {t, how.form}, how.is_lower(), how.unit_diagonal, b);
+}
 
 }  // namespace kshard::detail

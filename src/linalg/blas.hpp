@@ -1,7 +1,6 @@
 #pragma once
 
-// BLAS on one rank's row-major matrices, of any size and also empty. The vendor sees each as its column-major
-// transpose.
+// BLAS on one rank's matrices, which may be row-major or column-major, of any size, and empty.
 
 #include "linalg/numbers.hpp"
 #include "linalg/submatrix.hpp"
@@ -10,10 +9,13 @@
 
 namespace kshard::detail {
 
-/// A matrix in the form in which it is to be multiplied.
+/// A matrix in the form in which it is to be multiplied. It keeps its cells row-major.
 struct Formed {
   Formed(const Strided& matrix, Form its_form = Form::plain)
-      : cells(matrix), form(form_of(transposes(its_form), conjugates(its_form) && !is_real(matrix.type))) {}
+      : cells(is_column_major(matrix) ? flipped(matrix) : matrix),
+        form(form_of(transposes(its_form) != is_column_major(matrix), conjugates(its_form) && !is_real(matrix.type))) {}
+
+  Formed transposed() const { return {cells, form_of(!transposes(form), conjugates(form))}; }
 
   Index rows() const { return cells.extents[transposes(form) ? 1 : 0]; }
   Index columns() const { return cells.extents[transposes(form) ? 0 : 1]; }
@@ -33,10 +35,7 @@ inline constexpr Index most_for_blas = std::numeric_limits<int>::max() / 2;
 void gemm(const Strided& c, const Formed& a, const Formed& b, const Number& alpha = 1, const Number& beta = 0,
           Index most = most_for_blas);
 
-/// `c -= a a^H`, in the lower triangle.
-void subtract_gram(const Strided& c, const Strided& a);
-
-/// How to read a triangular matrix. It is not `conjugated`.
+/// How to read a triangular matrix.
 struct Triangular {
   Triangle triangle = Triangle::lower;
   Form form = Form::plain;

@@ -1,5 +1,5 @@
 // Right-looking Cholesky. The ranks of the next panel update and factor it first, and it travels while all ranks update
-// the rest.
+// the rest. The matrix is kept column-major, in which order BLAS is fastest on tall panels.
 
 #include "linalg/arguments.hpp"
 #include "linalg/blas.hpp"
@@ -18,64 +18,43 @@ class CholeskySweep {
     auto next = factor_panel(a_.block(0));
     for (Index number = 1; number < a_.block_count(); ++number) {
       Courier::await(next.second);
-      const Patch left = next.first;
-      const Update update{left, left.scratch({left.rows().span, a_.across()}, left.columns())};
-      deliver(update.right.from(left));
+      const Patch by_rows = next.first;
+      const Patch by_columns = scratch({by_rows.rows().span, a_.across()}, by_rows.columns());
+      deliver(by_columns.from(by_rows));
 
-      const Span k = a_.block(number);
-      subtract_triangle(update, k);
-      subtract_rectangle(update, a_.after(k), k);
-      next = factor_panel(k);
-      subtract_triangle(update, a_.after(k));
+      update(a_.block(number), by_rows, by_columns);
+      next = factor_panel(a_.block(number));
+      for (Index later = number + 1; later < a_.block_count(); ++later) update(a_.block(later), by_rows, by_columns);
     }
     courier_.finish();
     return failed_at_;
   }
 
  private:
-  /// A panel below its diagonal block, dealt as the matrix's rows are, and as its columns are.
-  struct Update {
-    Patch left;
-    Patch right;
-  };
+  Patch scratch(const Band& rows, const Band& columns) const { return a_.scratch(rows, columns, Order::column_major); }
 
+  /// Returns the part below the diagonal block, on its way to all ranks that have its rows.
   std::pair<Patch, Courier::Ticket> factor_panel(Span k) {
     if (const Strided diagonal = a_.cells(k, k); diagonal.extents.size() > 0) {
-      const int minor = vendor::potrf(flipped(diagonal));
+      const int minor = vendor::potrf(diagonal);
       if (minor > 0) failed_at_ = std::min(failed_at_, k.begin + minor - 1);
     }
-    const Patch top = a_.scratch({k, Deal()}, {k, a_.across()});
+    const Patch top = scratch({k, Deal()}, {k, a_.across()});
     deliver(top.from(a_));
-    const Patch below = a_.scratch({a_.after(k), a_.down()}, {k, a_.across()});
+    solve_right(top.cells(), {Triangle::lower, Form::adjoint}, a_.cells(a_.after(k), k));
+    const Patch below = scratch({a_.after(k), a_.down()}, {k, a_.across()});
     copy(below.cells(), a_.cells(a_.after(k), k));
-    solve_right(top.cells(), {Triangle::lower, Form::adjoint}, below.cells());
-    auto travelling = below.spread(courier_, a_.down(), Deal());
-    copy(a_.cells(a_.after(k), k), below.cells());
-    return travelling;
+    return below.spread(courier_, a_.down(), Deal());
   }
 
-  void subtract_rectangle(const Update& update, Span rows, Span columns) {
-    const Span k = update.left.columns().span;
-    const Strided target = a_.cells(rows, columns);
-    if (target.extents.size() == 0) return;
-    const Strided left = update.left.cells(rows, k);
-    courier_.overlap({0, target.extents[0]}, [&](Span part) {
-      gemm(row_range(target, part), row_range(left, part), {update.right.cells(columns, k), Form::adjoint}, -1, 1);
-    });
-  }
-
-  /// Halving leaves most of the work to a few large products.
-  void subtract_triangle(const Update& update, Span span) {
-    const Strided target = a_.cells(span, span);
-    if (target.extents.size() == 0) return;
-    if (target.extents == Dims{span.size(), span.size()}) {
-      return subtract_gram(target, update.left.cells(span, update.left.columns().span));
-    }
-    const Span first{span.begin, span.begin + round_up(span.size() / 2, a_.block_size())};
-    const Span second{first.end, span.end};
-    subtract_rectangle(update, second, first);
-    subtract_triangle(update, first);
-    subtract_triangle(update, second);
+  /// Takes a panel's share off one block of columns. The panel is dealt as the matrix's rows are, and as its columns.
+  void update(Span columns, const Patch& by_rows, const Patch& by_columns) {
+    const Span k = by_rows.columns().span;
+    const Strided right = by_columns.cells(columns, k);
+    if (right.extents.size() == 0) return;
+    if (const Strided diagonal = a_.cells(columns, columns); diagonal.extents.size() > 0) vendor::herk(right, diagonal);
+    gemm(a_.cells(a_.after(columns), columns), by_rows.cells(a_.after(columns), k), {right, Form::adjoint}, -1, 1);
+    courier_.progress();
   }
 
   const Cyclic& a_;
@@ -88,10 +67,10 @@ class CholeskySweep {
 AnyFactor AnyFactor::cholesky(const AnyArray& a, const FactorOptions& options) {
   begin_call("cholesky", {&a}, [&] { return to_string(options); });
   expect_square("cholesky", a);
-  expect_finite("cholesky", a);
-  const Cyclic l = Cyclic::copy_of("cholesky", a, Triangle::lower, options);
+  const Cyclic l = Cyclic::copy_of("cholesky", a, Triangle::lower, Order::column_major, options);
   const Diagonal diagonal = read_diagonal(l, CholeskySweep(l).run());
   if (const Index pivot = diagonal.first_bad; pivot != Diagonal::nowhere) {
+    expect_finite("cholesky", a, pivot);
     throw PivotError(fmt::format("cholesky: the matrix is not positive definite: pivot {} is not positive", pivot),
                      pivot);
   }

@@ -24,7 +24,7 @@ Courier::Ticket start(const Shipment& shipment, bool all_at_once) {
 void deliver(const Shipment& shipment) { start(shipment, false)->finish(); }
 
 Courier::Ticket Courier::post(const Shipment& shipment) {
-  while (is_busy() && posted_.size() >= most_posted) posted_.front()->finish();
+  while (progress() && posted_.size() >= most_posted) posted_.front()->finish();
   posted_.push_back(start(shipment, true));
   return posted_.back();
 }
@@ -35,7 +35,7 @@ void Courier::await(const Ticket& ticket) {
 
 void Courier::overlap(Span all, FunctionRef<void(Span)> work) {
   // A GPU works by itself, while the host waits in MPI.
-  while (!on_gpu && all.size() >= 2 * least_span && is_busy()) {
+  while (!on_gpu && all.size() >= 2 * least_span && progress()) {
     work({all.begin, all.begin + least_span});
     all.begin += least_span;
   }
@@ -43,10 +43,10 @@ void Courier::overlap(Span all, FunctionRef<void(Span)> work) {
 }
 
 void Courier::finish() {
-  while (is_busy()) posted_.front()->finish();
+  while (progress()) posted_.front()->finish();
 }
 
-bool Courier::is_busy() {
+bool Courier::progress() {
   while (advance_all()) {
   }
   const auto is_done = [](const Ticket& ticket) { return !ticket->is_running(); };

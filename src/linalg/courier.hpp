@@ -35,6 +35,9 @@ class Courier {
   /// Waits for what this rank receives, and not for what it sends, so that a slow peer holds up nobody.
   static void await(const Ticket& ticket);
 
+  /// Moves messages on, and says whether any is still under way.
+  bool progress();
+
   /// Calls `work` with spans that make up `all`. While something travels they are short, because MPI moves large
   /// messages only when it is called.
   void overlap(Span all, FunctionRef<void(Span)> work);
@@ -42,8 +45,6 @@ class Courier {
   void finish();
 
  private:
-  bool is_busy();
-
   std::deque<Ticket> posted_;
 };
 

@@ -30,7 +30,11 @@ inline Layout make_layout(const Grid& grid, const std::vector<Cutting>& dims) {
 /// Cuts one dimension over all axes, so that block `i` is on rank `i`.
 inline Partition over_all_axes(const Grid& grid, int dim) {
   std::vector<SpecEntry> entries(static_cast<std::size_t>(dim) + 1);
-  for (const MeshAxis& axis : grid.axes()) entries.back().names.push_back(axis.name);
+  std::vector<std::string>& names = entries.back().names;
+  for (const MeshAxis& axis : grid.axes()) names.push_back(axis.name);
+  std::stable_sort(names.begin(), names.end(), [&](const std::string& a, const std::string& b) {
+    return grid.stride(grid.axis(a)) > grid.stride(grid.axis(b));
+  });
   return {grid, PartitionSpec(std::move(entries))};
 }
 

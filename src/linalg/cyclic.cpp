@@ -49,7 +49,7 @@ Diagonal read_block(const Strided& diagonal, Index first) {
 
 }  // namespace
 
-Cyclic Cyclic::copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle,
+Cyclic Cyclic::copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle, Order storage,
                        const FactorOptions& options) {
   const Mesh& mesh = a.mesh();
   const Index order = a.shape()[0];
@@ -64,7 +64,7 @@ Cyclic Cyclic::copy_of(const char* call, const AnyArray& a, std::optional<Triang
     return allocate_everywhere(call, mesh, Space::device, bytes, most, "kshard::factor");
   };
   const auto band = [&](int axis) { return Band{{0, order}, Deal::cyclic(grid, axis, block)}; };
-  Cyclic result(Patch(mesh, grid, a.element_type(), band(0), band(1), allocate_agreed), block);
+  Cyclic result(Patch(mesh, grid, a.element_type(), band(0), band(1), allocate_agreed, storage), block);
   deliver(triangle ? triangle_from(result, Patch(a), *triangle) : result.from(Patch(a)));
   return result;
 }

@@ -10,7 +10,7 @@ namespace kshard::detail {
 class Cyclic : public Patch {
  public:
   /// Collective: a copy of `a`, or of a little more than one triangle of it.
-  static Cyclic copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle,
+  static Cyclic copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle, Order storage,
                         const FactorOptions& options);
 
   Index order() const { return rows().span.end; }

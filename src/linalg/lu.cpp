@@ -129,7 +129,7 @@ AnyFactor AnyFactor::lu(const char* call, const AnyArray& a, const FactorOptions
   begin_call(call, {&a}, [&] { return to_string(options); });
   expect_square(call, a);
   expect_finite(call, a);
-  const Cyclic factors = Cyclic::copy_of(call, a, std::nullopt, options);
+  const Cyclic factors = Cyclic::copy_of(call, a, std::nullopt, Order::row_major, options);
   LuSweep sweep(factors);
   sweep.run();
   const Diagonal diagonal = read_diagonal(factors);

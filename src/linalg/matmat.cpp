@@ -24,7 +24,7 @@ class Multiplication {
       : product_(product_of(c, a, b, options)), arrays_{apart_from(c, b), apart_from(c, a), c}, options_(options) {}
 
   void run() {
-    if (!product_.is_in_place(role_c)) prepare_sums();
+    if (product_.travels(role_c)) prepare_sums();
     Operands next = fetch(0);
     for (Index step = 0; step < product_.steps(); ++step) {
       const Operands now = std::exchange(next, step + 1 < product_.steps() ? fetch(step + 1) : Operands());
@@ -50,8 +50,8 @@ class Multiplication {
   const ElementType& type() const { return c().element_type(); }
 
   Part part(Role role, Index step) const {
-    const Region region = product_.part(role, step);
-    if (product_.is_in_place(role)) return {part_of(arrays_[role].state().interior, region), {}, {}};
+    const auto [region, is_in_place] = product_.part(role, step);
+    if (is_in_place) return {part_of(arrays_[role].state().interior, region), {}, {}};
     const Scratch panel(type(), region.hi[0], region.hi[1]);
     return {panel.cells, panel.memory, {}};
   }
@@ -59,7 +59,7 @@ class Multiplication {
   Operands fetch(Index step) {
     const auto start = [&](Role role) {
       Part result = part(role, step);
-      if (product_.is_in_place(role)) return result;
+      if (!product_.travels(role)) return result;
       const AnyArray& array = arrays_[role];
       result.ticket =
           courier_.post({array.mesh(), product_.fetch(role, step), type(), array.state().memory, result.memory});
@@ -91,11 +91,12 @@ class Multiplication {
     const Formed a(operands.a.cells, options_.a);
     const Formed b(operands.b.cells, options_.b);
     const Part result = part(role_c, step);
-    const Number beta = !product_.is_in_place(role_c) ? Number(0) : step == 0 ? options_.beta : Number(1);
+    const Number beta = step == 0 ? options_.beta : Number(1);
     courier_.overlap({0, a.rows()}, [&](Span rows) {
-      gemm(row_range(result.cells, rows), a.part(rows, {0, a.columns()}), b, options_.alpha, beta);
+      gemm(row_range(result.cells, rows), a.part(rows, {0, a.columns()}), b, options_.alpha,
+           product_.travels(role_c) ? Number(0) : beta);
     });
-    if (product_.is_in_place(role_c)) return;
+    if (!product_.travels(role_c)) return;
     courier_.post(Shipment{c().mesh(), product_.fetch(role_c, step), type(), sums_, result.memory}.adding_back());
   }
 

@@ -32,6 +32,7 @@ class Patch {
   const Mesh& mesh() const { return mesh_; }
   const Grid& grid() const { return layout_.grid(); }
   const ElementType& type() const { return cells_.type; }
+  Order storage_order() const { return order_; }
   const Band& rows() const { return bands_[0]; }
   const Band& columns() const { return bands_[1]; }
 

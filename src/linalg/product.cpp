@@ -7,6 +7,9 @@ namespace {
 constexpr Role roles[] = {role_b, role_a, role_c};
 constexpr Index least_panel_bytes = Index{32} << 20;
 
+/// Up to so many owners take turns to send a whole panel, which the other operand then meets where it lies.
+constexpr Index most_owners_in_turn = 3;
+
 /// About how many multiply-adds take as long as moving one element between ranks.
 constexpr double work_per_move = 256;
 
@@ -148,7 +151,7 @@ void Product::choose_panels() {
     if (width < extent && width > 256) width -= width % 256;
   }
   steps_ = options_.schedule == Schedule::all_gather || extent == 0 ? 1 : ceil_div(extent, std::max<Index>(width, 1));
-  lanes_ = steps_ == 1 ? 1 : std::min(lanes_, extent / steps_);
+  lanes_ = steps_ == 1 || lanes_ <= most_owners_in_turn ? 1 : std::min(lanes_, extent / steps_);
   if (lanes_ == 1) return;
   for (const Role role : roles) in_place_[role] = role == stationary_;
 }
@@ -181,21 +184,26 @@ std::pair<Layout, IndexMap> Product::panel(Role role, Index step) const {
   return {make_layout(work_.grid(), dims), std::move(map)};
 }
 
-Region Product::part(Role role, Index step) const {
+Product::Part Product::part(Role role, Index step) const {
   const int rank = terms_[stationary_].rank;
-  if (!in_place_[role]) return {{0, 0}, panel(role, step).first.box(rank).shape()};
   Region work = work_.box(rank);
   const auto across = static_cast<int>(stationary_);
   const Index extent = work.shape()[across];
   work.hi[across] = work.lo[across] + even_bound(extent, step + 1, steps_);
   work.lo[across] += even_bound(extent, step, steps_);
+
+  const Region shard = terms_[role].layout.box(terms_[role].rank);
   Region part;
+  bool is_owned = lanes_ == 1 && role != role_c;
   for (const int dim : dims_of(role)) {
-    const Index first = terms_[role].layout.box(terms_[role].rank).lo[part.lo.rank()];
-    part.lo.push_back(work.lo[dim] - first);
-    part.hi.push_back(work.hi[dim] - first);
+    const int axis = part.lo.rank();
+    part.lo.push_back(work.lo[dim] - shard.lo[axis]);
+    part.hi.push_back(work.hi[dim] - shard.lo[axis]);
+    is_owned = is_owned && work.lo[dim] >= shard.lo[axis] && work.hi[dim] <= shard.hi[axis];
   }
-  return part;
+  // MPI's all-gather, which a single step may use, needs every rank's part in its buffer.
+  if (in_place_[role] || (is_owned && steps_ > 1)) return {part, true};
+  return {{{0, 0}, panel(role, step).first.box(rank).shape()}, false};
 }
 
 Plan Product::fetch(Role role, Index step) const {
@@ -204,8 +212,10 @@ Plan Product::fetch(Role role, Index step) const {
   const Storage source = role == role_c && sums_ ? Storage{*sums_, {0, 0}} : Storage{term.layout, term.ghosts};
   const Storage target{layout, {0, 0}};
   const RankOrder order = orders_(role, stationary_);
-  return steps_ == 1 ? plan_reshard(source, target, term.rank, order)
-                     : plan_transfer(source, target, map, term.rank, order);
+  if (steps_ == 1) return plan_reshard(source, target, term.rank, order);
+  Plan plan = plan_transfer(source, target, map, term.rank, order);
+  if (part(role, step).is_in_place) plan.locals.clear();
+  return plan;
 }
 
 Plan Product::share_sums() const {
@@ -225,7 +235,7 @@ MatmulPlan Product::summary() const {
     for (const Role role : roles) {
       if (in_place_[role]) continue;
       count(role == role_c ? fetch(role, step).reversed() : fetch(role, step));
-      elements += part(role, step).shape().size();
+      if (const Part mine = part(role, step); !mine.is_in_place) elements += mine.region.shape().size();
     }
     plan.panel_bytes = std::max(plan.panel_bytes, elements * type_.bytes);
   }

@@ -33,13 +33,19 @@ class Product {
   Role stationary() const { return stationary_; }
   Index steps() const { return steps_; }
 
-  /// Whether a matrix is used where it lies, rather than through panels.
-  bool is_in_place(Role role) const { return in_place_[role]; }
+  /// Whether some rank needs panels of a matrix.
+  bool travels(Role role) const { return !in_place_[role]; }
 
-  /// What this rank multiplies of a matrix in one step: the extents, and for one in place where it is in the shard.
-  Region part(Role role, Index step) const;
+  struct Part {
+    Region region;     ///< In the shard if it is in place, and otherwise from 0.
+    bool is_in_place;  ///< Whether it is used where it lies.
+  };
 
-  /// Brings one step's part of a matrix into a dense panel. For `c` it is to run backwards, and add to `sums`.
+  /// What this rank multiplies of a matrix in one step.
+  Part part(Role role, Index step) const;
+
+  /// Brings one step's part of a matrix into a dense panel, unless it is in place. For `c` it is to run backwards, and
+  /// add to `sums`.
   Plan fetch(Role role, Index step) const;
 
   /// If `c` travels and has replicas, the layout in which they divide its sums among them, so that each sum is made

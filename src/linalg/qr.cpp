@@ -107,7 +107,7 @@ AnyArray lstsq(const AnyArray& a, const AnyArray& b, const std::optional<Shardin
   const AnyArray on_root = as_matrix(borrow_on_root(a.mesh(), a.element_type(), shape));
   if (a.mesh().rank() == 0) {
     copy(on_root.state().interior, flipped(projected.cells));
-    solve_left(flipped(tree.r()), {Triangle::lower, Form::transposed}, on_root.state().interior);
+    solve_left(tree.r(), {Triangle::upper}, on_root.state().interior);
   }
   move_into(as_matrix(x), resharding(on_root));
   return x;

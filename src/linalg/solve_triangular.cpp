@@ -13,20 +13,15 @@ AnyArray solve_triangular(const AnyArray& a, const AnyArray& b, Triangle triangl
   });
   expect_square(call, a);
   expect_right_side(call, a.shape(), b);
-  const Cyclic t = Cyclic::copy_of(call, a, triangle, options.layout);
+  const Cyclic t = Cyclic::copy_of(call, a, triangle, Order::row_major, options.layout);
   const Diagonal diagonal = options.unit_diagonal ? Diagonal() : read_diagonal(t);
   if (const Index pivot = diagonal.first_bad; pivot != Diagonal::nowhere) {
     const char* const fault = diagonal.is_zero ? "singular" : "not finite";
     throw PivotError(fmt::format("{}: the matrix is {} at pivot {}", call, fault, pivot), pivot);
   }
   AnyArray x = allocate(call, b.element_type(), b.shape(), b.sharding(), {}, Zeroed::nothing, b.names());
-
-  // BLAS cannot conjugate without transposing, but the conjugate of the whole equation has the plain matrix.
-  const bool is_conjugated = options.form == Form::conjugated;
   RightSides sides(t, b);
-  if (is_conjugated) sides.conjugate();
-  sides.solve({triangle, is_conjugated ? Form::plain : options.form, options.unit_diagonal});
-  if (is_conjugated) sides.conjugate();
+  sides.solve({triangle, options.form, options.unit_diagonal});
   sides.store(x);
   return x;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Parts of one rank's matrices. A matrix is a `Strided` with two axes, and row-major unless a function says otherwise.
+// Parts of one rank's matrices. A matrix is a `Strided` with two axes, one of which is contiguous.
 
 #include "core/strided.hpp"
 
@@ -25,6 +25,8 @@ inline Strided column_range(const Strided& a, Span columns) { return submatrix(a
 inline Strided flipped(const Strided& a) {
   return {a.data, a.space, a.type, {a.extents[1], a.extents[0]}, {a.strides[1], a.strides[0]}};
 }
+
+inline bool is_column_major(const Strided& a) { return a.strides[1] != 1; }
 
 /// A contiguous vector as a matrix of one column.
 inline Strided as_column(const Strided& x) { return dense(x.data, x.space, x.type, {x.extents[0], 1}); }

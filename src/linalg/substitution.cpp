@@ -1,5 +1,4 @@
 #include "linalg/arguments.hpp"
-#include "linalg/elementwise.hpp"
 #include "linalg/substitution.hpp"
 
 namespace kshard::detail {
@@ -18,8 +17,6 @@ RightSides::RightSides(const Cyclic& matrix, const AnyArray& b, const std::vecto
 }
 
 void RightSides::solve(const Triangular& how) { are_few_ ? solve_few(how) : solve_many(how); }
-
-void RightSides::conjugate() { conjugate_into(x_.cells(), x_.cells()); }
 
 void RightSides::store(const AnyArray& x) const { deliver(Patch(as_matrix(x)).from(x_)); }
 
@@ -54,7 +51,8 @@ void RightSides::solve_many(const Triangular& how) {
   const auto fetch = [&](Index number) {
     const auto [k, done, rest] = step(how, number);
     const Span all{std::min(k.begin, rest.begin), std::max(k.end, rest.end)};
-    const Patch panel = t_.scratch({is_transposed ? k : all, t_.down()}, {is_transposed ? all : k, t_.across()});
+    const Patch panel =
+        t_.scratch({is_transposed ? k : all, t_.down()}, {is_transposed ? all : k, t_.across()}, t_.storage_order());
     copy(panel.cells(), t_.cells(panel.rows().span, panel.columns().span));
     return is_transposed ? panel.spread(courier, Deal(), t_.down()) : panel.spread(courier, t_.down(), Deal());
   };

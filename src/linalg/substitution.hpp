@@ -14,7 +14,6 @@ class RightSides {
   RightSides(const Cyclic& matrix, const AnyArray& b, const std::vector<Index>& permutation = {});
 
   void solve(const Triangular& how);
-  void conjugate();
   void store(const AnyArray& x) const;
 
  private:

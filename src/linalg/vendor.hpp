@@ -39,10 +39,10 @@ void gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, cons
 
 void trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Matrix& b);
 
-/// `c -= a^H a`, in the upper triangle.
+/// `c -= a a^H`, in the lower triangle.
 void herk(const Matrix& a, const Matrix& c);
 
-/// `a = u^H u`, in the upper triangle. Returns the order of the first minor that is not positive definite, or 0.
+/// `a = l l^H`, in the lower triangle. Returns the order of the first minor that is not positive definite, or 0.
 int potrf(const Matrix& a);
 
 /// For a matrix that is not wide. Writes the row that each one was swapped with, counted from 1, to host memory.

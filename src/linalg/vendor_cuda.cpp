@@ -63,9 +63,8 @@ void herk(const Matrix& a, const Matrix& c) {
     const RealOf<T> alpha = -1;
     const RealOf<T> beta = 1;
     const auto routine = pick<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk);
-    expect_success("cublas herk",
-                   routine(handles().blas, CUBLAS_FILL_MODE_UPPER, is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T, c.rows,
-                           a.rows, &alpha, a.as<const C>(), a.stride, &beta, c.as<C>(), c.stride));
+    expect_success("cublas herk", routine(handles().blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, c.rows, a.columns,
+                                          &alpha, a.as<const C>(), a.stride, &beta, c.as<C>(), c.stride));
   });
 }
 
@@ -78,9 +77,9 @@ int potrf(const Matrix& a) {
     const auto routine = pick<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf);
     return call_solver<C>(
         "cusolver potrf",
-        [&](int* size) { return query(handles().solver, CUBLAS_FILL_MODE_UPPER, a.rows, a.as<C>(), a.stride, size); },
+        [&](int* size) { return query(handles().solver, CUBLAS_FILL_MODE_LOWER, a.rows, a.as<C>(), a.stride, size); },
         [&](C* work, int size, int* info) {
-          return routine(handles().solver, CUBLAS_FILL_MODE_UPPER, a.rows, a.as<C>(), a.stride, work, size, info);
+          return routine(handles().solver, CUBLAS_FILL_MODE_LOWER, a.rows, a.as<C>(), a.stride, work, size, info);
         });
   });
 }

@@ -39,12 +39,11 @@ int reflectors_per_block(const Matrix& a) { return std::min(a.columns, 64); }
 
 void herk(const Matrix& a, const Matrix& c) {
   const DeviceAccess access;
-  const char trans = adjoint_letter(a);
   with_number(a.type, [&](auto zero) {
     using T = decltype(zero);
     const RealOf<T> alpha = -1;
     const RealOf<T> beta = 1;
-    pick<T>(ssyrk_, dsyrk_, cherk_, zherk_)("U", &trans, &c.rows, &a.rows, &alpha, a.data, &a.stride, &beta, c.data,
+    pick<T>(ssyrk_, dsyrk_, cherk_, zherk_)("L", "N", &c.rows, &a.columns, &alpha, a.data, &a.stride, &beta, c.data,
                                             &c.stride, 1, 1);
   });
 }
@@ -52,7 +51,7 @@ void herk(const Matrix& a, const Matrix& c) {
 int potrf(const Matrix& a) {
   const DeviceAccess access;
   int info = 0;
-  for_type(a.type, spotrf_, dpotrf_, cpotrf_, zpotrf_)("U", &a.rows, a.data, &a.stride, &info, 1);
+  for_type(a.type, spotrf_, dpotrf_, cpotrf_, zpotrf_)("L", &a.rows, a.data, &a.stride, &info, 1);
   return info;
 }
 

@@ -58,7 +58,7 @@ TEST(Cholesky, HasSmallResiduals) {
     const FactorOptions layout = any_layout(dice);
     const Index n = any_order(dice, layout.block);
     const Dense matrix = trial.positive_definite(n, any_condition(dice, trial) / 10 + 1);
-    const Dense given = dice.one_in(2) ? matrix : triangle_of(matrix, Triangle::lower);
+    const Dense given = Dense::of(n, n, [&](Index i, Index j) { return j > i ? std::nan("") : matrix(i, j); });
     const Array<const decltype(zero), 2> a(trial.spread(given));
     SCOPED_TRACE(to_string(a) + " in blocks of " + std::to_string(layout.block));
     const auto factor = cholesky(a, layout);
@@ -66,7 +66,7 @@ TEST(Cholesky, HasSmallResiduals) {
     EXPECT_TRUE(l == triangle_of(l, Triangle::lower));
     EXPECT_TRUE(trial.is_negligible(l * in_form(l, Form::adjoint) - matrix, one_norm(matrix)));
     expect_solutions(factor, matrix, trial, layout.block);
-    EXPECT_TRUE(collect(a.erased()) == given);
+    EXPECT_TRUE(triangle_of(collect(a.erased()), Triangle::lower) == triangle_of(given, Triangle::lower));
   });
 }
 

@@ -12,8 +12,8 @@ class Cholesky : public Factor<T> {
       : Factor<T>(detail::AnyFactor::cholesky(detail::algebraic<T>(a), options)) {}
 };
 
-/// Factors the Hermitian matrix whose lower triangle is that of `a`. Throws a `PivotError` unless that is positive
-/// definite and all of `a` is finite.
+/// Factors the Hermitian matrix whose lower triangle is that of `a`; what lies above the diagonal does not matter.
+/// Throws a `PivotError` unless it is finite and positive definite.
 template <class T>
 Cholesky<std::remove_const_t<T>> cholesky(const Array<T, 2>& a, const FactorOptions& options = {}) {
   return Cholesky<std::remove_const_t<T>>(a, options);
