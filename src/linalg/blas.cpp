@@ -95,6 +95,10 @@ void gemm(const Strided& c, const Formed& a, const Formed& b, const Number& alph
     }
     if (x.cells.strides[0] > most) tile[rows_dim] = 1;  // the distance between rows is an `int` too
   };
+  // BLAS would pack a long run of narrow rows to memory and read it back. A strip stays in cache.
+  if (const Index width = std::max(extents[1], extents[2]); !gpu_style() && extents[1] > 1 && width <= 256) {
+    tile[0] = std::min(most, (Index{512} << 10) * thread_count() / (width * c.type.bytes));
+  }
   fit(c, 0, 1);
   fit(a, 0, 2);
   fit(b, 2, 1);

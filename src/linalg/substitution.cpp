@@ -35,7 +35,7 @@ void RightSides::solve_few(const Triangular& how) {
     const Patch unknowns = x_.scratch({k, t_.down()}, {columns_, t_.across().all_to_holder_of(k.begin)});
     const Patch along_row = x_.scratch({k, t_.down()}, {columns_, Deal()});
     deliver(unknowns.from(x_));
-    if (!transposes(how.form)) gemm(along_row.cells(), t_.cells(k, done), x_.cells(done, columns_), -1, 0);
+    if (!transposes(how.form)) gemm(along_row.cells(), {t_.cells(k, done), how.form}, x_.cells(done, columns_), -1, 0);
     deliver((transposes(how.form) ? later : along_row).from(unknowns, k, columns_).adding_back());
     solve_left(t_.cells(k, k), how, unknowns.cells());
     deliver(x_.from(unknowns, k, columns_));

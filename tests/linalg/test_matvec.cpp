@@ -114,8 +114,8 @@ TEST(MatVec, MayOverwriteItsVector) {
 TEST(Blas, IsTheVendors) {
   const auto expect_vendor = [](auto one) {
     using T = decltype(one);
-    const auto a = full<T, 2>({20, 20}, partitioned(plane()), one, Ghosts(1));
-    const auto x = full<T, 1>({20}, partitioned(line()), one);
+    const auto a = full<T, 2>({16, 16}, partitioned(plane()), one, Ghosts(1));
+    const auto x = full<T, 1>({16}, partitioned(line()), one);
     const auto calls = [](const std::string& routine, const std::function<void()>& f) {
       const std::vector<std::string> regions = kokkos_events_of(f).regions;
       const auto is_it = [&](const std::string& name) {
