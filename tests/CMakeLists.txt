@@ -4,7 +4,9 @@ include(support/KshardTesting.cmake)
 add_library(test_geometry STATIC)
 kshard_set_test_options(test_geometry)
 kshard_add_sources(test_geometry geometry support geometry)
-target_compile_definitions(test_geometry PRIVATE KSHARD_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+# A header, because the nvcc_wrapper of Kokkos 3 drops the quotes of a definition.
+file(CONFIGURE OUTPUT data_folder.hpp CONTENT "#define KSHARD_TEST_DATA \"${CMAKE_CURRENT_SOURCE_DIR}/data\"\n")
+target_include_directories(test_geometry PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(test_geometry PUBLIC kshard::layout GTest::gtest)
 
 # Objects, so that the probes always take the place of MPI's functions and of operator new.

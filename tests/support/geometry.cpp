@@ -1,3 +1,4 @@
+#include "data_folder.hpp"
 #include "support/geometry.hpp"
 
 #include <algorithm>
