@@ -3,8 +3,6 @@
 
 #include <kshard/core/detail/launch.hpp>
 
-#include <limits>
-
 namespace kshard::detail {
 namespace {
 
@@ -107,7 +105,7 @@ Cost Exchange::cost(bool all_at_once) const {
   return cost;
 }
 
-void Exchange::start(bool all_at_once) {
+void Exchange::start(bool all_at_once, Index most_workspace) {
   const Team* const members = collective_ ? &network_->along(collective_->axes) : nullptr;
   is_running_ = is_driven_ = true;
   ++network_->plans_to_drive;
@@ -118,7 +116,8 @@ void Exchange::start(bool all_at_once) {
   if (network_->settings().transport != Transport::staged) access_.emplace();
 
   for (Side* side : {&sends_, &receives_}) {
-    side->window.open(side->by_mpi(all_at_once), all_at_once);
+    const bool fits = all_at_once && side->window.workspace_bytes(side->all, true) <= most_workspace;
+    side->window.open(side->by_mpi(all_at_once), fits);
     if (all_at_once) continue;
     for (RingFlow& flow : side->flows) flow.open();
   }

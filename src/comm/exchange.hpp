@@ -5,6 +5,7 @@
 #include "comm/ring_flow.hpp"
 #include "core/protection.hpp"
 
+#include <limits>
 #include <optional>
 
 namespace kshard::detail {
@@ -26,7 +27,9 @@ class Exchange final : public Operation, public std::enable_shared_from_this<Exc
 
   /// Collective, and waits for nobody. With `all_at_once` it packs and posts everything, so that MPI needs no further
   /// calls to deliver it; the workspace is then as large as the messages. Failure aborts the job.
-  void start(bool all_at_once = false);
+  ///
+  /// A rank that would need more than `most_workspace` for that goes on in bounded steps, whatever its peers do.
+  void start(bool all_at_once = false, Index most_workspace = std::numeric_limits<Index>::max());
 
   /// Waits for this plan, and until no other plan of the mesh needs this rank to call again.
   void finish();

@@ -15,7 +15,10 @@ Courier::Ticket start(const Shipment& shipment, bool all_at_once) {
   auto exchange = std::make_shared<Exchange>(shipment.mesh.state().network, shipment.plan, std::vector{shipment.type},
                                              Route{Space::device, Space::device, shipment.adds});
   exchange->bind(0, shipment.source, shipment.target);
-  exchange->start(all_at_once);
+  // The start may fence, and earlier panels would stand still meanwhile.
+  if (!shipment.plan.sends.empty() || !shipment.plan.receives.empty()) wait_until([] { return is_device_idle(); });
+  // Each peer gets a packed copy of its own, so a rank that alone serves many must take them in turn.
+  exchange->start(all_at_once, 3 * std::min(shipment.source.bytes(), shipment.target.bytes()));
   return exchange;
 }
 

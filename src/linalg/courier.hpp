@@ -29,7 +29,8 @@ class Courier {
  public:
   using Ticket = std::shared_ptr<Exchange>;
 
-  /// Packs and posts everything. Every rank must call. The source must not change until `finish`.
+  /// Packs and posts all that a few panels of workspace allow. Every rank must call. The source must not change until
+  /// `finish`.
   Ticket post(const Shipment& shipment);
 
   /// Waits for what this rank receives, and not for what it sends, so that a slow peer holds up nobody.

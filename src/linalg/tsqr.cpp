@@ -93,11 +93,11 @@ void Tsqr::q_times(const Scratch& square, const AnyArray& target) const {
 }
 
 AnyArray Tsqr::in_blocks(const AnyArray& matrix) const {
-  // LAPACK counts rows in `int`, and cuSOLVER its workspace too.
+  // LAPACK counts rows in `int`, and cuSOLVER its workspace, which can be twice the block.
   const Index rows = ceil_div(matrix.shape()[0], leaves_);
-  if (rows * (on_gpu ? matrix.shape()[1] : 1) > std::numeric_limits<int>::max()) {
-    fail("{}: a rank would have {} rows of shape {}, and takes at most 2^31 - 1 {}; use more ranks", call_, rows,
-         to_string(matrix.shape()), on_gpu ? "elements" : "rows");
+  if (on_gpu ? rows * matrix.shape()[1] >= Index{1} << 29 : rows >= Index{1} << 31) {
+    fail("{}: a rank would have {} rows of shape {}, and takes under {}; use more ranks", call_, rows,
+         to_string(matrix.shape()), on_gpu ? "2^29 elements" : "2^31 rows");
   }
   Movement movement = transposing(matrix, {});
   movement.call = call_;

@@ -37,6 +37,11 @@ void gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, con
 void gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
           const Matrix& c);
 
+/// On CUDA, for `a` transposed and `b` not. Kokkos Kernels would count the elements of `c` in `int`, and add to a small
+/// one atomically, so that replicas differ.
+void gemm_by_cublas(char trans_a, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
+                    const Matrix& c);
+
 void trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Matrix& b);
 
 /// `c -= a a^H`, in the lower triangle.

@@ -43,6 +43,7 @@ template <class C, class Query, class Call>
 int call_solver(const char* routine, const Query& query, const Call& call) {
   int size = 0;
   expect_success(routine, query(&size));
+  if (size < 0) abort_job(fmt::format("the workspace of {} overflows", routine));
   const Memory work = borrow(Space::device, std::max(size, 1) * Index{sizeof(C)});
   const Memory status = borrow(Space::device, sizeof(int));
   expect_success(routine, call(work.as<C>(), size, status.as<int>()));
@@ -55,6 +56,19 @@ int call_solver(const char* routine, const Query& query, const Call& call) {
 }
 
 }  // namespace
+
+void gemm_by_cublas(char trans_a, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
+                    const Matrix& c) {
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    using C = CudaType<T>;
+    const C factors[] = {bit_cast<C>(narrow<T>(alpha)), bit_cast<C>(narrow<T>(beta))};
+    const auto routine = pick<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm);
+    expect_success("cublas gemm", routine(handles().blas, trans_a == 'C' ? CUBLAS_OP_C : CUBLAS_OP_T, CUBLAS_OP_N,
+                                          c.rows, c.columns, a.rows, &factors[0], a.as<const C>(), a.stride,
+                                          b.as<const C>(), b.stride, &factors[1], c.as<C>(), c.stride));
+  });
+}
 
 void herk(const Matrix& a, const Matrix& c) {
   with_number(a.type, [&](auto zero) {

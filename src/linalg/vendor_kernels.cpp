@@ -4,6 +4,10 @@
 #include <KokkosBlas3_gemm.hpp>
 #include <KokkosBlas3_trsm.hpp>
 
+#if defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOSKERNELS_ENABLE_TPL_CUBLAS)
+#error "kshard::linalg needs KokkosKernels_ENABLE_TPL_CUBLAS; without it, triangular solves go through the host"
+#endif
+
 namespace kshard::detail::vendor {
 namespace {
 
@@ -39,6 +43,9 @@ void gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, con
 
 void gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
           const Matrix& c) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if (trans_a != 'N' && trans_b == 'N') return gemm_by_cublas(trans_a, alpha, a, b, beta, c);
+#endif
   with_number(a.type, [&](auto zero) {
     using T = decltype(zero);
     KokkosBlas::gemm(Letter{{trans_a}}.text, Letter{{trans_b}}.text, narrow<T>(alpha), matrix_view<const T>(a),

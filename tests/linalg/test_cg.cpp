@@ -69,6 +69,14 @@ TEST(Cg, TakesAStencilAndAPreconditioner) {
   EXPECT_EQ(cg(apply_screened, b, x, {1e-10}).iterations, 0);
 }
 
+TEST(Cg, TakesAnOperatorThatAssignsItsResult) {
+  const auto a = identity<double>(5, partitioned(plane()));
+  const auto x = zeros<double, 1>({5}, partitioned(line()));
+  const auto apply = [&](Array<double, 1>& out, const Array<double, 1>& in) { out = matmul(a, in, {4, 0}); };
+  EXPECT_TRUE(cg(apply, ones<double, 1>({5}, x.sharding()), x).converged);
+  EXPECT_DOUBLE_EQ(min(x), 0.25);
+}
+
 TEST(Cg, IsSafeFromOverflowAndZero) {
   const auto a = identity<double>(5, partitioned(plane()));
   for (const double size : {1e300, 1e-300, 0.0}) {

@@ -101,6 +101,18 @@ TEST(Matmul, HandsMpiTheBytesOfItsPlanAndAllocatesNothingOnceWarm) {
   EXPECT_EQ(kokkos_events_of([&] { matmul_into(result, rows, a); }).allocations, std::vector<std::string>());
 }
 
+TEST(Matmul, PacksNoCopyForEachPeerOfALoneOwner) {
+  NEED_RANKS(7);
+  const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}}, {Transport::staged, 1 << 16});
+  const Index n = 1400;
+  const auto a = ones<double, 2>({7, n}, partitioned(mesh));
+  const auto b = ones<double, 2>({n, n}, partitioned(mesh).with_cuts(0, {0, n, n, n, n, n, n, n}));
+  const auto c = zeros<double, 2>({7, n}, partitioned(mesh));
+  const MatmulOptions options{1, 0, Form::plain, Form::plain, Schedule::summa, n / 2};
+  EXPECT_LT(kokkos_events_of([&] { matmul_into(c, a, b, options); }).allocated_bytes, 3 * n * n * 8);
+  EXPECT_EQ(min(c), n);
+}
+
 TEST(Matmul, GivesEveryReplicaTheSameBits) {
   const auto a = random::normal<float, 2>(random::key(0), {500, 9}, partitioned(line()));
   MatmulOptions options;

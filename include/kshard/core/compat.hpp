@@ -43,6 +43,15 @@ inline void fence() {
   if constexpr (on_gpu) ExecutionSpace().fence();
 }
 
+/// Whether `fence` would return at once. It leaves any error for that to report.
+inline bool is_device_idle() {
+#ifdef KOKKOS_ENABLE_CUDA
+  return cudaStreamQuery(ExecutionSpace().cuda_stream()) != cudaErrorNotReady;
+#else
+  return true;
+#endif
+}
+
 /// A counted reference to a Kokkos allocation, of any type and space.
 using Owner = Kokkos::Impl::SharedAllocationTracker;
 

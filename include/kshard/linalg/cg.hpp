@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kshard/array/reshard.hpp>
 #include <kshard/core/detail/function_ref.hpp>
 #include <kshard/linalg/matmul.hpp>
 
@@ -34,6 +35,8 @@ auto erase_map(F& f) {
       matmul_into(result, f, argument);
     } else {
       f(result, argument);
+      const bool was_assigned = &result.erased().state() != &out.state();
+      if (was_assigned) reshard_into(Array<T, Rank>(out), result);
     }
   };
 }
