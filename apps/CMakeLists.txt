@@ -23,6 +23,9 @@ endfunction()
 kshard_add_app(matvec kshard::kshard)
 target_sources(kshard-matvec PRIVATE matvec/main.cpp)
 
+kshard_add_app(linear kshard::kshard)
+target_sources(kshard-linear PRIVATE linear/main.cpp)
+
 kshard_add_app(layout)
 target_sources(kshard-layout PRIVATE layout/main.cpp)
 

@@ -41,6 +41,7 @@ kshard_add_sources(kshard_core array array allocate any_array boundary broadcast
                    movement slice)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
 kshard_add_sources(kshard_core random random arrays key)
+kshard_add_sources(kshard_core tree tree abstract initialize initializers paths place rules)
 find_library(KSHARD_RT_LIBRARY rt) # shm_open, before glibc 2.34
 mark_as_advanced(KSHARD_RT_LIBRARY)
 target_link_libraries(
@@ -66,6 +67,7 @@ if(KSHARD_ENABLE_LINALG)
   kshard_add_sources(kshard_linalg elements linalg arguments basics cg elementwise norm qr spectral_norm)
   kshard_add_sources(kshard_linalg panels linalg blas cholesky courier cyclic factor lu matmat matmul matmul_plan matvec patch
                      product solve_triangular substitution tsqr)
+  kshard_add_sources(kshard_linalg elements nn linear)
   target_link_libraries(kshard_linalg PUBLIC kshard_core PRIVATE kshard::kokkos_kernels kshard::solver)
 endif()
 

@@ -19,6 +19,8 @@
 #include <kshard/layout/parse.hpp>
 #include <kshard/random/arrays.hpp>
 #include <kshard/random/draw.hpp>
+#include <kshard/tree/initialize.hpp>
+#include <kshard/tree/place.hpp>
 
 #if KSHARD_ENABLE_LINALG
 #include <kshard/linalg/basics.hpp>
@@ -29,6 +31,7 @@
 #include <kshard/linalg/norm.hpp>
 #include <kshard/linalg/qr.hpp>
 #include <kshard/linalg/solve_triangular.hpp>
+#include <kshard/nn/linear.hpp>
 #endif
 
 #if KSHARD_ENABLE_IO

@@ -11,13 +11,7 @@ using detail::fail;
 void AnyArray::throw_unallocated() { fail("the array was default-constructed or moved from, and holds nothing"); }
 
 AnyArray AnyArray::with_names(AxisNames names) const {
-  if (names.size() != state().names.size()) {
-    fail("with_names: {} names for an array of {} axes; give \"\" for an axis without one", names.size(), rank());
-  }
-  for (auto name = names.begin(); name != names.end(); ++name) {
-    if (!name->empty() && std::find(names.begin(), name, *name) != name)
-      fail("with_names: two axes are named '{}'", *name);
-  }
+  detail::in_call("with_names", [&] { detail::expect_names(names, rank()); });
   auto renamed = std::make_shared<detail::ArrayState>(state());
   renamed->names = std::move(names);
   return AnyArray(std::move(renamed));
@@ -80,6 +74,15 @@ std::vector<int> distinct_axes(const AnyArray& array, const std::vector<Axis>& a
     numbers.push_back(number);
   }
   return numbers;
+}
+
+void expect_names(const AxisNames& names, int rank) {
+  if (names.size() != static_cast<std::size_t>(rank)) {
+    fail("{} names for an array of {} axes; give \"\" for an axis without one", names.size(), rank);
+  }
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (!name->empty() && std::find(names.begin(), name, *name) != name) fail("two axes are named '{}'", *name);
+  }
 }
 
 AxisNames names_of(const AnyArray& array, const std::vector<int>& dims) {

@@ -25,7 +25,7 @@ void Boundary::write_constant(const ElementType& type, void* element) const {
       const bool fits =
           !Limits::is_integer || (real_ == std::trunc(real_) && real_ >= Limits::min() && real_ <= Limits::max());
       if (!fits || imaginary_ != 0) {
-        detail::fail("{} cannot hold the boundary constant {}{}", to_string(type), static_cast<double>(real_),
+        detail::fail("{} cannot hold the constant {}{}", to_string(type), static_cast<double>(real_),
                      imaginary_ != 0 ? fmt::format("{:+}i", imaginary_) : "");
       }
       const auto value = static_cast<T>(real_);

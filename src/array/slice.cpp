@@ -27,6 +27,18 @@ Strided selected_cells(const char* call, const AnyArray& array, const std::vecto
   return cells;
 }
 
+std::vector<Subscript> in_axis_order(const AnyArray& array, std::initializer_list<GivenSubscript> given) {
+  std::vector<Axis> axes;
+  int leading = 0;
+  for (const GivenSubscript& entry : given) axes.push_back(entry.first ? *entry.first : Axis(leading++));
+  std::vector<Subscript> ordered(static_cast<std::size_t>(array.rank()), whole);
+  const GivenSubscript* entry = given.begin();
+  for (const int axis : in_call("slice", [&] { return distinct_axes(array, axes); })) {
+    ordered[static_cast<std::size_t>(axis)] = entry++->second;
+  }
+  return ordered;
+}
+
 std::vector<Subscript> subscripts_of(const Dims& index) { return {index.begin(), index.end()}; }
 
 void get_element(const AnyArray& array, const Dims& index, void* value) {

@@ -29,6 +29,9 @@ inline Storage storage_of(const AnyArray& array) { return {array.layout(), array
 /// The numbers of some axes. Throws if one is unknown or comes twice.
 std::vector<int> distinct_axes(const AnyArray& array, const std::vector<Axis>& axes);
 
+/// Throws unless there is a name for each axis, and none but "" comes twice.
+void expect_names(const AxisNames& names, int rank);
+
 /// The names of some axes, with "" for -1.
 AxisNames names_of(const AnyArray& array, const std::vector<int>& dims);
 

@@ -14,14 +14,21 @@ kshard_add_test(matvec.bad_spec RANKS 2 CODE 1 ONCE "has no axis 'z'" COMMAND ${
 kshard_add_test(matvec.too_large RANKS 2 CODE 1 ONCE "cannot allocate" COMMAND ${matvec} --local-size 10000000)
 kshard_add_test(matvec.bad_output RANKS 2 CODE 1 ONCE "No such file" NEVER "HDF5-DIAG" COMMAND ${matvec} --local-size 4 --output no/y.h5)
 
-# The program's file against JAX's values.
-kshard_add_test(matvec.output RANKS 4 ${passed} COMMAND ${matvec} --rows 64 --cols 256 --mesh x=2,y=2 --output y.h5)
-add_executable(test_matvec_output test_matvec_output.cpp)
-kshard_set_test_options(test_matvec_output)
-target_link_libraries(test_matvec_output PRIVATE test_geometry GTest::gtest_main kshard::hdf5 MPI::MPI_CXX)
-kshard_add_test(matvec.output_is_jaxs COMMAND $<TARGET_FILE:test_matvec_output>)
-set_tests_properties(matvec.output PROPERTIES FIXTURES_SETUP matvec_output)
-set_tests_properties(matvec.output_is_jaxs PROPERTIES FIXTURES_REQUIRED matvec_output)
+set(linear $<TARGET_FILE:kshard-linear>)
+kshard_add_test(linear.bare CODE 0 ONCE "y:\n +-0.28306[0-9]* +0.28763" COMMAND ${linear})
+kshard_add_test(linear.batch RANKS 3 CODE 0 ONCE "y.1.:\n +-0.08192" NEVER "bias" COMMAND ${linear} --batch 2 --no-bias --shard-axis 1)
+kshard_add_test(linear.large RANKS 2 CODE 0 ONCE "the first 1024 of 5000 values" COMMAND ${linear} --in 0 --out 5000)
+kshard_add_test(linear.bad_axis RANKS 2 CODE 1 ONCE "--shard-axis" COMMAND ${linear} --shard-axis 2)
+
+# The programs' files against JAX's values.
+kshard_add_test(matvec.output RANKS 4 ${passed} COMMAND ${matvec} --rows 64 --cols 256 --mesh x=2,y=2 --output matvec.h5)
+kshard_add_test(linear.output RANKS 7 COMMAND ${linear} --in 24 --out 96 --seed 0 --shard-axis 1 --output linear.h5)
+add_executable(test_outputs test_outputs.cpp)
+kshard_set_test_options(test_outputs)
+target_link_libraries(test_outputs PRIVATE test_geometry GTest::gtest_main kshard::hdf5 MPI::MPI_CXX)
+kshard_add_test(outputs_are_jaxs COMMAND $<TARGET_FILE:test_outputs>)
+set_tests_properties(matvec.output linear.output PROPERTIES FIXTURES_SETUP outputs)
+set_tests_properties(outputs_are_jaxs PROPERTIES FIXTURES_REQUIRED outputs)
 
 function(add_layout_test name code expected)
   kshard_add_test(layout.${name} CODE ${code} ONCE "${expected}" LABELS no_gpu COMMAND ${layout} ${ARGN})

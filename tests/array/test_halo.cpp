@@ -233,7 +233,7 @@ TEST(Halo, NamesWhatIsWrong) {
   EXPECT_ERROR(fill_halo(a, {Ghosts(1, 2), true, {}}), "widths (1, 2) exceed");
   EXPECT_ERROR(fill_halo(a, with({Boundary::even(), Boundary::even(), Boundary::even()})), "3 boundaries", "2 axes");
   EXPECT_ERROR(fill_halo(a, with({Boundary::odd()})), "uint32 cannot be negated");
-  EXPECT_ERROR(fill_halo(a, with({Boundary::constant(0.5)})), "uint32 cannot hold the boundary constant 0.5");
+  EXPECT_ERROR(fill_halo(a, with({Boundary::constant(0.5)})), "uint32 cannot hold the constant 0.5");
   EXPECT_ERROR(accumulate_halo(zeros<bool, 2>({8, 8}, a.sharding(), Ghosts(1))),
                "accumulate_halo: bool cannot be added");
   EXPECT_ERROR(accumulate_halo({a, a}), "array 1 is given twice");

@@ -9,26 +9,51 @@
 #include <initializer_list>
 
 namespace kshard {
-namespace detail {
-
-template <int Rank, class... Subscripts>
-inline constexpr int sliced_rank = Rank - (0 + ... + (std::is_integral_v<Subscripts> ? 1 : 0));
 
 template <class S>
-Subscript subscript(const S& value) {
-  static_assert(std::is_integral_v<S> || std::is_same_v<S, Range>, "kshard: a subscript is an index or a Range");
-  if constexpr (std::is_integral_v<S>) {
-    return static_cast<Index>(value);
-  } else {
-    return value;
-  }
+struct OnAxis {
+  Axis axis;
+  S subscript;
+};
+
+/// A subscript for the axis with some name or number, wherever it stands: `slice(a, on("time", 3))`.
+template <class S>
+OnAxis<S> on(const Axis& axis, const S& subscript) {
+  return {axis, subscript};
 }
 
-template <int Rank, int PartRank, class... Subscripts>
-std::vector<Subscript> subscripts(const Subscripts&... values) {
+namespace detail {
+
+template <class S>
+inline constexpr bool drops_axis = std::is_integral_v<S>;
+
+template <class S>
+inline constexpr bool drops_axis<OnAxis<S>> = drops_axis<S>;
+
+template <int Rank, class... Subscripts>
+inline constexpr int sliced_rank = Rank - (0 + ... + (drops_axis<Subscripts> ? 1 : 0));
+
+using GivenSubscript = std::pair<std::optional<Axis>, Subscript>;
+
+template <class S>
+GivenSubscript subscript(const S& value) {
+  static_assert(std::is_integral_v<S> || std::is_same_v<S, Range>, "kshard: a subscript is an index or a Range");
+  return {std::nullopt, static_cast<std::conditional_t<std::is_integral_v<S>, Index, Range>>(value)};
+}
+
+template <class S>
+GivenSubscript subscript(const OnAxis<S>& value) {
+  return {value.axis, subscript(value.subscript).second};
+}
+
+/// One for each axis. Those without an axis of their own take the leading ones. Throws if an axis has two.
+std::vector<Subscript> in_axis_order(const AnyArray& array, std::initializer_list<GivenSubscript> given);
+
+template <int PartRank, class T, int Rank, class... Subscripts>
+std::vector<Subscript> subscripts(const Array<T, Rank>& array, const Subscripts&... values) {
   static_assert(sizeof...(Subscripts) <= Rank, "kshard: there are more subscripts than axes");
   static_assert(sliced_rank<Rank, Subscripts...> == PartRank, "kshard: the slice has another rank than this array");
-  return {subscript(values)...};
+  return in_axis_order(array.erased(), {subscript(values)...});
 }
 
 /// The owned cells that the subscripts select.
@@ -55,28 +80,28 @@ detail::NewArray<T, detail::sliced_rank<Rank, Subscripts...>> slice(const Array<
   constexpr int rank = detail::sliced_rank<Rank, Subscripts...>;
   static_assert(rank > 0, "kshard: a slice keeps at least one axis; use get_element");
   return detail::NewArray<T, rank>(
-      detail::move_to_new(detail::slicing(array.erased(), detail::subscripts<Rank, rank>(subscripts...))));
+      detail::move_to_new(detail::slicing(array.erased(), detail::subscripts<rank>(array, subscripts...))));
 }
 
 /// `target[...] = source[subscripts]`, on any shardings.
 template <class T, int PartRank, class U, int Rank, class... Subscripts>
 void slice_into(const Array<T, PartRank>& target, const Array<U, Rank>& source, const Subscripts&... subscripts) {
-  detail::move_into(detail::writable(target),
-                    detail::slicing(detail::readable_as<T>(source), detail::subscripts<Rank, PartRank>(subscripts...)));
+  detail::move_into(detail::writable(target), detail::slicing(detail::readable_as<T>(source),
+                                                              detail::subscripts<PartRank>(source, subscripts...)));
 }
 
 /// `target[subscripts] = source`, on any shardings.
 template <class T, int Rank, class U, int PartRank, class... Subscripts>
 void assign_slice(const Array<T, Rank>& target, const Array<U, PartRank>& source, const Subscripts&... subscripts) {
   detail::move_into(detail::writable(target),
-                    detail::assigning(target.erased(), detail::subscripts<Rank, PartRank>(subscripts...),
+                    detail::assigning(target.erased(), detail::subscripts<PartRank>(target, subscripts...),
                                       detail::readable_as<T>(source)));
 }
 
 /// `target[subscripts] = value`.
 template <class T, int Rank, class... Subscripts>
 void fill_slice(const Array<T, Rank>& target, const detail::Value<T>& value, const Subscripts&... subscripts) {
-  const auto selected = detail::subscripts<Rank, detail::sliced_rank<Rank, Subscripts...>>(subscripts...);
+  const auto selected = detail::subscripts<detail::sliced_rank<Rank, Subscripts...>>(target, subscripts...);
   detail::fill_cells(detail::selected_cells("fill_slice", detail::writable(target), selected), value);
 }
 
@@ -112,7 +137,7 @@ class SlicePlan : public detail::MovementPlan {
   template <class T, int PartRank, class U, int Rank, class... Subscripts>
   SlicePlan(const Array<T, PartRank>& target, const Array<U, Rank>& source, const Subscripts&... subscripts)
       : MovementPlan(detail::writable(target), detail::slicing(detail::readable_as<T>(source),
-                                                               detail::subscripts<Rank, PartRank>(subscripts...))) {}
+                                                               detail::subscripts<PartRank>(source, subscripts...))) {}
 };
 
 /// The plan of `assign_slice`.
@@ -121,7 +146,7 @@ class AssignSlicePlan : public detail::MovementPlan {
   template <class T, int Rank, class U, int PartRank, class... Subscripts>
   AssignSlicePlan(const Array<T, Rank>& target, const Array<U, PartRank>& source, const Subscripts&... subscripts)
       : MovementPlan(detail::writable(target),
-                     detail::assigning(target.erased(), detail::subscripts<Rank, PartRank>(subscripts...),
+                     detail::assigning(target.erased(), detail::subscripts<PartRank>(target, subscripts...),
                                        detail::readable_as<T>(source))) {}
 };
 

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <kshard/array/create.hpp>
+#include <kshard/array/slice.hpp>
+#include <kshard/random/key.hpp>
+#include <kshard/tree/tree.hpp>
+
+namespace kshard::nn {
+
+/// The type of `scalar`.
+struct ScalarFeature {};
+
+/// In place of a number of features: one, which the layer takes or gives without an axis.
+inline constexpr ScalarFeature scalar{};
+
+struct LinearOptions {
+  bool bias = true;
+  AxisNames names = {"out", "in"};  ///< Of the weight's axes. The bias and the result have the first.
+};
+
+}  // namespace kshard::nn
+
+namespace kshard::detail {
+
+/// A layer that takes a vector or a batch of them, or in a batch of scalars a vector for a column.
+class AnyLinear {
+ public:
+  AnyLinear(const ElementType& type, Index in, Index out, const random::Key& key, const Sharding& sharding,
+            const nn::LinearOptions& options);
+  AnyLinear(const Tree& parameters, const ElementType& type, bool scalar_in, bool scalar_out);
+
+  const Tree& parameters() const { return parameters_; }
+  AnyArray apply(const AnyArray& x, bool is_batch) const;
+  void apply_into(const AnyArray& y, const AnyArray& x, bool is_batch) const;
+
+ private:
+  Tree parameters_;
+};
+
+inline Index feature_count(Index count) { return count; }
+inline Index feature_count(nn::ScalarFeature /*scalar*/) { return 1; }
+
+template <int Rank>
+using Features = std::conditional_t<Rank == 0, nn::ScalarFeature, Index>;
+
+template <class Count>
+inline constexpr int feature_rank = std::is_same_v<Count, nn::ScalarFeature> ? 0 : 1;
+
+}  // namespace kshard::detail
+
+namespace kshard::nn {
+
+/// `y = weight x + bias`. An input has `InRank` axes and a result `OutRank`, and in a batch both have one more in
+/// front. A shallow handle. Making and applying one are collective, and an input may have any sharding.
+template <class T, int InRank = 1, int OutRank = 1>
+class Linear {
+  static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "kshard: a Linear is of float or double");
+  static_assert(InRank >= 0 && InRank <= 1 && OutRank >= 0 && OutRank <= 1, "kshard: features have 0 or 1 axes");
+
+ public:
+  /// Has the bits of Equinox's layer. `sharding` is that of the weight, whose shape is (out, in); the bias is cut as
+  /// its rows are.
+  Linear(detail::Features<InRank> in, detail::Features<OutRank> out, const random::Key& key, const Sharding& sharding,
+         const LinearOptions& options = {})
+      : layer_(element_type<T>(), detail::feature_count(in), detail::feature_count(out), key, sharding, options) {}
+
+  /// Shares the leaf "weight", and "bias" if it is there. Throws if they do not fit, or there are others. Not
+  /// collective.
+  explicit Linear(const Tree& parameters) : layer_(parameters, element_type<T>(), InRank == 0, OutRank == 0) {}
+
+  /// These share the layer's memory, and are not collective.
+  const Tree& parameters() const { return layer_.parameters(); }
+  Array<T, 2> weight() const { return parameters().template get<T, 2>("weight"); }
+  std::optional<Array<T, 1>> bias() const {
+    if (!parameters().contains("bias")) return std::nullopt;
+    return parameters().template get<T, 1>("bias");
+  }
+
+  /// The result's features are cut as the weight's rows are, and a batch stays cut as it is. One scalar is a `T`.
+  template <class U, int Rank>
+  auto operator()(const Array<U, Rank>& x) const {
+    static_assert(Rank == InRank || Rank == InRank + 1, "kshard: a Linear takes one input, or a batch of them");
+    return result<(Rank > InRank)>(layer_.apply(detail::readable_as<T>(x), Rank > InRank));
+  }
+
+  auto operator()(T x) const {
+    static_assert(InRank == 0, "kshard: only a Linear with a scalar input takes a number");
+    return result<false>(layer_.apply(full<T, 1>({1}, replicated(weight().mesh()), x), false));
+  }
+
+  /// Into an array of any sharding.
+  template <int ResultRank, class U, int Rank>
+  void apply_into(const Array<T, ResultRank>& y, const Array<U, Rank>& x) const {
+    static_assert(Rank <= InRank + 1 && ResultRank - OutRank == Rank - InRank,
+                  "kshard: the ranks do not suit the layer");
+    layer_.apply_into(y.erased(), detail::readable_as<T>(x), Rank > InRank);
+  }
+
+ private:
+  template <bool IsBatch>
+  static auto result(const AnyArray& y) {
+    const Array<T, IsBatch ? 2 : 1> typed(y);
+    if constexpr (OutRank == 1) {
+      return typed;
+    } else if constexpr (IsBatch) {
+      return slice(typed, whole, 0);
+    } else {
+      return get_element(typed, {0});
+    }
+  }
+
+  detail::AnyLinear layer_;
+};
+
+/// Makes a `Linear` whose ranks follow from which of `in` and `out` are `scalar`.
+template <class T, class In, class Out>
+auto linear(In in, Out out, const random::Key& key, const Sharding& sharding, const LinearOptions& options = {}) {
+  return Linear<T, detail::feature_rank<In>, detail::feature_rank<Out>>(in, out, key, sharding, options);
+}
+
+}  // namespace kshard::nn

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <kshard/array/array.hpp>
+#include <kshard/tree/detail/paths.hpp>
+
+#include <initializer_list>
+
+namespace kshard {
+namespace detail {
+
+/// Throws, naming the path and what is there, unless the leaf has this element type and rank.
+void expect_leaf_type(std::string_view path, const AnyArray& leaf, const ElementType& type, int rank);
+
+}  // namespace detail
+
+/// Leaves under nested string keys, which a path joins with '/'. Siblings keep the order in which they were first set,
+/// and a branch exists as long as it has a leaf. A wrong path throws an `Error` that names what is there.
+///
+/// Copying a tree copies its leaves, which for arrays are handles. Nothing here communicates.
+template <class Leaf>
+class BasicTree {
+ public:
+  struct Entry;
+
+  BasicTree() = default;
+
+  /// As in `Tree{{"bias", b}, {"layer", other_tree}}`.
+  BasicTree(std::initializer_list<Entry> entries) {
+    for (const Entry& entry : entries) entry.leaf ? set(entry.path, *entry.leaf) : merge(entry.path, entry.branch);
+  }
+
+  /// The paths of all leaves, depth first.
+  const std::vector<std::string>& paths() const { return paths_.all(); }
+  Index size() const { return static_cast<Index>(leaves_.size()); }
+  bool empty() const { return leaves_.empty(); }
+
+  /// Whether there is a leaf or a branch.
+  bool contains(std::string_view path) const { return paths_.within(path).first < leaves_.size(); }
+  bool is_leaf(std::string_view path) const { return paths_.find(path).has_value(); }
+
+  /// The keys directly below a branch, and by default at the top.
+  std::vector<std::string> keys(std::string_view branch = "") const { return paths_.keys(branch); }
+
+  const Leaf& at(std::string_view path) const { return leaves_[paths_.leaf(path)]; }
+
+  /// In a tree of arrays, a leaf with its type.
+  template <class T, int Rank>
+  Array<T, Rank> get(std::string_view path) const {
+    detail::expect_leaf_type(path, at(path), element_type<T>(), Rank);
+    return Array<T, Rank>(at(path));
+  }
+
+  /// What lies below a branch, with paths that start there.
+  BasicTree subtree(std::string_view branch) const {
+    BasicTree result;
+    for (auto [place, end] = paths_.branch(branch); place < end; ++place) {
+      result.set(paths()[place].substr(branch.empty() ? 0 : branch.size() + 1), leaves_[place]);
+    }
+    return result;
+  }
+
+  /// Adds or replaces a leaf. Throws if the path is a branch, or leads through a leaf.
+  void set(std::string_view path, Leaf leaf) {
+    if (const auto place = paths_.find(path)) {
+      leaves_[*place] = std::move(leaf);
+    } else {
+      const std::size_t added = paths_.insert(path);
+      leaves_.insert(iterator_at(added), std::move(leaf));
+    }
+  }
+
+  /// Sets all leaves of `other` below a branch, or at the top for "". If it throws, nothing has changed.
+  void merge(std::string_view branch, const BasicTree& other) {
+    BasicTree result = *this;
+    const std::string prefix = branch.empty() ? "" : std::string(branch) + '/';
+    other.visit([&](const std::string& path, const Leaf& leaf) { result.set(prefix + path, leaf); });
+    *this = std::move(result);
+  }
+
+  /// Removes a leaf or a branch.
+  void erase(std::string_view path) {
+    const auto [first, end] = is_leaf(path) ? paths_.within(path) : paths_.branch(path);
+    leaves_.erase(iterator_at(first), iterator_at(end));
+    paths_.erase(first, end);
+  }
+
+  /// Calls `f(path, leaf, ...)` for each leaf in order, with the leaves at that path in other trees of the same paths.
+  template <class F, class... Others>
+  void visit(F&& f, const BasicTree<Others>&... others) const {
+    (paths_.expect_same(others.paths_), ...);
+    for (std::size_t i = 0; i < leaves_.size(); ++i) f(paths()[i], leaves_[i], others.at(paths()[i])...);
+  }
+
+  /// The tree of what `f` returns in such a visit. Arrays of any type make a `Tree`.
+  template <class F, class... Others>
+  auto map(F&& f, const BasicTree<Others>&... others) const {
+    using Result = std::decay_t<std::invoke_result_t<F&, const std::string&, const Leaf&, const Others&...>>;
+    BasicTree<std::conditional_t<std::is_convertible_v<Result, AnyArray>, AnyArray, Result>> result;
+    visit([&](const auto&... arguments) { result.leaves_.push_back(f(arguments...)); }, others...);
+    result.paths_ = paths_;
+    return result;
+  }
+
+ private:
+  template <class>
+  friend class BasicTree;
+
+  auto iterator_at(std::size_t place) { return leaves_.begin() + static_cast<std::ptrdiff_t>(place); }
+
+  detail::Paths paths_;
+  std::vector<Leaf> leaves_;
+};
+
+template <class Leaf>
+struct BasicTree<Leaf>::Entry {
+  Entry(std::string key, Leaf value) : path(std::move(key)), leaf(std::move(value)) {}
+  Entry(std::string key, BasicTree below) : path(std::move(key)), branch(std::move(below)) {}
+
+  std::string path;
+  std::optional<Leaf> leaf;
+  BasicTree branch;
+};
+
+/// Arrays of any ranks and element types.
+using Tree = BasicTree<AnyArray>;
+
+/// Calls `f(Array<T, Rank>)` with the array's own rank, and returns nothing. Throws unless its elements are of type
+/// `T`.
+template <class T, int Rank = 1, class F>
+void with_rank(const AnyArray& array, F&& f) {
+  if constexpr (Rank < max_rank) {
+    if (array.rank() > Rank) return with_rank<T, Rank + 1>(array, f);
+  }
+  f(Array<T, Rank>(array));
+}
+
+}  // namespace kshard

@@ -1,0 +1,100 @@
+#include "array/storage.hpp"
+#include "linalg/arguments.hpp"
+#include "linalg/elementwise.hpp"
+
+#include <kshard/linalg/matmul.hpp>
+#include <kshard/nn/linear.hpp>
+#include <kshard/random/arrays.hpp>
+
+namespace kshard::detail {
+namespace {
+
+Sharding along(const AnyArray& array, int dim) { return {array.mesh(), array.sharding().partition().select({dim})}; }
+
+AnyArray checked_input(const AnyArray& weight, const AnyArray& given, bool is_batch) {
+  AnyArray x = is_batch ? as_matrix(given) : given;
+  if (x.shape()[x.rank() - 1] != weight.shape()[1]) {
+    fail("Linear: the layer takes {} features, but the input has shape {}", weight.shape()[1],
+         to_string(given.shape()));
+  }
+  expect_reachable("Linear", weight.mesh(), x.sharding());
+  return x;
+}
+
+/// For a batch times the transposed weight. Where both are cut alike by inputs, neither is to move.
+MatmulOptions batch_options(const AnyArray& weight, const AnyArray& x) {
+  MatmulOptions options;
+  options.b = Form::transposed;
+  if (!weight.layout().axes(1).empty() && equivalent(along(x, 1), along(weight, 1), {x.shape()[1]})) {
+    options.schedule = Schedule::reduce_scatter;
+  }
+  return options;
+}
+
+void add_bias(const Tree& parameters, const AnyArray& y) {
+  if (!parameters.contains("bias")) return;
+  const AnyArray bias = cut_as(along(y, y.rank() - 1), parameters.at("bias"));
+  Strided repeated = bias.state().interior;
+  if (y.rank() == 2) repeated.strides = {0, 1};
+  axpby(y.state().interior, 1, repeated, 1);
+}
+
+}  // namespace
+
+AnyLinear::AnyLinear(const ElementType& type, Index in, Index out, const random::Key& key, const Sharding& sharding,
+                     const nn::LinearOptions& options) {
+  in_call("Linear", [&] { expect_names(options.names, 2); });
+  const std::vector<random::Key> keys = random::split(key, 2);
+  const double limit = 1 / std::sqrt(static_cast<double>(std::max<Index>(in, 1)));
+  const AnyArray weight = allocate("Linear", type, {out, in}, sharding, {}, Zeroed::nothing, options.names);
+  draw_uniform(weight, keys[0], -limit, limit);
+  parameters_.set("weight", weight);
+  if (!options.bias) return;
+  const AnyArray bias = allocate("Linear", type, {out}, along(weight, 0), {}, Zeroed::nothing, {options.names[0]});
+  draw_uniform(bias, keys[1], -limit, limit);
+  parameters_.set("bias", bias);
+}
+
+AnyLinear::AnyLinear(const Tree& parameters, const ElementType& type, bool scalar_in, bool scalar_out)
+    : parameters_(parameters) {
+  in_call("Linear", [&] {
+    const AnyArray& weight = parameters.at("weight");
+    expect_leaf_type("weight", weight, type, 2);
+    if ((scalar_out && weight.shape()[0] != 1) || (scalar_in && weight.shape()[1] != 1)) {
+      fail("a scalar is one feature, but the weight has shape {}", to_string(weight.shape()));
+    }
+    for (const std::string& path : parameters.paths()) {
+      if (path == "weight") continue;
+      if (path != "bias") fail("the parameters are 'weight' and 'bias', and not '{}'", path);
+      const AnyArray& bias = parameters.at(path);
+      expect_leaf_type(path, bias, type, 1);
+      expect_reachable("bias", weight.mesh(), bias.sharding());
+      if (bias.shape()[0] != weight.shape()[0]) {
+        fail("a bias of shape {} does not suit a weight of shape {}", to_string(bias.shape()),
+             to_string(weight.shape()));
+      }
+    }
+  });
+}
+
+AnyArray AnyLinear::apply(const AnyArray& x, bool is_batch) const {
+  const AnyArray& weight = parameters_.at("weight");
+  const AnyArray input = checked_input(weight, x, is_batch);
+  AnyArray y = is_batch ? matmul("Linear", input, weight, std::nullopt, batch_options(weight, input))
+                        : matmul("Linear", weight, input, std::nullopt, {});
+  add_bias(parameters_, y);
+  return y;
+}
+
+void AnyLinear::apply_into(const AnyArray& y, const AnyArray& x, bool is_batch) const {
+  const AnyArray& weight = parameters_.at("weight");
+  const AnyArray input = checked_input(weight, x, is_batch);
+  const AnyArray result = is_batch ? as_matrix(y) : y;
+  in_call("Linear", [&] {
+    is_batch ? matmul_into(result, input, weight, batch_options(weight, input))
+             : matmul_into(result, weight, input, {});
+  });
+  add_bias(parameters_, result);
+}
+
+}  // namespace kshard::detail
