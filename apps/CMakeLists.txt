@@ -29,4 +29,12 @@ target_sources(kshard-linear PRIVATE linear/main.cpp)
 kshard_add_app(layout)
 target_sources(kshard-layout PRIVATE layout/main.cpp)
 
+find_package(PNG REQUIRED)
+kshard_add_app(show kshard::kshard PNG::PNG)
+kshard_add_sources(kshard-show show show main picture scan)
+
+add_executable(poisson examples/poisson.cpp)
+kshard_set_options(poisson)
+target_link_libraries(poisson PRIVATE kshard::kshard)
+
 add_subdirectory(bench)

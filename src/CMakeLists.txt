@@ -73,6 +73,7 @@ endif()
 
 if(KSHARD_ENABLE_IO)
   kshard_add_part(io)
-  kshard_add_sources(kshard_io io io dataset_reader dataset_writer files hdf5 save_load types)
+  kshard_add_sources(kshard_io io io attribute blueprint catalog checkpoints checksum file files hdf5 raw_file reading rewrite
+                     save_load store stored_attributes streaming types writing xdmf)
   target_link_libraries(kshard_io PUBLIC kshard_core PRIVATE kshard::hdf5)
 endif()

@@ -26,7 +26,8 @@ constexpr Case cases[] = {{"matvec", 16384, matvec_case},
                           {"tall", 524288, tall_case},
                           {"inner", 524288, inner_case},
                           {"cholesky", 4096, cholesky_case},
-                          {"lu", 4096, lu_case}};
+                          {"lu", 4096, lu_case},
+                          {"save", 512, save_case}};
 
 void print_table(const char* name, const Outcome& outcome) {
   say("\n{}: {}\n  {:<24}{:>11}{:>11}{:>11}  {}\n", name, outcome.work, "", "median ms", "least", "most",
@@ -87,6 +88,7 @@ int main(int argc, char** argv) {
   line.add("--size", options.size, 1, "The side of the arrays; by default each case has its own");
   line.add("--rounds", options.rounds, 1, "How often each entrant is timed");
   line.add("--python", options.python, "PROGRAM", "A Python with jax, to enter JAX as a peer");
+  line.add("--folder", options.folder, "PATH", "Where save writes; by default /dev/shm");
   line.add_switch("--no-peers", options.no_peers, "Time kshard alone");
   line.add_switch("--json", options.json, "Print JSON instead of a table");
   return kshard::app::run_program(argc, argv, line, [&] { return kshard::bench::run_cases(options); });

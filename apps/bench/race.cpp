@@ -18,15 +18,18 @@ void Race::enter(const std::string& name, Role role, const std::function<void()>
   entrants_.push_back({name, role, [repeated, repeats] { return app::seconds_of(repeated) / repeats; }});
 }
 
+void Race::enter(const std::string& name, Role role, const Contender& contender) {
+  contender.timed_run();
+  expect_checksum(name, contender.checksum(), 0, 0);
+  entrants_.push_back({name, role, [contender] { return contender.timed_run(); }});
+}
+
 void Race::enter_best(const std::vector<Setting>& settings, double expected, double tolerance) {
   Entrant best{};
   double least = HUGE_VAL;
   for (const Setting& setting : settings) {
     const Contender contender = setting.prepare();
-    const auto timed_run = [contender] {
-      contender.reset();
-      return app::seconds_of(contender.work);
-    };
+    const auto timed_run = [contender] { return contender.timed_run(); };
     double seconds = timed_run();
     expect_checksum(setting.name, contender.checksum(), expected, tolerance);
     for (int again = 0; again < 2 && seconds < 1.3 * least; ++again) seconds = std::min(seconds, timed_run());

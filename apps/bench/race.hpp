@@ -11,6 +11,7 @@ struct Options {
   std::optional<Index> size;
   Index rounds = 11;
   std::optional<std::string> python;
+  std::optional<std::string> folder;
   bool no_peers = false;
   bool json = false;
 };
@@ -31,11 +32,16 @@ struct Result {
   double most;
 };
 
-/// A peer that is ready to run. All three are collective, and `reset` is called before each run, outside its time.
+/// An entrant that is ready to run. All three are collective, and `reset` is called before each run, outside its time.
 struct Contender {
   std::function<void()> reset;
   std::function<void()> work;
   std::function<double()> checksum;
+
+  double timed_run() const {
+    reset();
+    return app::seconds_of(work);
+  }
 };
 
 /// One way to set up a peer.
@@ -60,6 +66,9 @@ class Race {
   /// Runs `work` once between `reset` and `is_right`, throws if that is false on any rank, and enters it.
   void enter(const std::string& name, Role role, const std::function<void()>& work,
              const std::function<bool()>& is_right, const std::function<void()>& reset = {});
+
+  /// Enters one whose checksum is 0 if it is right.
+  void enter(const std::string& name, Role role, const Contender& contender);
 
   /// Tries each setting of a peer, and enters the fastest. Its checksum must be within `tolerance` of `expected`.
   void enter_best(const std::vector<Setting>& settings, double expected, double tolerance);
@@ -97,6 +106,7 @@ Outcome matmul_f32_case(const Options& options, Index n);
 Outcome tall_case(const Options& options, Index n);
 Outcome inner_case(const Options& options, Index n);
 Outcome cholesky_case(const Options& options, Index n);
+Outcome save_case(const Options& options, Index n);
 Outcome lu_case(const Options& options, Index n);
 
 }  // namespace kshard::bench

@@ -1,4 +1,5 @@
 // Solves -laplacian(u) = f in the unit cube, with u = 0 on its faces, by conjugate gradients on a seven-point stencil.
+// Given the name of an HDF5 file, it saves u there.
 
 #include <kshard/kshard.hpp>
 
@@ -34,7 +35,7 @@ void minus_laplacian(const Field& result, const Field& u) {
       });
 }
 
-int solve_poisson() {
+int solve_poisson(int argc, char** argv) {
   const auto mesh = ks::Mesh::xy(MPI_COMM_WORLD);
   const ks::Sharding pencils(mesh, ks::P("x", "y"));
   const auto f = ks::from_function<double, 3>(
@@ -55,6 +56,7 @@ int solve_poisson() {
     std::cout << result.iterations << " iterations, residual " << result.residual << ", largest error "
               << error / (h * h) << " h^2\n";
   }
+  if (argc > 1) ks::io::save(argv[1], "u", u.with_names({"x", "y", "z"}));
   return result.converged ? 0 : 1;
 }
 

@@ -35,5 +35,7 @@
 #endif
 
 #if KSHARD_ENABLE_IO
+#include <kshard/io/checkpoints.hpp>
 #include <kshard/io/save_load.hpp>
+#include <kshard/io/xdmf.hpp>
 #endif

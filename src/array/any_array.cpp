@@ -85,6 +85,15 @@ void expect_names(const AxisNames& names, int rank) {
   }
 }
 
+std::string named_shape(const std::vector<Index>& shape, const AxisNames& names) {
+  std::vector<std::string> extents;
+  for (const Index extent : shape) {
+    const std::string name = names.empty() ? "" : names[extents.size()];
+    extents.push_back(name.empty() ? std::to_string(extent) : fmt::format("{}={}", name, extent));
+  }
+  return fmt::format("({})", fmt::join(extents, ", "));
+}
+
 AxisNames names_of(const AnyArray& array, const std::vector<int>& dims) {
   AxisNames names;
   for (const int dim : dims) names.push_back(dim < 0 ? "" : array.names()[static_cast<std::size_t>(dim)]);

@@ -1,4 +1,3 @@
-#include "array/gather.hpp"
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
@@ -23,21 +22,6 @@ void move_once(const AnyArray& array, const Plan& plan, Route route, const Memor
 
 }  // namespace
 
-void gather_region(const AnyArray& array, const Region& region, int root, const Memory& target) {
-  const Dims origin = Dims::filled(array.rank(), 0);
-  const Layout whole = Layout::on_one_rank(region.shape(), array.mesh().size(), root);
-  move_once(array, plan_transfer(storage_of(array), {whole, origin}, shifted_map(region, origin), array.mesh().rank()),
-            {Space::device, Space::host}, array.state().memory, target);
-}
-
-void scatter_region(const AnyArray& array, const Region& region, int root, const Memory& source) {
-  const Dims origin = Dims::filled(array.rank(), 0);
-  const Layout whole = Layout::on_one_rank(region.shape(), array.mesh().size(), root);
-  const IndexMap map = inverse(shifted_map(region, origin));
-  move_once(array, plan_transfer({whole, origin}, storage_of(array), map, array.mesh().rank()),
-            {Space::host, Space::device}, source, array.state().memory);
-}
-
 Memory gather(const AnyArray& array, std::optional<int> root) {
   const std::string_view call = root ? "gather" : "all_gather";
   const Mesh& mesh = array.mesh();
@@ -48,13 +32,10 @@ Memory gather(const AnyArray& array, std::optional<int> root) {
   Memory whole = allocate_everywhere(call, mesh, Space::host, receives ? bytes : 0, bytes, "kshard::gather");
 
   const Dims origin = Dims::filled(array.rank(), 0);
-  if (root) {
-    gather_region(array, {origin, array.shape()}, *root, whole);
-  } else {
-    const Layout everywhere = replicated(mesh).layout(array.shape());
-    move_once(array, plan_reshard(storage_of(array), {everywhere, origin}, mesh.rank()), {Space::device, Space::host},
-              array.state().memory, whole);
-  }
+  const Layout target =
+      root ? Layout::on_one_rank(array.shape(), mesh.size(), *root) : replicated(mesh).layout(array.shape());
+  move_once(array, plan_reshard(storage_of(array), {target, origin}, mesh.rank()), {Space::device, Space::host},
+            array.state().memory, whole);
   return whole;
 }
 
@@ -70,7 +51,10 @@ AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const 
   call_and_wait(MPI_Ibcast, &shape[0], shape.rank(), MPI_INT64_T, root, all.comm());
   AnyArray array = allocate("scatter", view.type, shape, sharding, ghosts, Zeroed::ghosts);
   fence();  // a kernel may be writing the View, if it is pinned or managed memory
-  scatter_region(array, {Dims::filled(shape.rank(), 0), shape}, root, span_of(view));
+  const Layout source = Layout::on_one_rank(shape, mesh.size(), root);
+  const Plan plan =
+      plan_transfer({source, Dims::filled(shape.rank(), 0)}, storage_of(array), identity_map(shape), mesh.rank());
+  move_once(array, plan, {Space::host, Space::device}, span_of(view), array.state().memory);
   return array;
 }
 

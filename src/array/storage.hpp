@@ -32,6 +32,9 @@ std::vector<int> distinct_axes(const AnyArray& array, const std::vector<Axis>& a
 /// Throws unless there is a name for each axis, and none but "" comes twice.
 void expect_names(const AxisNames& names, int rank);
 
+/// As in "(x=7, 5)". There may be no names.
+std::string named_shape(const std::vector<Index>& shape, const AxisNames& names);
+
 /// The names of some axes, with "" for -1.
 AxisNames names_of(const AnyArray& array, const std::vector<int>& dims);
 

@@ -99,11 +99,17 @@ Reservation::Reservation(const fs::path& file, Index bytes, const std::string& s
 Reservation::~Reservation() { release(descriptor_); }
 
 Replacement::Replacement(const std::string& path) : shown_(path), target_(behind_links(path)) {
-  temporary_ = target_.parent_path() / fmt::format(".kshard-{}-{:x}.tmp", getpid(), std::random_device()());
+  const std::string name = target_.filename();
+  const std::string hint = name.size() <= 128 ? name : "";  // names have a limit too
+  temporary_ = target_.parent_path() / fmt::format(".kshard-{}-{}-{:x}.tmp", hint, getpid(), std::random_device()());
   const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (descriptor < 0) fail_on_file("create", path);
   if (struct stat original{}; stat(target_.c_str(), &original) == 0) fchmod(descriptor, original.st_mode & 0777U);
   close(descriptor);
+}
+
+bool Replacement::is_temporary_for(std::string_view name, std::string_view prefix) {
+  return name.rfind(fmt::format(".kshard-{}", prefix), 0) == 0 && fs::path(name).extension() == ".tmp";
 }
 
 Replacement::~Replacement() {

@@ -38,6 +38,9 @@ class Replacement {
   Replacement& operator=(const Replacement&) = delete;
   ~Replacement();
 
+  /// Whether a name in a folder is that of a temporary file, for one whose name starts with `prefix`.
+  static bool is_temporary_for(std::string_view name, std::string_view prefix);
+
   const std::filesystem::path& temporary() const { return temporary_; }
 
   /// Starts from the bytes of the file that is to be replaced.

@@ -1,14 +1,18 @@
 #include "core/fail.hpp"
-#include "io/files.hpp"
 #include "io/hdf5.hpp"
 
-#include <array>
 #include <limits>
 
 namespace kshard::detail::h5 {
 namespace {
 
-using Sizes = std::array<hsize_t, max_rank>;
+void expect_name(const std::string& name, const char* kind) {
+  const std::string last = name.substr(name.find_last_of('/') + 1);
+  if (last.empty() || last == "." || name.find('\0') != std::string::npos) fail("'{}' cannot name a {}", name, kind);
+  if (name.size() > 2048) fail("a name has at most 2048 bytes, not {}", name.size());
+}
+
+}  // namespace
 
 Sizes sizes(const Dims& dims) {
   Sizes result{};
@@ -16,13 +20,10 @@ Sizes sizes(const Dims& dims) {
   return result;
 }
 
-/// The kind of object at a path whose groups exist, or `H5I_BADID`.
 H5I_type_t kind_at(hid_t file, const std::string& path) {
   const hid_t object = H5Oopen(file, path.c_str(), H5P_DEFAULT);
   return object < 0 ? H5I_BADID : H5Iget_type(Id(object));
 }
-
-}  // namespace
 
 void fail_with_cause(std::string_view doing) {
   std::string cause;
@@ -46,14 +47,8 @@ Silence::Silence() {
 
 Silence::~Silence() { H5Eset_auto2(H5E_DEFAULT, printer_, argument_); }
 
-Id open_file(const std::string& path, unsigned access) {
-  expect_access(path, access == H5F_ACC_RDWR);
-  return {H5Fopen(path.c_str(), access, H5P_DEFAULT), fmt::format("cannot open '{}'", path)};
-}
-
 Id find_dataset(hid_t file, const std::string& name) {
-  const std::string last = name.substr(name.find_last_of('/') + 1);
-  if (last.empty() || last == "." || name.find('\0') != std::string::npos) fail("'{}' cannot name a dataset", name);
+  expect_name(name, "dataset");
   for (std::size_t end = name.find('/', 1);; end = name.find('/', end + 1)) {
     const std::string path = name.substr(0, end);
     if (kind_at(file, path) == H5I_BADID && H5Lexists(file, path.c_str(), H5P_DEFAULT) <= 0) return {};
@@ -65,18 +60,56 @@ Id find_dataset(hid_t file, const std::string& name) {
   }
 }
 
-std::string list_datasets(hid_t file) {
-  constexpr std::size_t most = 20;
-  std::vector<std::string> names;
-  const auto visit = [](hid_t group, const char* name, const H5L_info_t* link, void* list) -> herr_t {
-    auto& found = *static_cast<std::vector<std::string>*>(list);
-    if (link->type == H5L_TYPE_HARD && kind_at(group, name) == H5I_DATASET) {
-      found.push_back(found.size() < most ? fmt::format("'{}'", name) : "...");
-    }
-    return found.size() > most ? 1 : 0;
+std::vector<Link> links_in(hid_t group, bool goes_deep) {
+  std::vector<Link> links;
+  const auto visit = [](hid_t /*group*/, const char* name, const H5L_info_t* info, void* list) -> herr_t {
+    static_cast<std::vector<Link>*>(list)->push_back({name, info->type, info->u.val_size});
+    return 0;
   };
-  H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit, &names);
-  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+  check(goes_deep ? H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, visit, &links)
+                  : H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, visit, &links),
+        "cannot list a group");
+  return links;
+}
+
+std::vector<std::string> attribute_names(hid_t object) {
+  std::vector<std::string> names;
+  const auto visit = [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, visit, &names), "cannot list the attributes");
+  return names;
+}
+
+void link(hid_t object, hid_t file, const std::string& name) {
+  const Id properties(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_char_encoding(properties, H5T_CSET_UTF8);
+  // HDF5's own way to make the groups would stamp them with the time.
+  if (const std::size_t slash = name.find_last_not_of('/', name.find_last_of('/'));
+      name.find('/') != std::string::npos && slash != std::string::npos) {
+    open_or_make_group(file, name.substr(0, slash + 1));
+  }
+  check(H5Olink(object, file, name.c_str(), properties, H5P_DEFAULT), fmt::format("cannot make '{}'", name));
+}
+
+Id open_or_make_group(hid_t file, const std::string& name) {
+  if (name != "/") expect_name(name, "group");
+  if (kind_at(file, name) != H5I_BADID) return Id(H5Oopen(file, name.c_str(), H5P_DEFAULT));
+  const Id properties(H5Pcreate(H5P_GROUP_CREATE));
+  H5Pset_obj_track_times(properties, false);
+  Id group(H5Gcreate_anon(file, properties, H5P_DEFAULT));
+  link(group, file, name);
+  return group;
+}
+
+bool is_in_file(hid_t object, hid_t file) {
+  const auto name_of = [](hid_t id) {
+    std::string name(static_cast<std::size_t>(check(H5Fget_name(id, nullptr, 0), "cannot name a file")), ' ');
+    H5Fget_name(id, name.data(), name.size() + 1);
+    return name;
+  };
+  return name_of(object) == name_of(file);
 }
 
 Id make_space(const Dims& shape) { return Id(H5Screate_simple(shape.rank(), sizes(shape).data(), nullptr)); }

@@ -6,6 +6,7 @@
 
 #include <hdf5.h>
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -59,15 +60,36 @@ class Silence {
   void* argument_ = nullptr;
 };
 
-/// Opens an HDF5 file with `H5F_ACC_RDONLY` or `H5F_ACC_RDWR`.
-Id open_file(const std::string& path, unsigned access);
+using Sizes = std::array<hsize_t, max_rank>;
+
+Sizes sizes(const Dims& dims);
+
+/// The kind of object at a path, or `H5I_BADID`.
+H5I_type_t kind_at(hid_t file, const std::string& path);
+
+/// Whether an object is in this file, and not in one that a link leads to.
+bool is_in_file(hid_t object, hid_t file);
 
 /// The dataset at a path within a file, or no identifier if nothing is there. Throws if the path is malformed, or
 /// something else is in the way.
 Id find_dataset(hid_t file, const std::string& name);
 
-/// The first few datasets of a file, for a message.
-std::string list_datasets(hid_t file);
+struct Link {
+  std::string name;
+  H5L_type_t type;
+  std::size_t value_bytes;  ///< Unless it is a hard link.
+};
+
+/// Those of a group, and if asked of all groups below it, in order of name.
+std::vector<Link> links_in(hid_t group, bool goes_deep);
+
+std::vector<std::string> attribute_names(hid_t object);
+
+/// Gives an object a name, and makes the groups that it lies in.
+void link(hid_t object, hid_t file, const std::string& name);
+
+/// Whatever has the name, or else a new group.
+Id open_or_make_group(hid_t file, const std::string& name);
 
 Id make_space(const Dims& shape);
 

@@ -60,9 +60,9 @@ std::optional<ElementType> element_type_of(hid_t type) {
 
 Conversion conversion(const ElementType& from, const ElementType& to) {
   if (from == to) return Conversion::exact;
-  const auto converts = [](const ElementType& type) { return type.scalar > Scalar::boolean; };
   const auto is_real = [](const ElementType& type) { return real_part(type) == type; };
-  if (!converts(from) || !converts(to) || is_real(from) != is_real(to)) return Conversion::impossible;
+  if (from.scalar == Scalar::opaque || to.scalar <= Scalar::boolean || (!is_real(from) && is_real(to)))
+    return Conversion::impossible;
   const Values source = values_of(from);
   const Values target = values_of(to);
   const bool holds = target.digits >= source.digits && (target.is_signed || !source.is_signed) &&

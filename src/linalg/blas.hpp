@@ -21,7 +21,8 @@ struct Formed {
   Index columns() const { return cells.extents[transposes(form) ? 0 : 1]; }
 
   Formed part(Span of_rows, Span of_columns) const {
-    return {transposes(form) ? submatrix(cells, of_columns, of_rows) : submatrix(cells, of_rows, of_columns), form};
+    if (transposes(form)) std::swap(of_rows, of_columns);
+    return {submatrix(cells, of_rows, of_columns), form};
   }
 
   Strided cells;

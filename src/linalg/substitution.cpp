@@ -11,6 +11,7 @@ RightSides::RightSides(const Cyclic& matrix, const AnyArray& b, const std::vecto
                   : t_.scratch(t_.rows(),
                                {columns_, Deal::cyclic(t_.grid(), 1, ceil_div(columns_.size(), t_.grid().size(1)))})) {
   std::vector<Run> rows;
+  rows.reserve(permutation.size());
   for (const Index source : permutation) rows.push_back({1, source, static_cast<Index>(rows.size())});
   const Patch given(as_matrix(b));
   deliver(permutation.empty() ? x_.from(given) : x_.from(given, rows, columns_));

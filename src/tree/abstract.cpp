@@ -10,15 +10,6 @@ namespace {
 
 using Row = std::array<std::string, 5>;
 
-std::string shape_with_names(const AbstractArray& array) {
-  std::vector<std::string> extents;
-  for (const Index extent : array.shape) {
-    const std::string name = array.names.empty() ? "" : array.names[extents.size()];
-    extents.push_back(name.empty() ? std::to_string(extent) : fmt::format("{}={}", name, extent));
-  }
-  return fmt::format("({})", fmt::join(extents, ", "));
-}
-
 std::size_t letters_in(const std::string& utf8) {
   const auto starts_letter = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; };
   return static_cast<std::size_t>(std::count_if(utf8.begin(), utf8.end(), starts_letter));
@@ -99,7 +90,7 @@ std::string to_string(const AbstractTree& tree) {
   const Index total = bytes_per_rank(tree);
   std::vector<detail::Row> rows{{"leaf", "type", "shape", "sharding", "per rank"}};
   tree.visit([&](const std::string& path, const AbstractArray& leaf) {
-    rows.push_back({path, to_string(leaf.type), detail::shape_with_names(leaf),
+    rows.push_back({path, to_string(leaf.type), detail::named_shape({leaf.shape.begin(), leaf.shape.end()}, leaf.names),
                     leaf.sharding ? to_string(*leaf.sharding) : "none", text(bytes_per_rank(leaf))});
   });
   rows.push_back({"total", "", "", "", text(total)});

@@ -23,12 +23,13 @@ kshard_add_test(linear.bad_axis RANKS 2 CODE 1 ONCE "--shard-axis" COMMAND ${lin
 # The programs' files against JAX's values.
 kshard_add_test(matvec.output RANKS 4 ${passed} COMMAND ${matvec} --rows 64 --cols 256 --mesh x=2,y=2 --output matvec.h5)
 kshard_add_test(linear.output RANKS 7 COMMAND ${linear} --in 24 --out 96 --seed 0 --shard-axis 1 --output linear.h5)
+find_package(PNG REQUIRED)
 add_executable(test_outputs test_outputs.cpp)
 kshard_set_test_options(test_outputs)
-target_link_libraries(test_outputs PRIVATE test_geometry GTest::gtest_main kshard::hdf5 MPI::MPI_CXX)
-kshard_add_test(outputs_are_jaxs COMMAND $<TARGET_FILE:test_outputs>)
+target_link_libraries(test_outputs PRIVATE test_geometry GTest::gtest_main PNG::PNG kshard::hdf5 MPI::MPI_CXX)
+kshard_add_test(outputs COMMAND $<TARGET_FILE:test_outputs>)
 set_tests_properties(matvec.output linear.output PROPERTIES FIXTURES_SETUP outputs)
-set_tests_properties(outputs_are_jaxs PROPERTIES FIXTURES_REQUIRED outputs)
+set_tests_properties(outputs PROPERTIES FIXTURES_REQUIRED outputs)
 
 function(add_layout_test name code expected)
   kshard_add_test(layout.${name} CODE ${code} ONCE "${expected}" LABELS no_gpu COMMAND ${layout} ${ARGN})
@@ -41,12 +42,22 @@ add_layout_test(huge 0 "of the 131072 ranks:\n  sends 255.0 MiB to 255 peers" --
                 16384x16384x16384 --dtype f64)
 add_layout_test(nonsense 1 "expected ',' or '.'\n  x,.y y.\n       \\^" ${small} --spec "x,(y y)")
 
-add_executable(poisson "${PROJECT_SOURCE_DIR}/apps/examples/poisson.cpp")
-kshard_set_test_options(poisson)
-target_link_libraries(poisson PRIVATE kshard::linalg)
 foreach(ranks 1 6)
   kshard_add_test(poisson.${ranks} RANKS ${ranks} CODE 0 ONCE "largest error 0.015[0-9]* h" COMMAND $<TARGET_FILE:poisson>)
 endforeach()
+
+set(show $<TARGET_FILE:kshard-show>)
+set(foreign "${PROJECT_SOURCE_DIR}/tests/data/h5py.h5")
+set(fields "${PROJECT_SOURCE_DIR}/tests/data/format1/fields.h5")
+kshard_add_test(show.list CODE 0 ONCE "'packed' float32 .6, 5., [0-9]+ B, chunks .4, 2., deflate" COMMAND ${show} ${foreign})
+kshard_add_test(show.statistics RANKS 3 CODE 0 ONCE "max +29\nmean +14.5\ndeviation +8.65544" COMMAND ${show} ${foreign} half)
+kshard_add_test(show.complex CODE 0 ONCE "max +2.2360" COMMAND ${show} ${foreign} complex)
+kshard_add_test(show.missing RANKS 2 CODE 1 ONCE "no dataset 'u'; it has 'big_endian'" NEVER "HDF5-DIAG" COMMAND ${show} ${foreign} u)
+kshard_add_test(show.vast CODE 1 ONCE "more than 2.44 elements" COMMAND ${show} ${foreign} vast)
+kshard_add_test(show.bad_slice CODE 1 ONCE "has no axis 'z'" COMMAND ${show} ${fields} plain/größe --png no.png --slice z=1)
+kshard_add_test(show.slice COMMAND ${show} ${fields} plain/größe --png slice.png --slice y=0 --log)
+kshard_add_test(show.projection RANKS 2 COMMAND ${show} ${fields} plain/größe --png projection.png --project 2)
+set_tests_properties(show.slice show.projection PROPERTIES FIXTURES_SETUP outputs)
 
 # Only that each case runs and its checks hold. Nothing here depends on a time.
 kshard_add_test(bench.table RANKS 3 CODE 0 ONCE "halo: f64 13.3" COMMAND ${bench} --size 13 --rounds 1)

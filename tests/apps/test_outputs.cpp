@@ -1,6 +1,9 @@
 #include "support/geometry.hpp"
 
 #include <hdf5.h>
+#include <png.h>
+
+#include <array>
 
 namespace kshard::test {
 namespace {
@@ -24,7 +27,31 @@ void expect_reference(const std::string& program, const std::string& heading, st
   }
 }
 
+using Colour = std::array<png_byte, 3>;
+
+/// The colour in the middle of a cell of a picture of seven rows.
+Colour colour_in(const std::string& path, std::size_t row, std::size_t column) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  if (png_image_begin_read_from_file(&image, path.c_str()) == 0) return {};
+  std::vector<Colour> pixels(std::size_t{image.width} * image.height);
+  png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr);
+  const auto middle = [](std::size_t cell) { return 12 + 73 * cell + 36; };
+  return pixels.at(middle(row) * image.width + middle(column));
+}
+
 }  // namespace
+
+TEST(ShowProgram, ColoursCellsByTheirValues) {
+  const Colour lowest{68, 1, 84};
+  const Colour highest{253, 231, 37};
+  EXPECT_EQ(colour_in("projection.png", 0, 0), lowest);
+  EXPECT_EQ(colour_in("projection.png", 3, 2), (Colour{33, 145, 140}));
+  EXPECT_EQ(colour_in("projection.png", 6, 4), highest);
+  EXPECT_EQ(colour_in("slice.png", 0, 0), (Colour{128, 128, 128}));  // zero has no logarithm
+  EXPECT_EQ(colour_in("slice.png", 0, 1), lowest);
+  EXPECT_EQ(colour_in("slice.png", 6, 2), highest);
+}
 
 TEST(MatvecProgram, WritesJaxsProduct) { expect_reference("matvec", "matvec 0 64 256", 64, 1e-4); }
 TEST(LinearProgram, WritesEquinoxsResult) { expect_reference("linear", "linear 0 24 96", 96, 2e-6); }

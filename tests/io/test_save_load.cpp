@@ -1,59 +1,32 @@
+#include "io/fixture.hpp"
 #include "io/types.hpp"
 #include "support/probes.hpp"
-#include "support/ranks.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
 #include <numeric>
-#include <set>
+
+namespace {
+
+bool has_locks = true;
+
+}  // namespace
+
+/// Takes the place of the C library's, to act as a file system without locks.
+extern "C" int flock(int descriptor,
+                     int operation) noexcept {  // NOLINT(readability-inconsistent-declaration-parameter-name)
+  if (has_locks) return static_cast<int>(syscall(SYS_flock, descriptor, operation));
+  errno = 524;
+  return -1;
+}
 
 namespace kshard::test {
 
-namespace fs = std::filesystem;
 namespace h5 = detail::h5;
-
-class Files : public testing::Test {
- protected:
-  void SetUp() override {
-    on_rank_0([&] {
-      fs::remove_all(folder_);
-      fs::create_directory(folder_);
-    });
-  }
-
-  void TearDown() override {
-    on_rank_0([&] { fs::remove_all(folder_); });
-  }
-
-  static void on_rank_0(const std::function<void()>& f) {
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (world_rank() == 0) f();
-    MPI_Barrier(MPI_COMM_WORLD);
-  }
-
-  std::string path(const std::string& name = "file.h5") const { return folder_ / name; }
-
-  void expect_only(const std::set<std::string>& names) const {
-    on_rank_0([&] {
-      std::set<std::string> found;
-      for (const auto& entry : fs::directory_iterator(folder_)) found.insert(entry.path().filename());
-      EXPECT_EQ(found, names);
-    });
-  }
-
-  template <class T, int Rank>
-  Array<T, Rank> load(const std::string& name) const {
-    return io::load<T, Rank>(path(), name, partitioned(line()));
-  }
-
- private:
-  fs::path folder_ = "files of " + std::to_string(world_size()) + " ranks";
-};
 
 TEST_F(Files, RoundTripBetweenAnyShardingsInSlabsOfAnySize) {
   Dice dice;
@@ -66,11 +39,18 @@ TEST_F(Files, RoundTripBetweenAnyShardingsInSlabsOfAnySize) {
       const Dims shape = i == 0 ? Dims{2, 3} : i == 1 ? Dims{0, 4} : dice.shape(dice.number(1, 5));
       const AnyArray a = random_array(dice, meshes, dice.one_of(types), shape);
       write_cells(a, owned(a, numbered(shape)));
-      detail::save(path(), "a", a, {dice.one_of<Index>({100, 1000, 1 << 20})});
+      const auto any_mode = [&] { return dice.one_of<io::Mode>({io::Mode::gather, io::Mode::parallel}); };
+      io::SaveOptions options{dice.one_of<Index>({100, 1000, 1 << 20}), any_mode(), dice.number(1, 8)};
+      options.compression = dice.one_in(4) ? 1 : 0;
+      options.checksum = dice.one_in(4);
+      options.reverse_axes = dice.one_in(3);
+      if (dice.one_in(4)) options.chunks = Dims::filled(shape.rank(), dice.number(2, 5));
+      detail::save(path(), "a", a, options);
       const Mesh mesh = dice.one_of(meshes);
       const AnyArray b =
           detail::load(path(), "a", a.element_type(), a.rank(), {mesh, dice.partition(mesh.grid(), shape)}, Ghosts(1),
-                       {dice.one_of<Index>({100, 1000, 1 << 20})});
+                       {dice.one_of<Index>({100, 1000, 1 << 20}), false, any_mode(), dice.one_of<int>({automatic, 3}),
+                        options.reverse_axes});
       EXPECT_EQ(b.shape(), shape);
       EXPECT_TRUE(has_cells(b, owned(b, numbered(shape), 0)));
     }
@@ -101,11 +81,11 @@ TEST_F(Files, HoldOnePlainDatasetThatAnyRankCountReads) {
   }
 }
 
-TEST_F(Files, SavingTakesOneSlabOfMemory) {
+TEST_F(Files, SavingTakesTwoSlabsOfMemory) {
   const auto a = arange<double, 2>({1000, 1000}, {line(), P(none, "x")});
   io::save(path(), "warm", a, {100000});
   const KokkosEvents events = kokkos_events_of([&] { io::save(path(), "a", a, {100000}); });
-  EXPECT_LE(events.allocated_bytes, world_rank() == 0 ? 101000 : 1000);
+  EXPECT_LE(events.allocated_bytes, world_rank() == 0 ? 202000 : 1000);
   EXPECT_TRUE(is_arange(load<double, 2>("a")));
 }
 
@@ -116,6 +96,101 @@ TEST_F(Files, ReplacingADatasetKeepsTheOthersAndDoesNotGrowTheFile) {
   EXPECT_LT(fs::file_size(path()), 2 * 88000 + 20000U);
   EXPECT_EQ(values_of(load<double, 1>("a")), std::vector<double>(11000, 11));
   EXPECT_TRUE(is_arange(load<int, 1>("kept")));
+}
+
+TEST_F(Files, SavingOneNameAgainAndAgainDoesNotGrowTheFile) {
+  const Sharding rows = partitioned(line());
+  io::SaveOptions compressed;
+  compressed.compression = 1;
+  const auto save_all = [&](int round) {
+    const auto noise = random::uniform<float, 1>(random::key(round), {3000 + 500 * (round % 3)}, rows);
+    io::save(path(), "plain", noise.with_names({"n" + std::to_string(round)}));
+    io::save(path(), "packed", noise.with_names({"n"}), compressed);
+    io::File file(line(), path(), io::Access::update);
+    file.set_attributes("/", {{"note", std::string(100 + round, 'x')}});
+    file.close();
+    return fs::file_size(path());
+  };
+  std::uintmax_t early = 0;
+  for (int round = 0; round < 6; ++round) early = std::max(early, save_all(round));
+  for (int round = 6; round < 29; ++round) save_all(round);
+  EXPECT_LE(save_all(29), early + 4096);
+}
+
+TEST_F(Files, ReplacingADatasetKeepsAttributesLinksAndReferences) {
+  const auto a = arange<int, 1>({9}, partitioned(line()));
+  const auto with_hdf5 = [&](const std::function<void(hid_t)>& f) {
+    on_rank_0([&] { f(h5::Id(H5Fopen(path().c_str(), H5F_ACC_RDWR, H5P_DEFAULT))); });
+  };
+  const io::Attributes notes{{"text", "größe"}, {"key", random::key(3)}, {"none", std::vector<Index>()}};
+  io::save(path("other.h5"), "a", a);
+  for (const char* name : {"g/kept", "g/changed", "h/kept"}) io::save(path(), name, a.with_names({"n"}));
+  io::File(line(), path(), io::Access::update).set_attributes("g", notes);
+  with_hdf5([](hid_t file) {
+    H5Lcreate_soft("/g", file, "soft", H5P_DEFAULT, H5P_DEFAULT);
+    H5Lcreate_external("other.h5", "a", file, "g/outside", H5P_DEFAULT, H5P_DEFAULT);
+  });
+  const auto replace = [&](const std::string& name, Index size) {
+    io::save(path(), name, arange<int, 1>({size}, a.sharding()));
+    const io::File file(line(), path());
+    EXPECT_EQ(file.info("g/changed").shape, std::vector{size});
+    EXPECT_EQ(file.attributes("g"), notes);
+    EXPECT_EQ(to_string(file.info("h/kept")), "'h/kept' int32 (n=9)");
+    for (const char* kept : {"soft/kept", "g/outside"}) {
+      EXPECT_TRUE(is_arange(file.load<int, 1>(kept, a.sharding(), {}, {100, false, io::Mode::parallel})));
+    }
+  };
+  replace("g/changed", 3);
+  replace("soft/changed", 4);
+  EXPECT_ERROR(io::save(path(), "g/outside", a), "is a link to another file");
+
+  hobj_ref_t reference{};
+  with_hdf5([&](hid_t file) {
+    H5Rcreate(&reference, file, "h/kept", H5R_OBJECT, -1);
+    H5Awrite(h5::Id(H5Acreate2(file, "to", H5T_STD_REF_OBJ, h5::make_space({1}), H5P_DEFAULT, H5P_DEFAULT)),
+             H5T_STD_REF_OBJ, &reference);
+  });
+  replace("g/changed", 5);
+  with_hdf5([&](hid_t file) {
+    H5Aread(h5::Id(H5Aopen(file, "to", H5P_DEFAULT)), H5T_STD_REF_OBJ, &reference);
+    EXPECT_EQ(h5::shape_of(h5::Id(H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &reference))), Dims{9});
+  });
+}
+
+TEST_F(Files, HaveTheSameBytesWhoeverWritesThem) {
+  const auto a =
+      random::normal<float, 3>(random::key(0), {7, 50, 3}, partitioned(plane()), Ghosts(1)).with_names({"x", "", ""});
+  for (const int compression : {0, 6}) {
+    io::SaveOptions options{400, io::Mode::parallel, world_size()};
+    options.compression = compression;
+    io::save(path("parallel.h5"), "group/a", a, options);
+    options.mode = io::Mode::gather;
+    io::save(path("gather.h5"), "group/a", reshard(a, replicated(line())), options);
+    on_rank_0([&] {
+      EXPECT_TRUE(bytes_of(path("parallel.h5")) == bytes_of(path("gather.h5")));
+      for (const char* name : {"parallel.h5", "gather.h5"}) fs::remove(path(name));
+    });
+  }
+}
+
+TEST_F(Files, ParallelModeSpreadsTheBytesOverItsWriters) {
+  NEED_RANKS(4);
+  const auto a = arange<float, 2>({12, 1000}, partitioned(line()));
+  const Index before = line().bytes_received();
+  io::save(path(), "a", a, {4000, io::Mode::parallel, 2});
+  EXPECT_EQ(line().bytes_received() - before, world_rank() % 2 == 0 ? 3 * 4000 : 0);
+  EXPECT_TRUE(is_arange(load<float, 2>("a")));
+}
+
+TEST_F(Files, RanksWithNothingToWriteHoldUpNobody) {
+  NEED_RANKS(4);
+  for (const io::Mode mode : {io::Mode::gather, io::Mode::parallel}) {
+    const io::SaveOptions options{4000, mode, 4, std::nullopt, 4};
+    io::save(path(), "a", arange<float, 2>({9, 1000}, partitioned(line()).with_cuts(0, {0, 3, 7, 7, 9})), options);
+    io::save(path(), "none", arange<float, 2>({0, 1000}, partitioned(line())), options);
+    EXPECT_TRUE(is_arange(load<float, 2>("a")));
+    EXPECT_EQ((load<float, 2>("none").shape()), (Shape<2>{0, 1000}));
+  }
 }
 
 TEST_F(Files, SavingFollowsALinkAndFillsAnEmptyFile) {
@@ -138,7 +213,9 @@ TEST_F(Files, LoadingWidensSilentlyAndNarrowsOnRequest) {
   io::LoadOptions narrowing;
   narrowing.allow_narrowing = true;
   EXPECT_TRUE(is_arange(io::load<std::uint8_t, 1>(path(), "a", partitioned(line()), {}, narrowing)));
-  EXPECT_ERROR((load<Kokkos::complex<double>, 1>("a")), "cannot be read as complex128");
+  EXPECT_TRUE(is_arange(load<Kokkos::complex<double>, 1>("a")));
+  io::save(path(), "z", load<Kokkos::complex<double>, 1>("a"));
+  EXPECT_ERROR((load<double, 1>("z")), "holds complex128, which cannot be read as float64");
 }
 
 TEST_F(Files, WhatCannotBeReadIsTheSameErrorOnEveryRank) {
@@ -146,7 +223,7 @@ TEST_F(Files, WhatCannotBeReadIsTheSameErrorOnEveryRank) {
   io::save(path(), "group/a", arange<int, 1>({9000}, partitioned(line())));
   EXPECT_ERROR((load<int, 1>("b")), "has no dataset 'b'; it has 'group/a'");
   EXPECT_ERROR((load<int, 1>("group")), "'group' is in the file, but is not a dataset");
-  EXPECT_ERROR((load<int, 2>("group/a")), "has 1 axes, not 2");
+  EXPECT_ERROR((load<int, 2>("group/a")), "has 1 axes, not 2; the file has 'group/a' int32 (9000)");
   on_rank_0([&] { fs::resize_file(path(), 20000); });
   EXPECT_ERROR((load<int, 1>("group/a")), "truncated");
 }
@@ -184,7 +261,7 @@ TEST_F(Files, RunningOutOfRoomLeavesTheFileAsItWas) {
   EXPECT_TRUE(is_arange(load<int, 1>("a")));
 }
 
-TEST_F(Files, ALockedFileNamesTheVariableThatTurnsLocksOff) {
+TEST_F(Files, AFileThatCannotBeLockedNamesTheVariableThatTurnsLocksOff) {
   if (std::getenv("HDF5_USE_FILE_LOCKING") != nullptr) GTEST_SKIP();
   const auto a = arange<int, 1>({9}, partitioned(line()));
   io::save(path(), "a", a);
@@ -192,6 +269,11 @@ TEST_F(Files, ALockedFileNamesTheVariableThatTurnsLocksOff) {
   flock(descriptor, LOCK_SH);
   EXPECT_ERROR(io::save(path(), "b", a), "HDF5_USE_FILE_LOCKING");
   close(descriptor);
+  has_locks = false;
+  EXPECT_ERROR(io::save(path("new.h5"), "a", a), "524", "HDF5_USE_FILE_LOCKING");
+  EXPECT_ERROR((load<int, 1>("a")), "524", "HDF5_USE_FILE_LOCKING");
+  has_locks = true;
+  expect_only({"file.h5"});
 }
 
 TEST_F(Files, ACallbackMayThrowWithAFileOpen) {

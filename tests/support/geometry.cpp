@@ -8,9 +8,13 @@
 
 namespace kshard::test {
 
-std::vector<std::string> reference_lines(const std::string& name) {
+std::string data_folder() {
   const char* const folder = std::getenv("KSHARD_TEST_DATA");
-  std::ifstream file(std::string(folder != nullptr ? folder : KSHARD_TEST_DATA) + "/" + name);
+  return folder != nullptr ? folder : KSHARD_TEST_DATA;
+}
+
+std::vector<std::string> reference_lines(const std::string& name) {
+  std::ifstream file(data_folder() + "/" + name);
   if (!file) throw std::runtime_error("cannot read " + name);
   std::vector<std::string> lines;
   for (std::string line; std::getline(file, line);) {

@@ -15,6 +15,9 @@
 
 namespace kshard::test {
 
+/// tests/data, or what KSHARD_TEST_DATA names.
+std::string data_folder();
+
 /// The lines of a file in tests/data, without comments.
 std::vector<std::string> reference_lines(const std::string& name);
 

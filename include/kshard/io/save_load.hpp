@@ -1,29 +1,10 @@
 #pragma once
 
-// Arrays as plain HDF5 datasets. Both functions are collective. Only rank 0 of the mesh opens the file, and the array
-// streams through it in slabs. Whatever goes wrong there is thrown as an `Error` on every rank.
+// One array to or from one plain HDF5 dataset. Both functions are collective, and throw the same `Error` on every rank.
 
-#include <kshard/array/array.hpp>
-
-#include <string>
+#include <kshard/io/file.hpp>
 
 namespace kshard {
-namespace io {
-
-struct SaveOptions {
-  /// The buffer on rank 0, from 1 byte to 128 MiB. It always holds at least one element.
-  Index slab_bytes = Index{16} << 20;
-};
-
-struct LoadOptions {
-  Index slab_bytes = Index{16} << 20;
-
-  /// Whether to convert from a type with values that the array's cannot hold. Reals round, and integers saturate.
-  bool allow_narrowing = false;
-};
-
-}  // namespace io
-
 namespace detail {
 
 void save(const std::string& path, const std::string& name, const AnyArray& array, const io::SaveOptions& options);
@@ -42,7 +23,7 @@ void save(const std::string& path, const std::string& name, const Array<T, Rank>
   detail::save(path, name, array.erased(), options);
 }
 
-/// A new array with the dataset's shape, on any sharding.
+/// A new array with the dataset's shape and axis names, on any sharding.
 template <class T, int Rank>
 Array<T, Rank> load(const std::string& path, const std::string& name, const Sharding& sharding,
                     const Ghosts& ghosts = {}, const LoadOptions& options = {}) {

@@ -99,7 +99,7 @@ class Linear {
  private:
   template <bool IsBatch>
   static auto result(const AnyArray& y) {
-    const Array<T, IsBatch ? 2 : 1> typed(y);
+    Array<T, IsBatch ? 2 : 1> typed(y);
     if constexpr (OutRank == 1) {
       return typed;
     } else if constexpr (IsBatch) {

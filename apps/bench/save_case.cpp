@@ -1,0 +1,104 @@
+#include "bench/race.hpp"
+
+#include <fcntl.h>
+#include <hdf5.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace kshard::bench {
+namespace {
+
+using Field = Array<float, 3>;
+
+/// A file's name, the same on every rank. The file goes with it.
+class ScratchFile {
+ public:
+  ScratchFile(const Mesh& mesh, const std::string& folder) : is_root_(mesh.rank() == 0) {
+    path_ = fmt::format("{}/kshard-bench-{}.h5", folder, app::largest_of_ranks(getpid()));
+  }
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile() { remove(); }
+
+  const std::string& path() const { return path_; }
+
+  void remove() const {
+    if (is_root_) unlink(path_.c_str());
+  }
+
+ private:
+  bool is_root_;
+  std::string path_;
+};
+
+#ifdef H5_HAVE_PARALLEL
+/// Each rank writes its own box of one dataset, in one collective call.
+void save_collectively(const std::string& path, const Field& a) {
+  hsize_t shape[3];
+  hsize_t first[3];
+  hsize_t extents[3];
+  for (int d = 0; d < 3; ++d) {
+    shape[d] = static_cast<hsize_t>(a.shape()[d]);
+    first[d] = static_cast<hsize_t>(a.box().lo[d]);
+    extents[d] = static_cast<hsize_t>(a.box().extent(d));
+  }
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
+  const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+  const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+  H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE);
+  const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+  const hid_t whole = H5Screate_simple(3, shape, nullptr);
+  const hid_t mine = H5Screate_simple(3, extents, nullptr);
+  const hid_t dataset = H5Dcreate2(file, "a", H5T_NATIVE_FLOAT, whole, H5P_DEFAULT, creation, H5P_DEFAULT);
+  H5Sselect_hyperslab(whole, H5S_SELECT_SET, first, nullptr, extents, nullptr);
+  H5Dwrite(dataset, H5T_NATIVE_FLOAT, mine, whole, transfer, a.local().data());
+  for (const hid_t id : {dataset, mine, whole, file, transfer, creation, access}) H5Idec_ref(id);
+}
+#endif
+
+void write_bytes(const std::string& path, const HostView<float, 3>& whole) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT, 0600);
+  const char* next = reinterpret_cast<const char*>(whole.data());
+  const char* const end = next + whole.size() * sizeof(float);
+  for (ssize_t count = 1; next < end && count > 0; next += count)
+    count = write(descriptor, next, static_cast<std::size_t>(end - next));
+  close(descriptor);
+}
+
+}  // namespace
+
+Outcome save_case(const Options& options, Index n) {
+  const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}});
+  const auto a = random::normal<float, 3>(random::key(0), {n, n, n}, {mesh, P(none, "x")});
+  const ScratchFile file(mesh, options.folder.value_or(std::filesystem::is_directory("/dev/shm") ? "/dev/shm" : "."));
+  Race race(options, fmt::format("f32 {}^3, cut on axis 1, to a new file", n));
+  const auto remove = [&] { file.remove(); };
+  const auto differs = [&] { return allclose(io::load<float, 3>(file.path(), "a", a.sharding()), a, {0, 0}) ? 0 : 1; };
+  for (const io::Mode mode : {io::Mode::gather, io::Mode::parallel}) {
+    io::SaveOptions how;
+    how.mode = mode;
+    how.writers = mesh.size();
+    const auto save = [&, how] { io::save(file.path(), "a", a, how); };
+    race.enter(mode == io::Mode::gather ? "kshard" : "kshard parallel", Role::kshard, Contender{remove, save, differs});
+  }
+  if (!race.has_host_peers()) return {race.work(), race.run()};
+#ifdef H5_HAVE_PARALLEL
+  race.enter("collective HDF5", Role::peer, Contender{remove, [&] { save_collectively(file.path(), a); }, differs});
+#endif
+  const HostView<float, 3> whole = gather(a);
+  const auto write_all = [&] {
+    if (mesh.rank() == 0) write_bytes(file.path(), whole);
+  };
+  const auto bytes_missing = [&] {
+    return app::largest_of_ranks(
+        mesh.rank() == 0 ? static_cast<double>(whole.size() * sizeof(float) - std::filesystem::file_size(file.path()))
+                         : 0);
+  };
+  race.enter("one write", Role::limit, Contender{remove, write_all, bytes_missing});
+  return {race.work(), race.run()};
+}
+
+}  // namespace kshard::bench

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <kshard/random/key.hpp>
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace kshard::io {
+
+/// A number, UTF-8 text, a random key, or a short vector. Integers are kept in 64 bits and reals as double.
+class Attribute {
+ public:
+  using Value = std::variant<Index, std::uint64_t, double, std::string, random::Key, std::vector<Index>,
+                             std::vector<double>, std::vector<std::string>>;
+
+  Attribute() = default;
+
+  template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+  Attribute(T number) : value_(static_cast<Kept<T>>(number)) {}
+
+  template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+  Attribute(const std::vector<T>& numbers)
+      : value_(std::vector<std::conditional_t<std::is_integral_v<T>, Index, double>>(numbers.begin(), numbers.end())) {
+    static_assert(!std::is_same_v<Kept<T>, std::uint64_t>, "kshard: a vector holds signed 64-bit integers");
+  }
+
+  Attribute(const char* text) : value_(std::string(text)) {}
+  Attribute(std::string text) : value_(std::move(text)) {}
+  Attribute(std::vector<std::string> texts) : value_(std::move(texts)) {}
+  Attribute(const random::Key& key) : value_(key) {}
+
+  const Value& value() const { return value_; }
+
+  /// Each throws, naming what is there, if it is something else. An integer serves as a real, and one value as a
+  /// vector.
+  Index integer() const;
+  double real() const;
+  const std::string& text() const;
+  random::Key key() const;
+  std::vector<Index> integers() const;
+  std::vector<double> reals() const;
+  std::vector<std::string> texts() const;
+
+  friend bool operator==(const Attribute& a, const Attribute& b) { return a.value_ == b.value_; }
+  friend bool operator!=(const Attribute& a, const Attribute& b) { return !(a == b); }
+
+ private:
+  template <class T>
+  using Kept = std::conditional_t<std::is_floating_point_v<T>, double,
+                                  std::conditional_t<std::is_unsigned_v<T> && sizeof(T) == 8, std::uint64_t, Index>>;
+
+  Value value_;
+};
+
+using Attributes = std::map<std::string, Attribute>;
+
+/// As in `3`, `"text"` or `[0.5, 1]`.
+std::string to_string(const Attribute& attribute);
+
+}  // namespace kshard::io

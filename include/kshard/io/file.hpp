@@ -1,0 +1,117 @@
+#pragma once
+
+#include <kshard/array/array.hpp>
+#include <kshard/io/attribute.hpp>
+#include <kshard/io/options.hpp>
+
+#include <memory>
+
+namespace kshard {
+namespace detail {
+struct FileState;
+}
+
+namespace io {
+
+/// The version of the format that this release writes, and the highest that it reads.
+inline constexpr Index format_version = 1;
+
+enum class Access {
+  read,
+  update,   ///< Keeps what the file has, and makes it if it is missing. Each call is flushed.
+  replace,  ///< Starts an empty file, which takes the place of any old one only on `close`.
+};
+
+struct DatasetInfo {
+  std::string name;                  ///< Its path in the file, without a leading '/'.
+  std::optional<ElementType> type;   ///< None for text and records.
+  std::vector<Index> shape;          ///< Other programs may write none, or more than 5 axes.
+  AxisNames names;                   ///< One for each axis.
+  std::vector<Index> chunks;         ///< Empty without chunks.
+  std::vector<std::string> filters;  ///< As in "deflate".
+  Index stored_bytes = 0;
+  bool has_steps = false;  ///< Whether its first axis is unlimited.
+};
+
+/// As in "'step/u' float32 (x=7, y=5)".
+std::string to_string(const DatasetInfo& info);
+
+/// An open HDF5 file. Everything here is collective, and whatever goes wrong is the same `Error` on every rank.
+///
+/// A name may lie in groups, as in "step/10/u", which are made as needed. Arrays may be on any mesh of the same
+/// processes.
+class File {
+ public:
+  File(const Mesh& mesh, const std::string& path, Access access = Access::read);
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+
+  /// Closes the file without waiting for other ranks, and prints a failure. During an exception a replacement is
+  /// dropped.
+  ~File();
+
+  void close();
+
+  /// All datasets, in order of name.
+  std::vector<DatasetInfo> datasets() const;
+  DatasetInfo info(const std::string& name) const;
+
+  /// Whether there is a dataset or a group.
+  bool contains(const std::string& name) const;
+
+  /// Those of a dataset or a group, and by default of the file. Ones of other kinds than `Attribute`'s are left out.
+  Attributes attributes(const std::string& object = "/") const;
+
+  /// Adds or replaces some, each of at most 32 KiB. If nothing has the name, a group is made.
+  void set_attributes(const std::string& object, const Attributes& attributes);
+
+  /// Adds or replaces a dataset.
+  template <class T, int Rank>
+  void save(const std::string& name, const Array<T, Rank>& array, const SaveOptions& options = {}) {
+    save(name, array.erased(), options);
+  }
+  void save(const std::string& name, const AnyArray& array, const SaveOptions& options = {});
+
+  /// Adds a dataset of zeros, for `save_box` to fill. Throws if the name is taken.
+  void create(const std::string& name, const ElementType& type, const Dims& shape, const SaveOptions& options = {});
+
+  /// Overwrites the part of a dataset that starts at `origin`. The element types must be the same.
+  template <class T, int Rank>
+  void save_box(const std::string& name, const Array<T, Rank>& array, const Point<Rank>& origin,
+                const SaveOptions& options = {}) {
+    save_box(name, array.erased(), origin, options);
+  }
+  void save_box(const std::string& name, const AnyArray& array, const Dims& origin, const SaveOptions& options = {});
+
+  /// Adds a step to a dataset that has one more axis in front, which the first call makes. Returns the step's number.
+  template <class T, int Rank>
+  Index append(const std::string& name, const Array<T, Rank>& array, const SaveOptions& options = {}) {
+    return append(name, array.erased(), options);
+  }
+  Index append(const std::string& name, const AnyArray& array, const SaveOptions& options = {});
+
+  /// Drops the steps from number `count` on, as a restart from an earlier checkpoint needs.
+  void keep_steps(const std::string& name, Index count);
+
+  /// A new array, on any sharding, with the names of the dataset's axes.
+  template <class T, int Rank>
+  Array<T, Rank> load(const std::string& name, const Sharding& sharding, const Ghosts& ghosts = {},
+                      const LoadOptions& options = {}) const {
+    return Array<T, Rank>(load(name, element_type<T>(), Rank, sharding, ghosts, options));
+  }
+  AnyArray load(const std::string& name, const ElementType& type, int rank, const Sharding& sharding,
+                const Ghosts& ghosts = {}, const LoadOptions& options = {}) const;
+
+  /// Sets the owned cells of an array of the right shape.
+  void load_into(const AnyArray& array, const std::string& name, const LoadOptions& options = {}) const;
+
+  /// For the library's own use.
+  File(std::string_view call, const Mesh& mesh, const std::string& path, std::optional<Access> access);
+  detail::FileState& state() const;
+
+ private:
+  std::unique_ptr<detail::FileState> state_;
+};
+
+}  // namespace io
+}  // namespace kshard

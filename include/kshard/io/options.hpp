@@ -1,0 +1,49 @@
+#pragma once
+
+#include <kshard/layout/dims.hpp>
+#include <kshard/layout/grid.hpp>
+
+#include <optional>
+
+namespace kshard::io {
+
+/// How elements get between the ranks and the file. The file's contents are the same either way.
+enum class Mode {
+  gather,    ///< Through rank 0, which alone needs to reach the file.
+  parallel,  ///< Through several ranks, by MPI-IO. What is not one span of the file, such as chunks, is gathered still.
+};
+
+struct SaveOptions {
+  /// From 1 byte to 128 MiB. A rank that touches the file holds two slabs, each of at least one element or chunk.
+  Index slab_bytes = Index{4} << 20;
+
+  Mode mode = Mode::gather;
+  int writers = automatic;  ///< In parallel mode, at most so many; by default one for each node.
+
+  /// The extents of a chunk of at most 128 MiB. By default there are no chunks unless they are needed.
+  std::optional<Dims> chunks = {};
+  int compression = 0;    ///< The level of gzip, from 0 for none to 9.
+  bool checksum = false;  ///< Whether HDF5 keeps a checksum of each chunk, which every reader then verifies.
+
+  /// Whether the dataset has the array's axes in reverse: those of the View that `from_local_transposed` adopted.
+  bool reverse_axes = false;
+};
+
+struct LoadOptions {
+  Index slab_bytes = Index{4} << 20;
+
+  /// Whether to convert from a type with values that the array's cannot hold. Reals round, and integers saturate.
+  bool allow_narrowing = false;
+
+  Mode mode = Mode::gather;
+  int readers = automatic;
+  bool reverse_axes = false;
+
+  /// One index of the dataset's first axis, which the array then lacks. A negative one counts from the end.
+  std::optional<Index> step = {};
+
+  /// A part of the dataset, or of the step, in the dataset's order of axes.
+  std::optional<Region> box = {};
+};
+
+}  // namespace kshard::io

@@ -1,0 +1,49 @@
+#include <kshard/array/reduce.hpp>
+#include <kshard/io/checkpoints.hpp>
+
+namespace kshard {
+namespace detail {
+namespace {
+
+/// The finaliser of SplitMix64.
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t mix(std::uint64_t x) {
+  x = (x ^ x >> 30U) * 0xBF58476D1CE4E5B9U;
+  x = (x ^ x >> 27U) * 0x94D049BB133111EBU;
+  return x ^ x >> 31U;
+}
+
+template <class Word>
+struct HashElement {
+  Index words;
+
+  KOKKOS_FORCEINLINE_FUNCTION std::uint64_t operator()(const std::byte& first, Index index) const {
+    std::uint64_t hash = (static_cast<std::uint64_t>(index) + 1) * 0x9E3779B97F4A7C15U;
+    for (Index w = 0; w < words; ++w) {
+      Word word;
+      std::memcpy(&word, &first + w * Index{sizeof word}, sizeof word);
+      hash = mix(hash ^ word);
+    }
+    return hash;
+  }
+};
+
+template <class Word>
+std::uint64_t checksum_in(const AnyArray& array) {
+  const Strided& cells = array.state().interior;
+  Operand<const std::byte*> bytes{cells.data, cells.strides};
+  for (int d = 0; d < array.rank(); ++d) bytes.strides[d] *= cells.type.bytes;
+  const HashElement<Word> hash{cells.type.bytes / Index{sizeof(Word)}};
+  return accumulate("checksum", array.mesh(), array.layout(), Sum(),
+                    element_loop(cells.extents, hash, bytes, flat_indices(array)));
+}
+
+}  // namespace
+}  // namespace detail
+
+std::uint64_t io::checksum(const AnyArray& array) {
+  const Index bytes = array.element_type().bytes;
+  if (bytes % 8 == 0) return detail::checksum_in<std::uint64_t>(array);
+  return bytes % 4 == 0 ? detail::checksum_in<std::uint32_t>(array) : detail::checksum_in<std::uint8_t>(array);
+}
+
+}  // namespace kshard

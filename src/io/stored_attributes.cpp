@@ -1,0 +1,144 @@
+#include "core/fail.hpp"
+#include "io/catalog.hpp"
+#include "io/types.hpp"
+
+namespace kshard::detail::h5 {
+namespace {
+
+/// HDF5's oldest format, which every reader knows, keeps an attribute within a header of 64 KiB.
+constexpr std::size_t most_bytes = std::size_t{32} << 10;
+
+constexpr const char* cannot_read = "cannot read an attribute";
+
+Id text_type(H5T_cset_t encoding = H5T_CSET_UTF8) {
+  Id type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_cset(type, encoding);
+  return type;
+}
+
+Id key_type() {
+  Id type(H5Tcreate(H5T_COMPOUND, sizeof(random::Key)));
+  H5Tinsert(type, "key0", 0, H5T_NATIVE_UINT32);
+  H5Tinsert(type, "key1", sizeof(std::uint32_t), H5T_NATIVE_UINT32);
+  return type;
+}
+
+template <class T>
+std::vector<T> read_values(hid_t attribute, hid_t type, std::size_t count) {
+  std::vector<T> values(count);
+  if (count > 0) check(H5Aread(attribute, type, values.data()), cannot_read);
+  return values;
+}
+
+std::vector<std::string> read_texts(hid_t attribute, hid_t type, std::size_t count) {
+  std::vector<std::string> texts;
+  if (H5Tis_variable_str(type) > 0) {
+    for (char* text : read_values<char*>(attribute, text_type(H5Tget_cset(type)), count)) {
+      texts.emplace_back(text != nullptr ? text : "");
+      H5free_memory(text);
+    }
+    return texts;
+  }
+  const std::size_t width = H5Tget_size(type);
+  const std::vector<char> letters = read_values<char>(attribute, type, count * width);
+  for (const char* first = letters.data(); texts.size() < count; first += width) {
+    std::string& text = texts.emplace_back(first, std::find(first, first + width, '\0'));
+    if (H5Tget_strpad(type) == H5T_STR_SPACEPAD) text.erase(text.find_last_not_of(' ') + 1);
+  }
+  return texts;
+}
+
+/// Calls `f(type, count, data)`. A scalar has no count.
+template <class F>
+void with_stored_form(const io::Attribute& attribute, const F& f) {
+  const auto store = [&](const auto& value) {
+    using T = std::decay_t<decltype(value)>;
+    if constexpr (std::is_same_v<T, std::string>) {
+      const char* const text = value.c_str();
+      f(text_type(), std::nullopt, &text);
+    } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+      std::vector<const char*> texts(value.size());
+      std::transform(value.begin(), value.end(), texts.begin(), [](const std::string& text) { return text.c_str(); });
+      f(text_type(), texts.size(), texts.data());
+    } else if constexpr (std::is_same_v<T, random::Key>) {
+      f(key_type(), std::nullopt, &value);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      f(type_for(element_type<T>()), std::nullopt, &value);
+    } else {
+      f(type_for(element_type<typename T::value_type>()), value.size(), value.data());
+    }
+  };
+  std::visit(store, attribute.value());
+}
+
+}  // namespace
+
+std::optional<io::Attribute> read_attribute(hid_t object, const std::string& name) {
+  if (H5Aexists(object, name.c_str()) <= 0) return std::nullopt;
+  const Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), cannot_read);
+  const Id type(H5Aget_type(attribute));
+  const Id space(H5Aget_space(attribute));
+  const auto count = static_cast<std::size_t>(H5Sget_simple_extent_npoints(space));
+  const bool is_scalar = H5Sget_simple_extent_type(space) == H5S_SCALAR;
+  const auto one_or_all = [&](const auto& values) {
+    return is_scalar ? io::Attribute(values[0]) : io::Attribute(values);
+  };
+  const H5T_class_t kind = H5Tget_class(type);
+  if (kind == H5T_STRING) return one_or_all(read_texts(attribute, type, count));
+  if (kind == H5T_FLOAT) return one_or_all(read_values<double>(attribute, H5T_NATIVE_DOUBLE, count));
+  if (is_scalar && kind == H5T_COMPOUND && H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, "key1") == 1) {
+    return read_values<random::Key>(attribute, key_type(), 1)[0];
+  }
+  if (is_scalar && element_type_of(type) == element_type<std::uint64_t>()) {
+    return read_values<std::uint64_t>(attribute, H5T_NATIVE_UINT64, 1)[0];
+  }
+  if (kind != H5T_INTEGER && kind != H5T_ENUM) return std::nullopt;
+  return one_or_all(read_values<Index>(attribute, H5T_NATIVE_INT64, count));
+}
+
+io::Attributes read_attributes(hid_t object) {
+  io::Attributes attributes;
+  for (const std::string& name : attribute_names(object)) {
+    if (const auto attribute = read_attribute(object, name)) attributes.emplace(name, *attribute);
+  }
+  return attributes;
+}
+
+void expect_storable(const std::string& name, const io::Attribute& attribute) {
+  if (name.empty() || name.size() > 1024) fail("the name of an attribute has 1 to 1024 bytes, not {}", name.size());
+  std::size_t bytes = 0;
+  std::vector<std::string> texts;
+  with_stored_form(attribute, [&](const Id& type, std::optional<std::size_t> count, const void* /*data*/) {
+    if (H5Tget_class(type) == H5T_STRING) texts = attribute.texts();
+    bytes = count.value_or(0) * (texts.empty() ? 8 : 16);
+  });
+  for (const std::string& text : texts) bytes += text.size();
+  if (bytes > most_bytes)
+    fail("attribute '{}' takes {} bytes, and may take {}; save it as an array", name, bytes, most_bytes);
+  texts.push_back(name);
+  for (const std::string& text : texts) {
+    if (text.find('\0') != std::string::npos) fail("attribute '{}' holds a null character", name.c_str());
+  }
+}
+
+void write_attribute(hid_t object, const std::string& name, const io::Attribute& attribute) {
+  expect_storable(name, attribute);
+  if (read_attribute(object, name) == attribute) return;
+  remove_attribute(object, name);
+  const Id properties(H5Pcreate(H5P_ATTRIBUTE_CREATE));
+  H5Pset_char_encoding(properties, H5T_CSET_UTF8);
+  with_stored_form(attribute, [&](const Id& type, std::optional<std::size_t> count, const void* data) {
+    const std::string doing = fmt::format("cannot write attribute '{}'", name);
+    const Id space = count ? make_space({static_cast<Index>(*count)}) : Id(H5Screate(H5S_SCALAR));
+    const Id created(H5Acreate2(object, name.c_str(), type, space, properties, H5P_DEFAULT), doing);
+    if (count != std::size_t{0}) check(H5Awrite(created, type, data), doing);
+  });
+}
+
+void remove_attribute(hid_t object, const std::string& name) {
+  if (H5Aexists(object, name.c_str()) <= 0) return;
+  check(H5Adelete(object, name.c_str()), fmt::format("cannot remove attribute '{}'", name));
+}
+
+}  // namespace kshard::detail::h5

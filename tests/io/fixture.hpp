@@ -1,0 +1,57 @@
+#pragma once
+
+#include "support/ranks.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+namespace kshard::test {
+
+namespace fs = std::filesystem;
+
+/// Gives each test an empty folder.
+class Files : public testing::Test {
+ protected:
+  void SetUp() override {
+    on_rank_0([&] {
+      fs::remove_all(folder_);
+      fs::create_directory(folder_);
+    });
+  }
+
+  void TearDown() override {
+    on_rank_0([&] { fs::remove_all(folder_); });
+  }
+
+  static void on_rank_0(const std::function<void()>& f) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank() == 0) f();
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+
+  std::string path(const std::string& name = "file.h5") const { return folder_ / name; }
+
+  void expect_only(const std::set<std::string>& names) const {
+    on_rank_0([&] {
+      std::set<std::string> found;
+      for (const auto& entry : fs::directory_iterator(folder_)) found.insert(entry.path().filename());
+      EXPECT_EQ(found, names);
+    });
+  }
+
+  static std::string bytes_of(const std::string& file) {
+    std::ifstream in(file, std::ios::binary);
+    return {std::istreambuf_iterator<char>(in), {}};
+  }
+
+  template <class T, int Rank>
+  Array<T, Rank> load(const std::string& name) const {
+    return io::load<T, Rank>(path(), name, partitioned(line()));
+  }
+
+ private:
+  fs::path folder_ = "files of " + std::to_string(world_size()) + " ranks";
+};
+
+}  // namespace kshard::test

@@ -1,0 +1,197 @@
+#include "io/fixture.hpp"
+
+#include <sys/resource.h>
+
+namespace kshard::test {
+namespace {
+
+std::string data_file(const std::string& name) { return data_folder() + "/" + name; }
+
+const io::Attributes& every_kind() {
+  static const io::Attributes attributes{{"steps", -3},
+                                         {"huge", std::uint64_t{1} << 63U},
+                                         {"dt", 0.1},
+                                         {"größe", "=1 < \"µm\""},
+                                         {"nothing", ""},
+                                         {"key", random::key(-2)},
+                                         {"cells", std::vector{1, 2, 3}},
+                                         {"none", std::vector<double>()},
+                                         {"units", std::vector<std::string>{"m", ""}}};
+  return attributes;
+}
+
+}  // namespace
+
+TEST_F(Files, KeepAttributesAndAxisNames) {
+  io::File file(plane(), path(), io::Access::update);
+  file.save("a/b", arange<short, 2>({3, 4}, partitioned(line())).with_names({"", "höhe"}));
+  for (const char* object : {"a/b", "new/group"}) file.set_attributes(object, every_kind());
+  file.set_attributes("a/b", {{"dt", "soon"}});
+  file.close();
+
+  file = io::File(line(), path());
+  EXPECT_EQ(file.attributes("new/group"), every_kind());
+  EXPECT_EQ(file.attributes("a/b").at("dt").text(), "soon");
+  EXPECT_EQ(file.attributes().at("kshard_format").integer(), 1);
+  EXPECT_EQ((file.load<int, 2>("a/b", partitioned(plane())).names()), (AxisNames{"", "höhe"}));
+  EXPECT_EQ(file.datasets().size(), 1U);
+  EXPECT_EQ(to_string(file.info("/a/b")), "'a/b' int16 (3, höhe=4)");
+  EXPECT_TRUE(file.contains("new") && !file.contains("old/group"));
+  EXPECT_ERROR(file.attributes("a/c"), "has nothing named 'a/c'; it has 'a/b'");
+  EXPECT_ERROR(file.set_attributes("/", {{"a", 1}}), "open only for reading");
+  EXPECT_ERROR(every_kind().at("dt").integer(), "the attribute is 0.1, and not a signed 64-bit integer");
+  file.close();
+  EXPECT_ERROR(file.datasets(), "the file is closed");
+
+  file = io::File(line(), path(), io::Access::update);
+  EXPECT_ERROR(file.set_attributes("/", {{"a", 1}, {"b", std::vector<double>(5000)}}), "'b' takes 40000 bytes");
+  EXPECT_ERROR(file.set_attributes("/", {{"a", std::string("a\0b", 3)}}), "null character");
+  EXPECT_EQ(file.attributes().size(), 1U);
+  file.set_attributes("/", {{"kshard_format", 2}});
+  file.close();
+  EXPECT_ERROR((load<int, 2>("a/b")), "has format version 2, and this kshard reads up to 1");
+}
+
+TEST_F(Files, TakeAndGiveBoxes) {
+  for (const io::SaveOptions& options : {io::SaveOptions{16}, io::SaveOptions{16, io::Mode::parallel, 3},
+                                         io::SaveOptions{16, io::Mode::gather, 1, Dims{2, 3}, 1}}) {
+    io::File file(line(), path(), io::Access::replace);
+    file.create("a", element_type<int>(), {5, 4}, options);
+    file.save_box("a", arange<int, 2>({2, 4}, partitioned(plane())), {3, 0}, options);
+    file.save_box("a", full<int, 2>({3, 2}, partitioned(line()), 9), {1, 1}, options);
+    EXPECT_EQ(values_of(file.load<int, 2>("a", partitioned(line()))),
+              (std::vector{0, 0, 0, 0, 0, 9, 9, 0, 0, 9, 9, 0, 0, 9, 9, 3, 4, 5, 6, 7}));
+    io::LoadOptions part{16, false, options.mode, 2, true};
+    part.box = Region{{3, 2}, {5, 4}};
+    EXPECT_EQ(values_of(file.load<int, 2>("a", partitioned(plane()), {}, part)), (std::vector{9, 6, 3, 7}));
+    part.box = Region{{3, 2}, {6, 4}};
+    EXPECT_ERROR((file.load<int, 2>("a", partitioned(line()), {}, part)),
+                 "box [3:6, 2:4] does not lie within its shape (5, 4)");
+    EXPECT_ERROR(file.save_box("a", ones<int, 2>({2, 2}, partitioned(line())), {4, 0}),
+                 "(2, 2) at (4, 0) does not lie within 'a' int32 (5, 4)");
+    EXPECT_ERROR(file.save_box("a", ones<float, 2>({2, 2}, partitioned(line())), {0, 0}), "the array is of float32");
+    EXPECT_ERROR(file.create("a", element_type<int>(), {1}), "has a dataset 'a' already");
+    EXPECT_ERROR(file.load_into(ones<int, 2>({4, 5}, partitioned(line())), "a"),
+                 "has shape (5, 4), but the target has (4, 5)");
+    file.close();
+  }
+}
+
+TEST_F(Files, GrowByStepsThatXdmfDescribes) {
+  const auto field = [](double value) {
+    return full<double, 2>({3, 5}, partitioned(plane()), value).with_names({"y", "x"});
+  };
+  for (const Index step : {0, 1, 2}) {
+    io::File file(line(), path(), io::Access::update);
+    EXPECT_EQ(file.append("u<&>", field(static_cast<double>(step))), step);
+    file.close();
+  }
+  io::File file(line(), path(), io::Access::update);
+  file.keep_steps("u<&>", 1);
+  EXPECT_EQ(file.append("u<&>", field(7)), 1);
+  io::LoadOptions last;
+  last.step = -1;
+  const auto loaded = file.load<double, 2>("u<&>", partitioned(line()), {}, last);
+  EXPECT_EQ(values_of(loaded), values_of(field(7)));
+  EXPECT_EQ(loaded.names(), field(0).names());
+  EXPECT_EQ(sum(file.load<double, 3>("u<&>", partitioned(line()))), 7 * 15);
+
+  file.save("mask", astype<std::uint8_t>(field(1)));
+  file.save("other", transpose(field(1)));
+  EXPECT_ERROR(file.append("u<&>", transpose(field(0))),
+               "shape (5, 3) is not that of a step of 'u<&>' float64 (2, y=3, x=5)");
+  EXPECT_ERROR(file.append("other", field(0)), "has no steps");
+  EXPECT_ERROR(file.keep_steps("u<&>", 3), "cannot keep 3 steps");
+  EXPECT_ERROR(io::write_xdmf(file, {"mask", "other"}), "are not on one grid");
+  io::write_xdmf(file, {"u<&>", "mask"}, {{1, 2}, {0.5, 0.25}, {0, 1.5}});
+  const std::string text = bytes_of(path("file.xdmf"));
+  for (const char* part : {">file.h5:/u&lt;&amp;&gt;<", "Dimensions=\"1 3 5\"", ">1 0.5 0.25<", "<Time Value=\"1.5\"/>",
+                           ">1 0 0 1 1 1 1 3 5<", "UChar"}) {
+    EXPECT_NE(text.find(part), std::string::npos) << part;
+  }
+}
+
+TEST_F(Files, AReplacementAppearsOnlyWhenItIsClosed) {
+  const auto a = arange<int, 1>({9}, partitioned(line()));
+  io::save(path(), "old", a);
+  const auto interrupted = [&] {
+    io::File file(line(), path(), io::Access::replace);
+    file.save("new", a);
+    EXPECT_TRUE(is_arange(load<int, 1>("old")));
+    throw Error("stop");
+  };
+  EXPECT_ERROR(interrupted(), "stop");
+  EXPECT_TRUE(is_arange(load<int, 1>("old")));
+  io::File(line(), path(), io::Access::replace).save("new", a);
+  EXPECT_ERROR((load<int, 1>("old")), "it has 'new'");
+  expect_only({"file.h5"});
+}
+
+TEST_F(Files, StayUsableAfterACallFails) {
+  io::File file(line(), path(), io::Access::update);
+  const auto large = zeros<double, 1>({1000000}, partitioned(line()));
+  file.save("a", arange<int, 1>({9}, partitioned(line())));
+  file.append("steps", large);
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{12000000, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  EXPECT_ERROR(file.save("a", large, {1 << 20, io::Mode::parallel}), "too large");
+  EXPECT_ERROR(file.append("steps", large), "too large");
+  setrlimit(RLIMIT_FSIZE, &before);
+  EXPECT_ERROR(file.save("b", large, {16, io::Mode::gather, 1, Dims{0}}), "chunks (0) need a positive extent");
+  EXPECT_ERROR(file.save("b", large, {16, io::Mode::gather, 1, std::nullopt, 10}), "from 0 to 9");
+  EXPECT_EQ(file.append("steps", large), 1);
+  EXPECT_TRUE(is_arange(file.load<int, 1>("a", partitioned(line()))));
+  file.close();
+  expect_only({"file.h5"});
+}
+
+TEST_F(Files, ADamagedChunkFailsItsChecksum) {
+  io::SaveOptions options;
+  options.checksum = true;
+  io::save(path(), "a", arange<int, 1>({90000}, partitioned(line())), options);
+  on_rank_0([&] { std::fstream(path(), std::ios::in | std::ios::out).seekp(200000) << "damage"; });
+  EXPECT_ERROR((load<int, 1>("a")), "cannot read dataset 'a'", "checksum");
+}
+
+TEST_F(Files, OfOtherProgramsLoad) {
+  const io::File file(line(), data_file("h5py.h5"));
+  const Sharding rows = partitioned(line());
+  for (const char* name : {"big_endian", "packed", "half"})
+    EXPECT_TRUE(is_arange(file.load<double, 2>(name, rows))) << name;
+  EXPECT_EQ((file.load<int, 2>("big_endian", rows).names()), (AxisNames{"row", ""}));
+  EXPECT_EQ(values_of(file.load<Kokkos::complex<double>, 1>("complex", rows))[0], Kokkos::complex<double>(1, 2));
+  EXPECT_EQ(values_of(file.load<float, 1>("flags", rows)), (std::vector<float>{1, 0}));
+  EXPECT_EQ(file.attributes(),
+            (io::Attributes{{"fixed", "abc"}, {"flag", 1}, {"small", std::vector{0.5, 2.0}}, {"title", "größe"}}));
+  EXPECT_ERROR((file.load<int, 1>("words", rows)), "holds text or records", "'big_endian' int16 (row=6, 5)");
+  EXPECT_ERROR((file.load<int, 1>("scalar", rows)), "has 0 axes, not 1");
+  EXPECT_ERROR((file.load<Index, 1>("lzf", rows)), "through lzf");
+  EXPECT_ERROR((file.load<double, 2>("vast", rows)), "load: ", "cannot allocate");
+
+  const io::File netcdf(line(), data_file("netcdf4.nc"));
+  EXPECT_TRUE(is_arange(netcdf.load<float, 3>("ocean/temperature", rows)));
+  EXPECT_EQ(netcdf.attributes("ocean/temperature").at("units").text(), "K");
+}
+
+TEST_F(Files, OfFormatVersion1Open) {
+  const io::File file(line(), data_file("format1/fields.h5"));
+  const Sharding rows = partitioned(line());
+  EXPECT_EQ(file.attributes("notes"), every_kind());
+  EXPECT_EQ(to_string(file.info("plain/größe")), "'plain/größe' float32 (x=7, y=5, 3)");
+  EXPECT_TRUE(is_arange(file.load<float, 3>("plain/größe", rows)));
+  EXPECT_TRUE(is_arange(file.load<Kokkos::complex<double>, 1>("packed", rows)));
+  EXPECT_EQ(values_of(file.load<bool, 2>("steps", rows)), (std::vector{false, true, true, true}));
+
+  const io::Checkpoints checkpoints(line(), data_file("format1"));
+  const AbstractTree like = checkpoints.inspect(12);
+  EXPECT_EQ(like.paths(), (std::vector<std::string>{"z/field", "z/bytes", "a"}));
+  const io::Checkpoint restored = checkpoints.restore(with_shardings(like, {{"z", rows}, {"a", rows}}), 12);
+  EXPECT_TRUE(is_arange(restored.arrays.get<double, 2>("z/field")));
+  EXPECT_TRUE(is_arange(restored.arrays.get<short, 1>("z/bytes")));
+  EXPECT_TRUE(is_arange(restored.arrays.get<float, 1>("a")));
+  EXPECT_EQ(restored.scalars, every_kind());
+}
+
+}  // namespace kshard::test
