@@ -8,6 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#endif
+
 #include <cerrno>
 #include <random>
 
@@ -46,6 +51,8 @@ int reserve(int descriptor, const fs::path& file, Index bytes) {
   const fs::space_info space = fs::space(file, unknown);
   if (!unknown && space.capacity > 0 && space.free < static_cast<std::uintmax_t>(bytes)) return ENOSPC;
 #ifdef __linux__
+  // In a memory file system that figure is exact, and reserving would add a third to the time of the write.
+  if (struct statfs system{}; fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC) return 0;
   // Unlike the figure above, this heeds quotas and other writers. Some file systems lack it.
   if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, size, bytes) != 0 &&
       (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {

@@ -4,6 +4,7 @@
 #include "io/raw_file.hpp"
 #include "io/streaming.hpp"
 
+#include <kshard/core/detail/launch.hpp>
 #include <kshard/layout/detail/slabs.hpp>
 
 namespace kshard::detail {
@@ -31,6 +32,19 @@ Region chunks_in(const Window& window) {
   return chunks;
 }
 
+/// Where long runs of the file come from one shard each, a slab is one run. Its owner can then write it in place, and
+/// any other rank while it is in cache.
+Index slab_elements(const AnyArray& array, const Window& window, const Streaming& how) {
+  const Index most = how.slab_bytes / array.element_type().bytes;
+  Index run = 1;
+  for (int d = array.rank() - 1; d >= 0; --d) {
+    run *= array.layout().largest_shard()[d];
+    if (!array.layout().axes(d).empty()) break;
+  }
+  const bool is_long = run * array.element_type().bytes >= Index{256} << 10;
+  return is_long && window.offset >= 0 && !window.is_reversed && !gpu_style() ? std::min(run, most) : most;
+}
+
 /// Each porter, a rank that touches the file, takes a run of consecutive slabs, one in each round. A slab is made of
 /// whole chunks, so that none is compressed twice.
 class Rounds {
@@ -43,7 +57,7 @@ class Rounds {
         is_raw_(how.mode == io::Mode::parallel && window.offset >= 0),
         root_(in_call(call_, [&] { return rank_order(file.mesh, array.mesh()); }).to_target(0)),
         chunks_(chunks_in(window)),
-        slabs_(chunks_.shape(), how.slab_bytes / type().bytes / window.chunks.size()),
+        slabs_(chunks_.shape(), slab_elements(array, window, how) / window.chunks.size()),
         shares_(Cuts::even(slabs_.count(), is_raw_ ? porter_count(how) : 1)) {
     for (int porter = 0; porter < shares_.blocks(); ++porter) {
       if (rank_of_porter(porter) == array.mesh().rank()) me_ = porter;
@@ -61,12 +75,17 @@ class Rounds {
   Index count() const { return shares_.longest(); }
 
   /// Starts to move the slabs of a round. As far as a few slabs of workspace allow, MPI needs no calls to finish that.
-  std::shared_ptr<Exchange> start(Index round) const {
+  std::shared_ptr<Exchange> start(Index round) {
     Plan plan;
     plan.rank = array_.mesh().rank();
     plan.ranks = array_.mesh().size();
     for (int porter = 0; porter < shares_.blocks(); ++porter) {
       if (const std::optional<Region> region = slab(porter, round)) plan.append(plan_for(*region, porter), 0);
+    }
+    slab_data_[round % 2] = buffer(round).data();
+    if (is_writing_ && is_one_run_of_own(plan)) {
+      slab_data_[round % 2] = array_.state().memory.data() + plan.locals[0].source.offset * type().bytes;
+      plan.locals.clear();
     }
     const Route route = is_writing_ ? Route{Space::device, Space::host} : Route{Space::host, Space::device};
     auto exchange = std::make_shared<Exchange>(array_.mesh().state().network, plan, std::vector{type()}, route);
@@ -79,11 +98,11 @@ class Rounds {
   /// Writes or reads this rank's slab of a round.
   void touch_file(Index round, SlabAccess access) {
     const std::optional<Region> region = me_ ? slab(*me_, round) : std::nullopt;
+    std::byte* const data = is_writing_ ? slab_data_[round % 2] : buffer(round).data();
     if (region && !failure_) {
       failure_ = failure_of([&] {
-        if (!raw_) return access(*region, buffer(round).data());
-        raw_->transfer(window_.offset + bytes_before(*region), buffer(round).data(),
-                       region->shape().size() * type().bytes);
+        if (!raw_) return access(*region, data);
+        raw_->transfer(window_.offset + bytes_before(*region), data, region->shape().size() * type().bytes);
       });
     }
   }
@@ -101,6 +120,11 @@ class Rounds {
   const ElementType& type() const { return array_.element_type(); }
   const Team& team() const { return network_of(array_.mesh()).all(); }
   const Memory& buffer(Index round) const { return buffers_[round % 2]; }
+
+  static bool is_one_run_of_own(const Plan& plan) {
+    return !gpu_style() && plan.receives.empty() && plan.locals.size() == 1 &&
+           plan.locals[0].source.strides == plan.locals[0].target.strides;
+  }
 
   int porter_count(const Streaming& how) const {
     int wanted = how.ranks;
@@ -154,6 +178,7 @@ class Rounds {
   Cuts shares_;
   std::optional<int> me_;
   Memory buffers_[2];
+  std::byte* slab_data_[2] = {};  // to write: in a buffer, or in the array itself
   std::optional<RawFile> raw_;
   std::optional<std::string> failure_;
 };

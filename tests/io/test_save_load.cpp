@@ -182,6 +182,16 @@ TEST_F(Files, ParallelModeSpreadsTheBytesOverItsWriters) {
   EXPECT_TRUE(is_arange(load<float, 2>("a")));
 }
 
+TEST_F(Files, LongRunsOfAShardAreWrittenWhereTheyLie) {
+  for (const io::Mode mode : {io::Mode::gather, io::Mode::parallel}) {
+    const auto a = arange<int, 2>({3, 500003}, {line(), P(none, "x")}, Ghosts(1));
+    io::save(path(), "a", a, {4 << 20, mode, 2});
+    const auto loaded = io::load<int, 2>(path(), "a", a.sharding(), {}, {4 << 20, false, mode, 3});
+    EXPECT_TRUE(allclose(loaded, a, {0, 0}));
+    io::save(path(), "a", zeros_like(a));
+  }
+}
+
 TEST_F(Files, RanksWithNothingToWriteHoldUpNobody) {
   NEED_RANKS(4);
   for (const io::Mode mode : {io::Mode::gather, io::Mode::parallel}) {
