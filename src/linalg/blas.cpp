@@ -44,6 +44,30 @@ void gemm_tile(const Strided& c, const Unconjugated& a, const Unconjugated& b, c
   vendor::gemm(letter_of(b->form), letter_of(a->form), alpha, flipped(b->cells), flipped(a->cells), beta, flipped(c));
 }
 
+/// The most rows, columns and summed indices of one call to BLAS.
+Dims tile_for(const Strided& c, const Formed& a, const Formed& b, Index most) {
+  Dims tile = Dims::filled(3, most);
+  const auto fit = [&](const Formed& x, int rows_dim, int columns_dim) {
+    if (transposes(x.form)) std::swap(rows_dim, columns_dim);
+    if (x.form == Form::conjugated) {
+      for (const int dim : {rows_dim, columns_dim}) tile[dim] = std::min<Index>(tile[dim], 1024);
+    }
+    if (x.cells.strides[0] > most) tile[rows_dim] = 1;  // the distance between rows is an `int` too
+  };
+  // BLAS would pack a long run of narrow rows to memory and read it back. A strip stays in cache.
+  if (const Index width = std::max(b.columns(), a.columns()); !gpu_style() && b.columns() > 1 && width <= 256) {
+    tile[0] = std::min(most, (Index{512} << 10) * thread_count() / (width * c.type.bytes));
+  }
+  // Given many rows, OpenBLAS's gemv reads a short piece of each. Given four, it reads them from end to end.
+  const Index row_bytes = a.columns() * c.type.bytes;
+  const bool has_long_rows = a.form == Form::plain && row_bytes >= Index{32} << 10 && row_bytes <= Index{512} << 10;
+  if (b.columns() == 1 && has_long_rows && !gpu_style() && thread_count() == 1) tile[0] = 4;
+  fit(c, 0, 1);
+  fit(a, 0, 2);
+  fit(b, 2, 1);
+  return tile;
+}
+
 /// `b` is row-major, `t` is not `conjugated`, and `is_lower` describes it in its form.
 void solve_by_halves(bool from_left, const Formed& t, bool is_lower, bool unit_diagonal, const Strided& b) {
   // A CPU's trsm runs far below its gemm, so only small triangles are left to it.
@@ -87,21 +111,7 @@ void gemm(const Strided& c, const Formed& a, const Formed& b, const Number& alph
   if (is_column_major(c)) return gemm(flipped(c), b.transposed(), a.transposed(), alpha, beta, most);
   const Dims extents{c.extents[0], c.extents[1], a.columns()};
   if (extents[2] == 0 || alpha == 0.0) return rescale(c, beta);
-  Dims tile = Dims::filled(3, most);
-  const auto fit = [&](const Formed& x, int rows_dim, int columns_dim) {
-    if (transposes(x.form)) std::swap(rows_dim, columns_dim);
-    if (x.form == Form::conjugated) {
-      for (const int dim : {rows_dim, columns_dim}) tile[dim] = std::min<Index>(tile[dim], 1024);
-    }
-    if (x.cells.strides[0] > most) tile[rows_dim] = 1;  // the distance between rows is an `int` too
-  };
-  // BLAS would pack a long run of narrow rows to memory and read it back. A strip stays in cache.
-  if (const Index width = std::max(extents[1], extents[2]); !gpu_style() && extents[1] > 1 && width <= 256) {
-    tile[0] = std::min(most, (Index{512} << 10) * thread_count() / (width * c.type.bytes));
-  }
-  fit(c, 0, 1);
-  fit(a, 0, 2);
-  fit(b, 2, 1);
+  const Dims tile = tile_for(c, a, b, most);
   const auto span = [&](int dim, Index begin) { return Span{begin, std::min(begin + tile[dim], extents[dim])}; };
   for (Span i = span(0, 0); i.size() > 0; i = span(0, i.end)) {
     for (Span j = span(1, 0); j.size() > 0; j = span(1, j.end)) {

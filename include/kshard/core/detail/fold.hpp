@@ -51,6 +51,18 @@ class Lanes {
   Value lanes_[count];
 };
 
+/// Takes short pieces from the four quarters of a long row in turn. One core reads fastest from several places at once.
+template <class Op, class At>
+void take_in_streams(Lanes<Op>& lanes, const At& at, Index length) {
+  constexpr Index piece = 32;
+  const Index in_quarter = length < 4096 ? 0 : length / (4 * piece);
+  for (Index i = 0; i <= 4 * in_quarter; ++i) {
+    const bool is_rest = i == 4 * in_quarter;
+    const Index first = piece * (is_rest ? i : i % 4 * in_quarter + i / 4);
+    lanes.take(at, first, is_rest ? length : first + piece, 1);
+  }
+}
+
 /// Worker `w` of `workers` folds the elements `w`, `w + workers` and so on.
 template <class Op, class Loop>
 struct FoldInterleaved {
@@ -106,7 +118,7 @@ typename Op::Value fold(const std::string& label, const Op& op, const Loop& loop
       const Loop local = untracked_copy(loop);
       Lanes<Op> lanes(op);
       for_each_row(local.row_length(), begin, end, [&](Index flat, Index length) {
-        local.row(flat, [&](const auto& at) { lanes.take(at, 0, length, 1); });
+        local.row(flat, [&](const auto& at) { take_in_streams(lanes, at, length); });
       });
       results[thread] = lanes.total();
     });
