@@ -101,6 +101,7 @@ void set_steps(hid_t dataset, const DatasetInfo& info, Index count) {
 
 }  // namespace
 
+// NOLINTBEGIN(readability-make-member-function-const): they change the file
 void File::save(const std::string& name, const AnyArray& array, const SaveOptions& options) {
   Writing writing("save", state(), name, array, options);
   const Outline outline(array, options);
@@ -192,6 +193,8 @@ Index File::append(const std::string& name, const AnyArray& array, const SaveOpt
   });
   return writing.window.box.lo[0];
 }
+
+// NOLINTEND(readability-make-member-function-const)
 
 void File::keep_steps(const std::string& name, Index count) {
   state().check("keep_steps", fmt::format("{} of '{}'", count, name));

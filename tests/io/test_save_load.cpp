@@ -3,7 +3,6 @@
 #include "support/probes.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,8 +16,7 @@ bool has_locks = true;
 }  // namespace
 
 /// Takes the place of the C library's, to act as a file system without locks.
-extern "C" int flock(int descriptor,
-                     int operation) noexcept {  // NOLINT(readability-inconsistent-declaration-parameter-name)
+extern "C" int flock(int descriptor, int operation) noexcept {
   if (has_locks) return static_cast<int>(syscall(SYS_flock, descriptor, operation));
   errno = 524;
   return -1;
@@ -107,7 +105,7 @@ TEST_F(Files, SavingOneNameAgainAndAgainDoesNotGrowTheFile) {
     io::save(path(), "plain", noise.with_names({"n" + std::to_string(round)}));
     io::save(path(), "packed", noise.with_names({"n"}), compressed);
     io::File file(line(), path(), io::Access::update);
-    file.set_attributes("/", {{"note", std::string(100 + round, 'x')}});
+    file.set_attributes("/", {{"note", std::string(100 + static_cast<std::size_t>(round), 'x')}});
     file.close();
     return fs::file_size(path());
   };

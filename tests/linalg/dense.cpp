@@ -126,8 +126,9 @@ AnyArray Trial::spread(const Dense& a, const Sharding& sharding, const Dims& gho
   detail::with_number(type_, [&](auto zero) {
     std::vector<decltype(zero)> cells;
     for_each_index(grown(array.box(), ghosts), [&](const Dims& at) {
-      const bool is_owned = holds(array.box(), at);
-      cells.push_back(detail::narrow<decltype(zero)>(is_owned ? a(at[0], at.rank() == 1 ? 0 : at[1]) : std::nan("")));
+      detail::Number value(std::nan(""), 0);
+      if (holds(array.box(), at)) value = a(at[0], at.rank() == 1 ? 0 : at[1]);
+      cells.push_back(detail::narrow<decltype(zero)>(value));
     });
     const detail::Strided& storage = array.state().storage;
     detail::copy(storage, detail::dense(cells.data(), detail::Space::host, type_, storage.extents));

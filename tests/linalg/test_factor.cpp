@@ -152,7 +152,7 @@ TEST(SolveTriangular, HasSmallResidualsInEveryForm) {
   for_trials(dice, 4, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     TriangularOptions options{any_form(dice), dice.one_in(3), any_layout(dice)};
-    const Triangle triangle = dice.one_of<Triangle>({Triangle::lower, Triangle::upper});
+    const auto triangle = dice.one_of<Triangle>({Triangle::lower, Triangle::upper});
     if (dice.one_in(6)) options.layout.block = 40;
     const Index n = std::min<Index>(any_order(dice, options.layout.block), 81);
     Dense matrix = triangle_of(trial.rounded(0.3 * trial.uniform(n, n) + Dense::identity(n)), triangle);

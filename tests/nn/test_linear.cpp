@@ -76,7 +76,7 @@ TEST(Linear, CutByOutputsAndThenByInputsNeedsOneReduction) {
   Array<float, 2> rows;
   const auto batch = ones<float, 2>({5, 24}, replicated(mesh));
   EXPECT_EQ(sent_by(mesh, [&] { rows = up(batch); }), 0);
-  EXPECT_EQ(sent_by(mesh, [&] { down(rows); }), 2 * (ranks - 1) * (5 * 84 * 4 / ranks));
+  EXPECT_EQ(sent_by(mesh, [&] { down(rows); }), 2 * (ranks - 1) * (Index{5} * 84 * 4 / ranks));
 
   const nn::Linear<float> beside_data(24, 10, random::key(0), {plane(), P("y")});
   const auto data = ones<float, 2>({5, 24}, {plane(), P("x")}).with_names({"batch", ""});
