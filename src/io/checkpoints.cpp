@@ -55,6 +55,46 @@ const Attribute& entry(const Attributes& attributes, const std::string& name) {
   return found->second;
 }
 
+/// FNV-1a over what a checkpoint holds besides its elements.
+class Manifest {
+ public:
+  Manifest(const Attributes& scalars, const AbstractTree& leaves) {
+    for (const auto& [name, attribute] : scalars) {
+      add(name);
+      std::visit([this](const auto& value) { this->add(value); }, attribute.value());
+    }
+    leaves.visit([this](const std::string& path, const AbstractArray& leaf) {
+      add(path);
+      add(leaf.type.bytes);
+      add(std::vector<Index>(leaf.shape.begin(), leaf.shape.end()));
+    });
+  }
+
+  std::uint64_t hash() const { return hash_; }
+
+ private:
+  template <class T>
+  void add(const T& value) {
+    const auto* const bytes = reinterpret_cast<const unsigned char*>(&value);
+    for (std::size_t i = 0; i < sizeof value; ++i) hash_ = (hash_ ^ bytes[i]) * 0x100000001B3U;
+  }
+
+  template <class T>
+  void add(const std::vector<T>& values) {
+    for (const T& value : values) add(value);
+  }
+
+  void add(const std::string& text) { add(std::vector<char>(text.c_str(), text.c_str() + text.size() + 1)); }
+
+  std::uint64_t hash_ = 0xCBF29CE484222325U;
+};
+
+/// A lock or a later format is no reason to go back to an earlier checkpoint.
+bool is_damage(std::string_view cause) {
+  return cause.find("HDF5_USE_FILE_LOCKING") == std::string_view::npos &&
+         cause.find("has format version") == std::string_view::npos;
+}
+
 /// A checkpoint that is open for reading.
 struct Opened {
   Opened(const Mesh& mesh, const std::string& path) : file("restore", mesh, path, Access::read) {
@@ -75,6 +115,9 @@ struct Opened {
         leaves.set(info.name.substr(arrays_group.size()), {*info.type, shape, info.names});
       }
       scalars = file.attributes("scalars");
+      if (entry(file.attributes(), "kshard_manifest") != Manifest(scalars, leaves).hash()) {
+        fail("its scalars or the names of its arrays are damaged: their checksum differs");
+      }
     });
   }
 
@@ -142,7 +185,9 @@ void Checkpoints::save(Index step, const Tree& arrays, const Attributes& scalars
       file.set_attributes(name, {{"kshard_checksum", checksum(array)}, {"kshard_place", place++}});
     });
   });
-  file.set_attributes("/", {{"kshard_step", step}, {"kshard_leaves", arrays.size()}});
+  file.set_attributes("/", {{"kshard_step", step},
+                            {"kshard_leaves", arrays.size()},
+                            {"kshard_manifest", Manifest(scalars, abstract(arrays)).hash()}});
   file.close();
 
   folder.on_root("checkpoint", [&] {
@@ -182,12 +227,14 @@ std::optional<Checkpoint> Checkpoints::restore_latest(const AbstractTree& like) 
       f();
       return true;
     } catch (const Error& error) {
+      if (!is_damage(error.what())) throw;
       skipped.emplace_back(error.what());
       return false;
     }
   };
   const std::vector<Index> all = steps();
   for (auto step = all.rbegin(); step != all.rend(); ++step) {
+    detail::FileState{mesh_, folder_}.on_root("restore", [&] { detail::expect_access(path(*step), false); });
     std::optional<Opened> opened;
     if (!is_sound([&] { opened.emplace(mesh_, path(*step)); })) continue;
     opened->expect_to_suit(like);

@@ -10,6 +10,7 @@ void detail::FileState::change(std::string_view call, FunctionRef<void()> f) {
     f();
     on_root(call, [&] { store->end_change(true); });
   } catch (const Error&) {
+    has_failed = true;
     if (is_root()) failure_of([&] { store->end_change(false); });  // the first cause is the one to tell
     throw;
   }
@@ -24,7 +25,7 @@ namespace h5 = detail::h5;
 void drop(std::unique_ptr<detail::FileState>& state) {
   if (!state || !state->store) return;
   const h5::Silence silence;
-  if (std::uncaught_exceptions() == state->exceptions) {
+  if (!state->has_failed && std::uncaught_exceptions() == state->exceptions) {
     if (const auto cause = detail::failure_of([&] { state->store->close(); })) {
       fmt::print(stderr, "kshard: warning: {}\n", *cause);
     }

@@ -39,6 +39,7 @@ struct FileState {
   Mesh mesh;
   std::string path;
   std::optional<Store> store = {};
+  bool has_failed = false;
   int exceptions = std::uncaught_exceptions();
 };
 

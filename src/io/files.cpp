@@ -49,7 +49,7 @@ int reserve(int descriptor, const fs::path& file, Index bytes) {
   if (!is_within_size_limit(size + bytes)) return EFBIG;
   std::error_code unknown;
   const fs::space_info space = fs::space(file, unknown);
-  if (!unknown && space.capacity > 0 && space.free < static_cast<std::uintmax_t>(bytes)) return ENOSPC;
+  if (!unknown && space.capacity > 0 && space.available < static_cast<std::uintmax_t>(bytes)) return ENOSPC;
 #ifdef __linux__
   // In a memory file system that figure is exact, and reserving would add a third to the time of the write.
   if (struct statfs system{}; fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC) return 0;
@@ -104,6 +104,19 @@ Reservation::Reservation(const fs::path& file, Index bytes, const std::string& s
 }
 
 Reservation::~Reservation() { release(descriptor_); }
+
+std::set<fs::path>& WriteClaim::claimed() {
+  static auto& paths = *new std::set<fs::path>;  // never destroyed: a static file may close at any time
+  return paths;
+}
+
+WriteClaim::WriteClaim(const std::string& path) {
+  std::error_code unknown;
+  path_ = fs::weakly_canonical(behind_links(path), unknown);
+  if (!claimed().insert(path_).second) fail("'{}' is already open for writing; use that File, or close it first", path);
+}
+
+WriteClaim::~WriteClaim() { claimed().erase(path_); }
 
 Replacement::Replacement(const std::string& path) : shown_(path), target_(behind_links(path)) {
   const std::string name = target_.filename();

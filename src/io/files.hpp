@@ -5,6 +5,7 @@
 #include <kshard/core/index.hpp>
 
 #include <filesystem>
+#include <set>
 #include <string>
 
 namespace kshard::detail {
@@ -28,6 +29,21 @@ class Reservation {
 
  private:
   int descriptor_;
+};
+
+/// Refuses a second writer of a path within the process. HDF5's locks would let it in, and if it replaced the file, the
+/// first would go on writing to one that has no name.
+class WriteClaim {
+ public:
+  explicit WriteClaim(const std::string& path);
+  WriteClaim(const WriteClaim&) = delete;
+  WriteClaim& operator=(const WriteClaim&) = delete;
+  ~WriteClaim();
+
+ private:
+  static std::set<std::filesystem::path>& claimed();
+
+  std::filesystem::path path_;
 };
 
 /// A temporary file that takes the place of `path` when it is whole, and is removed if it never is.

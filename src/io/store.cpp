@@ -1,7 +1,10 @@
 #include "core/fail.hpp"
+#include "core/job.hpp"
 #include "io/catalog.hpp"
 #include "io/rewrite.hpp"
 #include "io/store.hpp"
+
+#include <sys/file.h>
 
 namespace kshard::detail {
 namespace {
@@ -25,6 +28,7 @@ Store::Store(const std::string& path, std::optional<io::Access> access)
     : path_(path), is_writable_(access != io::Access::read) {
   const bool is_new = is_writable_ && is_vacant(path);
   if (!is_new) expect_access(path, is_writable_);
+  if (is_writable_) claim_.emplace(path);
   absolute_ = std::filesystem::absolute(path);
   if (is_new || access == io::Access::replace) {
     create();
@@ -100,6 +104,14 @@ void Store::end_change(bool has_succeeded) {
   replacement_.reset();
   is_copy_ = false;
   reopen();
+}
+
+void Store::set_locked(bool is_locked) const {
+  void* descriptor = nullptr;
+  if (!is_writable_ || environment("HDF5_USE_FILE_LOCKING") == "FALSE") return;
+  if (H5Pget_driver(h5::Id(H5Fget_access_plist(file_))) != H5FD_SEC2) return;
+  if (H5Fget_vfd_handle(file_, H5P_DEFAULT, &descriptor) < 0) return;
+  flock(*static_cast<int*>(descriptor), is_locked ? LOCK_EX | LOCK_NB : LOCK_UN);
 }
 
 void Store::close() { publish(); }

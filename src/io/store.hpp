@@ -34,6 +34,9 @@ class Store {
   /// open.
   void end_change(bool has_succeeded);
 
+  /// Gives up a writer's lock on the file, or takes it again. On NFS it would block the locks that MPI-IO takes.
+  void set_locked(bool is_locked) const;
+
   void close();
 
  private:
@@ -47,6 +50,7 @@ class Store {
   bool is_copy_ = false;
 
   // In the order in which they are acquired.
+  std::optional<WriteClaim> claim_;
   std::optional<Replacement> replacement_;
   std::optional<Reservation> reservation_;
   h5::Id file_;

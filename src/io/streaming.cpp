@@ -45,6 +45,22 @@ Index slab_elements(const AnyArray& array, const Window& window, const Streaming
   return is_long && window.offset >= 0 && !window.is_reversed && !gpu_style() ? std::min(run, most) : most;
 }
 
+/// While one exists, the root holds no lock on a file that goes through MPI-IO.
+class Unlocked {
+ public:
+  Unlocked(const FileState& file, bool is_raw) : store_(is_raw && file.store ? &*file.store : nullptr) {
+    if (store_ != nullptr) store_->set_locked(false);
+  }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() {
+    if (store_ != nullptr) failure_of([&] { store_->set_locked(true); });
+  }
+
+ private:
+  const Store* store_;
+};
+
 /// Each porter, a rank that touches the file, takes a run of consecutive slabs, one in each round. A slab is made of
 /// whole chunks, so that none is compressed twice.
 class Rounds {
@@ -55,6 +71,7 @@ class Rounds {
         call_(how.call),
         is_writing_(is_writing),
         is_raw_(how.mode == io::Mode::parallel && window.offset >= 0),
+        unlocked_(file, is_raw_),
         root_(in_call(call_, [&] { return rank_order(file.mesh, array.mesh()); }).to_target(0)),
         chunks_(chunks_in(window)),
         slabs_(chunks_.shape(), slab_elements(array, window, how) / window.chunks.size()),
@@ -172,6 +189,7 @@ class Rounds {
   std::string_view call_;
   bool is_writing_;
   bool is_raw_;
+  Unlocked unlocked_;
   int root_;
   Region chunks_;
   Slabs slabs_;

@@ -106,11 +106,13 @@ void File::save(const std::string& name, const AnyArray& array, const SaveOption
   Writing writing("save", state(), name, array, options);
   const Outline outline(array, options);
   bool is_new = true;
+  Attributes kept;
   const auto open = [&](Store& store) {
     const detail::Blueprint blueprint(array.element_type(), outline.shape, options);
     h5::Id old = h5::find_dataset(store.id(), name);
     is_new = old < 0 || !blueprint.is_met_by(old) || !h5::is_in_file(old, store.id());
     if (is_new && old >= 0) {
+      kept = h5::read_attributes(old);
       old = {};
       store.remove(name);
     }
@@ -120,6 +122,7 @@ void File::save(const std::string& name, const AnyArray& array, const SaveOption
                      options.reverse_axes);
   };
   writing.run(open, [&](Store& store) {
+    for (const auto& [key, attribute] : kept) h5::write_attribute(writing.dataset, key, attribute);
     h5::write_axis_names(writing.dataset, outline.names);
     if (is_new) h5::link(writing.dataset, store.id(), name);
   });

@@ -60,14 +60,16 @@ std::string field_at(const io::DatasetInfo& info, const std::string& file_name, 
   std::vector<Index> shape = step_shape(info);
   const char* const vector_kind = shape.back() == 3 ? "Vector" : "Matrix";
   const char* const kind = shape.size() == 4 ? vector_kind : "Scalar";
-  std::string item = fmt::format(R"(<DataItem Dimensions="{}" {} Format="HDF">{}:/{}</DataItem>)",
-                                 fmt::join(info.shape, " "), number_type(info), file_name, reference_part(info.name));
+  const std::string on_grid = fmt::format("{}{}", shape.size() == 2 ? "1 " : "", fmt::join(shape, " "));
+  const std::string stored = info.has_steps ? fmt::format("{}", fmt::join(info.shape, " ")) : on_grid;
+  std::string item = fmt::format(R"(<DataItem Dimensions="{}" {} Format="HDF">{}:/{}</DataItem>)", stored,
+                                 number_type(info), file_name, reference_part(info.name));
   if (info.has_steps) {
     const std::size_t rank = shape.size();
-    item = fmt::format(R"(<DataItem ItemType="HyperSlab" Dimensions="{0}" {1}>)"
+    item = fmt::format(R"(<DataItem ItemType="HyperSlab" Dimensions="{7}" {1}>)"
                        R"(<DataItem Dimensions="3 {2}" Format="XML">{3} {4} 1 {5} 1 {0}</DataItem>{6}</DataItem>)",
                        fmt::join(shape, " "), number_type(info), rank + 1, step, fmt::join(std::vector(rank, 0), " "),
-                       fmt::join(std::vector(rank, 1), " "), item);
+                       fmt::join(std::vector(rank, 1), " "), item, on_grid);
   }
   return fmt::format("  <Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"Node\">\n   {}\n  </Attribute>\n",
                      escaped(info.name), kind, item);

@@ -55,6 +55,7 @@ kshard_add_test(show.complex CODE 0 ONCE "max +2.2360" COMMAND ${show} ${foreign
 kshard_add_test(show.missing RANKS 2 CODE 1 ONCE "no dataset 'u'; it has 'big_endian'" NEVER "HDF5-DIAG" COMMAND ${show} ${foreign} u)
 kshard_add_test(show.vast CODE 1 ONCE "more than 2.44 elements" COMMAND ${show} ${foreign} vast)
 kshard_add_test(show.bad_slice CODE 1 ONCE "has no axis 'z'" COMMAND ${show} ${fields} plain/größe --png no.png --slice z=1)
+kshard_add_test(show.bad_png RANKS 2 CODE 1 ONCE "No such file" NEVER "on rank" COMMAND ${show} ${foreign} half --png no/a.png)
 kshard_add_test(show.slice COMMAND ${show} ${fields} plain/größe --png slice.png --slice y=0 --log)
 kshard_add_test(show.projection RANKS 2 COMMAND ${show} ${fields} plain/größe --png projection.png --project 2)
 set_tests_properties(show.slice show.projection PROPERTIES FIXTURES_SETUP outputs)

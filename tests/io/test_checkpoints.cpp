@@ -74,6 +74,15 @@ TEST_F(Files, RestoringPassesOverDamagedCheckpoints) {
   EXPECT_ERROR(checkpoints.restore_latest(like), "is whole", "not an HDF5 file");
 }
 
+TEST_F(Files, AChangedScalarIsDamageAndALaterFormatIsNot) {
+  const io::Checkpoints checkpoints(line(), path(""));
+  for (const Index step : {1, 2}) checkpoints.save(step, {}, {{"time", 0.5}});
+  io::File(line(), checkpoints.path(2), io::Access::update).set_attributes("scalars", {{"time", 0.25}});
+  EXPECT_EQ(checkpoints.restore_latest({}).value().step, 1);
+  io::File(line(), checkpoints.path(2), io::Access::update).set_attributes("/", {{"kshard_format", 2}});
+  EXPECT_ERROR(checkpoints.restore_latest({}), "use a later release");
+}
+
 TEST_F(Files, ACheckpointThatFailsLeavesTheEarlierOnes) {
   const io::Checkpoints checkpoints(line(), path(""), {1});
   checkpoints.save(1, state_at(1));

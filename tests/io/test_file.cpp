@@ -27,6 +27,7 @@ TEST_F(Files, KeepAttributesAndAxisNames) {
   file.save("a/b", arange<short, 2>({3, 4}, partitioned(line())).with_names({"", "höhe"}));
   for (const char* object : {"a/b", "new/group"}) file.set_attributes(object, every_kind());
   file.set_attributes("a/b", {{"dt", "soon"}});
+  file.save("a/b", file.load<short, 2>("a/b", partitioned(line())), {1000, io::Mode::gather, 1, Dims{2, 2}});
   file.close();
 
   file = io::File(line(), path());
@@ -105,8 +106,8 @@ TEST_F(Files, GrowByStepsThatXdmfDescribes) {
   EXPECT_ERROR(io::write_xdmf(file, {"mask", "other"}), "are not on one grid");
   io::write_xdmf(file, {"u<&>", "mask"}, {{1, 2}, {0.5, 0.25}, {0, 1.5}});
   const std::string text = bytes_of(path("file.xdmf"));
-  for (const char* part : {">file.h5:/u&lt;&amp;&gt;<", "Dimensions=\"1 3 5\"", ">1 0.5 0.25<", "<Time Value=\"1.5\"/>",
-                           ">1 0 0 1 1 1 1 3 5<", "UChar"}) {
+  for (const char* part : {">file.h5:/u&lt;&amp;&gt;<", "<DataItem Dimensions=\"1 3 5\"", ">1 0.5 0.25<",
+                           "<Time Value=\"1.5\"/>", ">1 0 0 1 1 1 1 3 5<", "UChar"}) {
     EXPECT_NE(text.find(part), std::string::npos) << part;
   }
 }
@@ -121,6 +122,11 @@ TEST_F(Files, AReplacementAppearsOnlyWhenItIsClosed) {
     throw Error("stop");
   };
   EXPECT_ERROR(interrupted(), "stop");
+  {
+    io::File failed(line(), path(), io::Access::replace);
+    EXPECT_ERROR(failed.save("new/", a), "cannot name a dataset");
+    EXPECT_ERROR(io::save(path("./file.h5"), "old", a), "is already open for writing");
+  }
   EXPECT_TRUE(is_arange(load<int, 1>("old")));
   io::File(line(), path(), io::Access::replace).save("new", a);
   EXPECT_ERROR((load<int, 1>("old")), "it has 'new'");

@@ -3,6 +3,7 @@
 #include "support/probes.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -16,7 +17,8 @@ bool has_locks = true;
 }  // namespace
 
 /// Takes the place of the C library's, to act as a file system without locks.
-extern "C" int flock(int descriptor, int operation) noexcept {
+extern "C" int flock_unless_missing(int descriptor, int operation) __asm__("flock");
+extern "C" int flock_unless_missing(int descriptor, int operation) {
   if (has_locks) return static_cast<int>(syscall(SYS_flock, descriptor, operation));
   errno = 524;
   return -1;
