@@ -111,9 +111,10 @@ TEST(Plans, AllocateNothingOnceWarm) {
     };
     run_all();
     EXPECT_EQ(kokkos_events_of(run_all).allocations, std::vector<std::string>());
-    // Kokkos's own launches and fences build strings on a GPU, and in the page-protected build.
+    // Kokkos's own launches and fences build strings on a GPU, on threads, and in the page-protected build.
     const Index on_heap = heap_allocations_of(run_plans);
-    if (!detail::gpu_style() && (mesh.transport() == Transport::mpi || mesh.transport() == Transport::shared_memory)) {
+    const bool packs_on_host = mesh.transport() == Transport::mpi || mesh.transport() == Transport::shared_memory;
+    if (packs_on_host && !detail::gpu_style() && detail::thread_count() == 1) {
       EXPECT_EQ(on_heap, 0);
     }
   });

@@ -13,7 +13,8 @@ kshard_add_test(
   ENVIRONMENT "CMAKE_PREFIX_PATH=${search_path}"
   COMMAND "${CMAKE_CTEST_COMMAND}" --build-and-test "${CMAKE_CURRENT_SOURCE_DIR}/consumer" "${consumer}"
           --build-generator "${CMAKE_GENERATOR}" --build-noclean
-          --build-options "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
+          --build-options "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}"
+                          "-DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}")
 kshard_add_test(package.run RANKS 4 CODE 0 ONCE "largest slope 190" COMMAND "${consumer}/slope")
 set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
 set_tests_properties(package.build PROPERTIES FIXTURES_SETUP consumer FIXTURES_REQUIRED installed)
