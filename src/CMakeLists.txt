@@ -86,8 +86,10 @@ endif()
 
 if(KSHARD_ENABLE_IO)
   kshard_add_part(io)
-  kshard_add_sources(kshard_io io io attribute blueprint catalog checkpoints checksum file hdf5 raw_file reading rewrite
-                     save_load store stored_attributes streaming types writing xdmf)
+  kshard_add_sources(kshard_io io io attribute axis_order blueprint checkpoints checksum file hdf5 raw_file rewrite save_load
+                     store streaming writing)
+  kshard_add_sources(kshard_io reading io catalog decoding reading stored_attributes types virtual_sources)
+  kshard_add_sources(kshard_io xdmf io xdmf xdmf_series xdmf_text)
   target_link_libraries(kshard_io PUBLIC kshard_core PRIVATE kshard::hdf5)
 endif()
 

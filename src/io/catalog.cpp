@@ -45,7 +45,6 @@ io::DatasetInfo describe(hid_t dataset, const std::string& name) {
   info.shape = as_indices(extents, rank);
   info.has_steps = rank > 0 && limits[0] == H5S_UNLIMITED;
   info.names = axis_names(dataset, info.shape.size());
-  info.stored_bytes = static_cast<Index>(H5Dget_storage_size(dataset));
 
   const Id properties(H5Dget_create_plist(dataset));
   if (H5Pget_layout(properties) != H5D_CHUNKED) return info;
@@ -59,12 +58,18 @@ io::DatasetInfo describe(hid_t dataset, const std::string& name) {
   return info;
 }
 
+io::DatasetInfo describe_with_size(hid_t dataset, const std::string& name) {
+  io::DatasetInfo info = describe(dataset, name);
+  info.stored_bytes = static_cast<Index>(H5Dget_storage_size(dataset));
+  return info;
+}
+
 std::vector<io::DatasetInfo> describe_all(hid_t file, std::size_t most) {
   std::vector<io::DatasetInfo> all;
   for (const Link& link : links_in(file, true)) {
     if (all.size() == most) break;
     if (link.type != H5L_TYPE_HARD || kind_at(file, link.name) != H5I_DATASET) continue;
-    all.push_back(describe(Id(H5Dopen2(file, link.name.c_str(), H5P_DEFAULT)), link.name));
+    all.push_back(describe_with_size(Id(H5Dopen2(file, link.name.c_str(), H5P_DEFAULT)), link.name));
   }
   return all;
 }

@@ -21,7 +21,10 @@ void remove_attribute(hid_t object, const std::string& name);
 /// Sets the labels of a dataset's axes, or removes them if none has a name.
 void write_axis_names(hid_t dataset, const AxisNames& names);
 
+/// The first leaves out `stored_bytes`, for which HDF5 visits every chunk.
 io::DatasetInfo describe(hid_t dataset, const std::string& name);
+io::DatasetInfo describe_with_size(hid_t dataset, const std::string& name);
+
 std::vector<io::DatasetInfo> describe_all(hid_t file, std::size_t most = std::numeric_limits<std::size_t>::max());
 
 /// The first few datasets of a file, for a message.

@@ -78,7 +78,7 @@ std::vector<DatasetInfo> File::datasets() const {
 
 DatasetInfo File::info(const std::string& name) const {
   state().check("info", name);
-  return state_->ask_root("info", [&] { return h5::describe(state_->store->dataset(name), name); });
+  return state_->ask_root("info", [&] { return h5::describe_with_size(state_->store->dataset(name), name); });
 }
 
 bool File::contains(const std::string& name) const {

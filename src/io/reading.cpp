@@ -2,6 +2,7 @@
 
 #include "array/storage.hpp"
 #include "core/dispatch.hpp"
+#include "io/axis_order.hpp"
 #include "io/catalog.hpp"
 #include "io/streaming.hpp"
 
@@ -43,7 +44,9 @@ Region wanted_box(const Dims& shape, const io::LoadOptions& options) {
 /// One dataset on its way into one array. Only the root has it open.
 class Reading {
  public:
-  Reading(FileState& file, const std::string& name, const ElementType& type, int rank, const io::LoadOptions& options)
+  /// `target` has the names of the array's axes, if there is an array already.
+  Reading(FileState& file, const std::string& name, const ElementType& type, int rank, const io::LoadOptions& options,
+          const AxisNames& target = {})
       : file_(file),
         subject_(fmt::format("dataset '{}' of '{}'", name, file.path)),
         how_{"load", options.slab_bytes, options.mode, options.readers} {
@@ -54,13 +57,13 @@ class Reading {
     window_ = file.ask_root("load", [&] {
       dataset_ = file.store->dataset(name);
       info = h5::describe(dataset_, name);
-      return in_call(subject_, [&] { return open(info, type, rank, options); });
+      return in_call(subject_, [&] { return open(info, type, rank, options, target); });
     });
     const AxisNames stored = file.ask_root("load", [&] { return info.names; });
     shape = Dims::filled(rank, 0);
     names.resize(static_cast<std::size_t>(rank));
     for (int d = 0; d < window_.box.lo.rank(); ++d) {
-      const int axis = window_.array_axis(d);
+      const auto axis = static_cast<int>(window_.array_axes[d]);
       if (axis < 0) continue;
       shape[axis] = window_.box.shape()[d];
       names[static_cast<std::size_t>(axis)] = stored[static_cast<std::size_t>(d)];
@@ -76,7 +79,8 @@ class Reading {
   AxisNames names;
 
  private:
-  Window open(const io::DatasetInfo& info, const ElementType& type, int rank, const io::LoadOptions& options) {
+  Window open(const io::DatasetInfo& info, const ElementType& type, int rank, const io::LoadOptions& options,
+              const AxisNames& target) {
     const Store& store = *file_.store;
     const std::size_t wanted = static_cast<std::size_t>(rank) + (options.step ? 1 : 0);
     if (!info.type) fail("it holds text or records, and not numbers; the file has {}", h5::list_datasets(store.id()));
@@ -87,7 +91,8 @@ class Reading {
     filters_ = info.filters;
     makes_complex_ = real_part(type) != type && real_part(*info.type) == *info.type;
     const Region box = wanted_box(h5::shape_of(dataset_), options);
-    return window_of(store, dataset_, type, box, options.step.has_value(), options.reverse_axes);
+    const Dims by_position = axes_by_position(rank, options.reverse_axes, options.step.has_value());
+    return window_of(store, dataset_, type, box, axes_by_name(by_position, info.names, target));
   }
 
   void read(const Region& slab, const ElementType& type, void* data) const {
@@ -130,7 +135,7 @@ AnyArray File::load(const std::string& name, const ElementType& type, int rank, 
 }
 
 void File::load_into(const AnyArray& array, const std::string& name, const LoadOptions& options) const {
-  const detail::Reading reading(state(), name, array.element_type(), array.rank(), options);
+  const detail::Reading reading(state(), name, array.element_type(), array.rank(), options, array.names());
   if (reading.shape != array.shape()) {
     detail::fail("load: '{}' of '{}' has shape {}, but the target has {}", name, state_->path,
                  kshard::to_string(reading.shape), kshard::to_string(array.shape()));

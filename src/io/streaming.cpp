@@ -42,7 +42,10 @@ Index slab_elements(const AnyArray& array, const Window& window, const Streaming
     if (!array.layout().axes(d).empty()) break;
   }
   const bool is_long = run * array.element_type().bytes >= Index{256} << 10;
-  return is_long && window.offset >= 0 && !window.is_reversed && !gpu_style() ? std::min(run, most) : most;
+  return is_long && window.offset >= 0 && std::is_sorted(window.array_axes.begin(), window.array_axes.end()) &&
+                 !gpu_style()
+             ? std::min(run, most)
+             : most;
 }
 
 /// While one exists, the root holds no lock on a file that goes through MPI-IO.
@@ -178,7 +181,8 @@ class Rounds {
     const Storage slab{layout, Dims::filled(layout.rank(), 0)};
     IndexMap map;
     for (int d = 0; d < layout.rank(); ++d) {
-      map.push_back({window_.array_axis(d), d, {Run{region.shape()[d], region.lo[d] - window_.box.lo[d], 0}}});
+      map.push_back(
+          {static_cast<int>(window_.array_axes[d]), d, {Run{region.shape()[d], region.lo[d] - window_.box.lo[d], 0}}});
     }
     return is_writing_ ? plan_transfer(storage_of(array_), slab, map, team().rank())
                        : plan_transfer(slab, storage_of(array_), inverse(map), team().rank());
@@ -203,14 +207,14 @@ class Rounds {
 
 }  // namespace
 
-Window window_of(const Store& store, hid_t dataset, const ElementType& type, const Region& box, bool has_step_axis,
-                 bool is_reversed) {
+Window window_of(const Store& store, hid_t dataset, const ElementType& type, const Region& box,
+                 const Dims& array_axes) {
   const io::DatasetInfo info = h5::describe(dataset, "");
-  Window window{box, has_step_axis,    is_reversed,         Dims::filled(box.lo.rank(), 1),
-                -1,  store.location(), store.is_temporary()};
+  Window window{box, array_axes, Dims::filled(box.lo.rank(), 1), -1, store.location(), store.is_temporary()};
   for (std::size_t d = 0; d < info.chunks.size(); ++d) window.chunks[static_cast<int>(d)] = info.chunks[d];
   const bool is_own_type = H5Tequal(h5::Id(H5Dget_type(dataset)), h5::type_for(type)) > 0;
-  if (!info.chunks.empty() || info.stored_bytes == 0 || !is_own_type || !is_one_span(box, info.shape)) return window;
+  if (!info.chunks.empty() || H5Dget_storage_size(dataset) == 0 || !is_own_type || !is_one_span(box, info.shape))
+    return window;
   // A link may lead to a dataset of another file.
   if (const haddr_t start = H5Dget_offset(dataset); start != HADDR_UNDEF && h5::is_in_file(dataset, store.id())) {
     Index first = 0;

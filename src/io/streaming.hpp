@@ -9,27 +9,19 @@ namespace kshard::detail {
 /// Where an array lies in a dataset, and how the dataset lies in its file. The root works it out for all ranks.
 struct Window {
   Region box;
-  bool has_step_axis = false;  ///< Whether the array lacks the first axis.
-  bool is_reversed = false;
-  Dims chunks;  ///< All ones if there are none.
+  Dims array_axes;  ///< For each axis of the dataset, the array's, or -1 for the axis of steps.
+  Dims chunks;      ///< All ones if there are none.
 
   /// If the box is one span of the file, in the array's own type: where it begins. Otherwise negative.
   Index offset = -1;
   std::string location;
   bool is_temporary = false;
 
-  /// The array's axis for an axis of the dataset, or -1.
-  int array_axis(int axis) const {
-    if (has_step_axis && axis == 0) return -1;
-    return is_reversed ? box.lo.rank() - 1 - axis : axis - (has_step_axis ? 1 : 0);
-  }
-
-  void pass_to(Parcel& parcel) { parcel(box, has_step_axis, is_reversed, chunks, offset, location, is_temporary); }
+  void pass_to(Parcel& parcel) { parcel(box, array_axes, chunks, offset, location, is_temporary); }
 };
 
 /// On the root.
-Window window_of(const Store& store, hid_t dataset, const ElementType& type, const Region& box, bool has_step_axis,
-                 bool is_reversed);
+Window window_of(const Store& store, hid_t dataset, const ElementType& type, const Region& box, const Dims& array_axes);
 
 struct Streaming {
   std::string_view call;

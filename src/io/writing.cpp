@@ -1,6 +1,7 @@
 // The members of `File` that write elements.
 
 #include "core/job.hpp"
+#include "io/axis_order.hpp"
 #include "io/blueprint.hpp"
 #include "io/catalog.hpp"
 #include "io/streaming.hpp"
@@ -123,8 +124,8 @@ void File::save(const std::string& name, const AnyArray& array, const SaveOption
     }
     if (!is_new) store.begin_change(0);
     writing.dataset = is_new ? blueprint.create(store, false) : std::move(old);
-    return window_of(store, writing.dataset, array.element_type(), outline.at(Dims::filled(array.rank(), 0)), false,
-                     options.reverse_axes);
+    return window_of(store, writing.dataset, array.element_type(), outline.at(Dims::filled(array.rank(), 0)),
+                     detail::axes_by_position(array.rank(), options.reverse_axes, false));
   };
   writing.run(open, [&](Store& store) {
     for (const auto& [key, attribute] : kept) h5::write_attribute(writing.dataset, key, attribute);
@@ -159,10 +160,11 @@ void File::save_box(const std::string& name, const AnyArray& array, const Dims& 
     if (!fits)
       fail("shape {} at {} does not lie within {}", kshard::to_string(outline.shape), kshard::to_string(origin),
            to_string(info));
-    const bool has_room = info.chunks.empty() && info.stored_bytes > 0;
+    const bool has_room = info.chunks.empty() && H5Dget_storage_size(writing.dataset) > 0;
     if (info.chunks.empty()) touched = h5::shape_of(writing.dataset);
     store.begin_change(has_room ? 0 : detail::room_for(touched, array.element_type(), info.chunks));
-    return window_of(store, writing.dataset, array.element_type(), outline.at(origin), false, options.reverse_axes);
+    return window_of(store, writing.dataset, array.element_type(), outline.at(origin),
+                     detail::axes_by_position(array.rank(), options.reverse_axes, false));
   };
   writing.run(open, [](Store& /*store*/) {});
 }
@@ -189,7 +191,8 @@ Index File::append(const std::string& name, const AnyArray& array, const SaveOpt
     before = info;
     origin[0] = info.shape[0];
     set_steps(writing.dataset, info, origin[0] + 1);
-    return window_of(store, writing.dataset, array.element_type(), outline.at(origin), true, options.reverse_axes);
+    return window_of(store, writing.dataset, array.element_type(), outline.at(origin),
+                     detail::axes_by_position(array.rank(), options.reverse_axes, true));
   };
   const auto done = [&](Store& store) {
     if (!is_new) return;

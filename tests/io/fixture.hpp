@@ -10,6 +10,8 @@ namespace kshard::test {
 
 namespace fs = std::filesystem;
 
+inline std::string data_file(const std::string& name) { return data_folder() + "/" + name; }
+
 /// Gives each test an empty folder.
 class Files : public testing::Test {
  protected:

@@ -5,8 +5,6 @@
 namespace kshard::test {
 namespace {
 
-std::string data_file(const std::string& name) { return data_folder() + "/" + name; }
-
 const io::Attributes& every_kind() {
   static const io::Attributes attributes{{"steps", -3},
                                          {"huge", std::uint64_t{1} << 63U},
@@ -97,40 +95,6 @@ TEST_F(Files, KeepRowsOfNumbersUntilTheyAreRemoved) {
   EXPECT_ERROR(file.attributes("other").at("tiem"), "no attribute 'tiem'", "time");
 }
 
-TEST_F(Files, GrowByStepsThatXdmfDescribes) {
-  const auto field = [](double value) {
-    return full<double, 2>({3, 5}, partitioned(plane()), value).with_names({"y", "x"});
-  };
-  for (const Index step : {0, 1, 2}) {
-    io::File file(line(), path(), io::Access::update);
-    EXPECT_EQ(file.append("u<&>", field(static_cast<double>(step))), step);
-    file.close();
-  }
-  io::File file(line(), path(), io::Access::update);
-  file.keep_steps("u<&>", 1);
-  EXPECT_EQ(file.append("u<&>", field(7)), 1);
-  io::LoadOptions last;
-  last.step = -1;
-  const auto loaded = file.load<double, 2>("u<&>", partitioned(line()), {}, last);
-  EXPECT_EQ(values_of(loaded), values_of(field(7)));
-  EXPECT_EQ(loaded.names(), field(0).names());
-  EXPECT_EQ(sum(file.load<double, 3>("u<&>", partitioned(line()))), 7 * 15);
-
-  file.save("mask", astype<std::uint8_t>(field(1)));
-  file.save("other", transpose(field(1)));
-  EXPECT_ERROR(file.append("u<&>", transpose(field(0))),
-               "shape (5, 3) is not that of a step of 'u<&>' float64 (2, y=3, x=5)");
-  EXPECT_ERROR(file.append("other", field(0)), "has no steps");
-  EXPECT_ERROR(file.keep_steps("u<&>", 3), "cannot keep 3 steps");
-  EXPECT_ERROR(io::write_xdmf(file, {"mask", "other"}), "are not on one grid");
-  io::write_xdmf(file, {"u<&>", "mask"}, {{1, 2}, {0.5, 0.25}, {0, 1.5}});
-  const std::string text = bytes_of(path("file.xdmf"));
-  for (const char* part : {">file.h5:/u&lt;&amp;&gt;<", "<DataItem Dimensions=\"1 3 5\"", ">1 0.5 0.25<",
-                           "<Time Value=\"1.5\"/>", ">1 0 0 1 1 1 1 3 5<", "UChar"}) {
-    EXPECT_NE(text.find(part), std::string::npos) << part;
-  }
-}
-
 TEST_F(Files, AReplacementAppearsOnlyWhenItIsClosed) {
   const auto a = arange<int, 1>({9}, partitioned(line()));
   io::save(path(), "old", a);
@@ -178,26 +142,6 @@ TEST_F(Files, ADamagedChunkFailsItsChecksum) {
   io::save(path(), "a", arange<int, 1>({90000}, partitioned(line())), options);
   on_rank_0([&] { std::fstream(path(), std::ios::in | std::ios::out).seekp(200000) << "damage"; });
   EXPECT_ERROR((load<int, 1>("a")), "cannot read dataset 'a'", "checksum");
-}
-
-TEST_F(Files, OfOtherProgramsLoad) {
-  const io::File file(line(), data_file("h5py.h5"));
-  const Sharding rows = partitioned(line());
-  for (const char* name : {"big_endian", "packed", "half"})
-    EXPECT_TRUE(is_arange(file.load<double, 2>(name, rows))) << name;
-  EXPECT_EQ((file.load<int, 2>("big_endian", rows).names()), (AxisNames{"row", ""}));
-  EXPECT_EQ(values_of(file.load<Kokkos::complex<double>, 1>("complex", rows))[0], Kokkos::complex<double>(1, 2));
-  EXPECT_EQ(values_of(file.load<float, 1>("flags", rows)), (std::vector<float>{1, 0}));
-  EXPECT_EQ(file.attributes(),
-            (io::Attributes{{"fixed", "abc"}, {"flag", 1}, {"small", std::vector{0.5, 2.0}}, {"title", "größe"}}));
-  EXPECT_ERROR((file.load<int, 1>("words", rows)), "holds text or records", "'big_endian' int16 (row=6, 5)");
-  EXPECT_ERROR((file.load<int, 1>("scalar", rows)), "has 0 axes, not 1");
-  EXPECT_ERROR((file.load<Index, 1>("lzf", rows)), "through lzf");
-  EXPECT_ERROR((file.load<double, 2>("vast", rows)), "load: ", "cannot allocate");
-
-  const io::File netcdf(line(), data_file("netcdf4.nc"));
-  EXPECT_TRUE(is_arange(netcdf.load<float, 3>("ocean/temperature", rows)));
-  EXPECT_EQ(netcdf.attributes("ocean/temperature").at("units").text(), "K");
 }
 
 TEST_F(Files, OfFormatVersion1Open) {

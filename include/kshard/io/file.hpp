@@ -2,6 +2,7 @@
 
 #include <kshard/array/array.hpp>
 #include <kshard/io/attribute.hpp>
+#include <kshard/io/dataset_info.hpp>
 #include <kshard/io/options.hpp>
 
 #include <memory>
@@ -21,20 +22,6 @@ enum class Access {
   update,   ///< Keeps what the file has, and makes it if it is missing. Each call is flushed.
   replace,  ///< Starts an empty file, which takes the place of any old one only on `close`.
 };
-
-struct DatasetInfo {
-  std::string name;                  ///< Its path in the file, without a leading '/'.
-  std::optional<ElementType> type;   ///< None for text and records.
-  std::vector<Index> shape;          ///< Other programs may write none, or more than 5 axes.
-  AxisNames names;                   ///< One for each axis.
-  std::vector<Index> chunks;         ///< Empty without chunks.
-  std::vector<std::string> filters;  ///< As in "deflate".
-  Index stored_bytes = 0;
-  bool has_steps = false;  ///< Whether its first axis is unlimited.
-};
-
-/// As in "'step/u' float32 (x=7, y=5)".
-std::string to_string(const DatasetInfo& info);
 
 /// An open HDF5 file. Everything here is collective, and whatever goes wrong is the same `Error` on every rank.
 ///
@@ -109,8 +96,11 @@ class File {
   AnyArray load(const std::string& name, const ElementType& type, int rank, const Sharding& sharding,
                 const Ghosts& ghosts = {}, const LoadOptions& options = {}) const;
 
-  /// Sets the owned cells of an array of the right shape.
+  /// Sets the owned cells of an array of the right shape. Axes that both it and the dataset name are matched by name.
   void load_into(const AnyArray& array, const std::string& name, const LoadOptions& options = {}) const;
+
+  /// The number or text of a dataset that holds only one, as other programs store a time or a title.
+  Attribute load_scalar(const std::string& name) const;
 
   /// For the library's own use.
   File(std::string_view call, const Mesh& mesh, const std::string& path, std::optional<Access> access);

@@ -27,6 +27,9 @@ struct SaveOptions {
 
   /// Whether the dataset has the array's axes in reverse: those of the View that `from_local_transposed` adopted.
   bool reverse_axes = false;
+
+  /// Whether a dataset of another shape or type may be replaced. Its attributes go with it.
+  bool replace = false;
 };
 
 struct LoadOptions {
@@ -44,6 +47,9 @@ struct LoadOptions {
 
   /// A part of the dataset, or of the step, in the dataset's order of axes.
   std::optional<Region> box = {};
+
+  /// Whether to read a packed NetCDF variable as it is stored, without its `scale_factor` and `add_offset`.
+  bool raw = false;
 };
 
 }  // namespace kshard::io
