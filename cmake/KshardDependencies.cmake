@@ -53,6 +53,7 @@ macro(kshard_find_dependencies find)
 
   if(KSHARD_ENABLE_IO)
     enable_language(C) # FindHDF5 compiles a C file
+    cmake_language(CALL ${find} Threads ${ARGN})
     set(HDF5_PREFER_PARALLEL ON)
     cmake_language(CALL ${find} HDF5 1.10 COMPONENTS C ${ARGN})
     _kshard_wrap(hdf5 HDF5 HDF5::HDF5)

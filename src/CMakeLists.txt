@@ -36,7 +36,7 @@ kshard_add_sources(kshard_layout layout layout cost cuts dims ghosts grid halo_p
 
 kshard_add_part(core)
 kshard_add_sources(kshard_core core core array_pool block copier element event files host_copy host_memory job launch
-                   launcher memory placement protection runtime stopwatch strided)
+                   launcher memory path_lock placement protection replacement runtime stopwatch strided)
 kshard_add_sources(kshard_core comm comm all_reduce exchange mesh message_window network plan_cache ring settings sharding
                    stop stream team team_sum waiting)
 kshard_add_sources(kshard_core array array allocate any_array boundary broadcast cells create exchange_plan gather halo
@@ -86,11 +86,12 @@ endif()
 
 if(KSHARD_ENABLE_IO)
   kshard_add_part(io)
-  kshard_add_sources(kshard_io io io attribute axis_order blueprint checkpoints checksum file hdf5 raw_file rewrite save_load
-                     store streaming writing)
+  kshard_add_sources(kshard_io io io aggregators attribute axis_order blueprint driver file hdf5 journaled_file open_file rewrite
+                     save_load shared_span store streaming writing)
+  kshard_add_sources(kshard_io checkpoints io checkpoint_file checkpoint_folder checkpoints checksum restarts seal series)
   kshard_add_sources(kshard_io reading io catalog decoding reading stored_attributes types virtual_sources)
   kshard_add_sources(kshard_io xdmf io xdmf xdmf_series xdmf_text)
-  target_link_libraries(kshard_io PUBLIC kshard_core PRIVATE kshard::hdf5)
+  target_link_libraries(kshard_io PUBLIC kshard_core PRIVATE kshard::hdf5 Threads::Threads)
 endif()
 
 if(KSHARD_ENABLE_PARTICLES)

@@ -58,6 +58,12 @@ class Canvas {
   }
 
   void write(const std::string& path) const {
+    png_byte start[8] = {};
+    std::ifstream old(path, std::ios::binary);
+    const auto found = static_cast<std::size_t>(old.read(reinterpret_cast<char*>(start), sizeof start).gcount());
+    if (found > 0 && png_sig_cmp(start, 0, found) != 0) {
+      throw Error(fmt::format("'{}' is not a picture, and would be lost; choose another name, or remove it", path));
+    }
     png_image image{};
     image.version = PNG_IMAGE_VERSION;
     image.format = PNG_FORMAT_RGB;

@@ -47,6 +47,18 @@ inline void on_first_rank(const std::function<void()>& f) {
   if (cause[0] != '\0') throw Error(cause);
 }
 
+/// Saves a program's result. One that is there already needs `--overwrite`.
+inline void save_result(const std::string& path, const std::string& name, const AnyArray& result, bool overwrites) {
+  io::File file(result.mesh(), path, io::Access::update);
+  if (!overwrites && file.contains(name)) {
+    throw Error(fmt::format("{} has a dataset '{}' already; choose another file, or add --overwrite", path, name));
+  }
+  io::SaveOptions options;
+  options.replace = true;
+  file.save(name, result, options);
+  file.close();
+}
+
 inline double largest_of_ranks(double value) {
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   return value;

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 namespace kshard::app {
 
@@ -20,43 +21,36 @@ void RunOptions::add_to(CommandLine& line) {
   line.add("--checkpoint-minutes", checkpoint_minutes, {0, 1e9}, "The longest time without a checkpoint");
   line.add("--stop-after", stop_after, 1, "Checkpoint and stop after so many steps, as on SIGUSR1 or SIGTERM");
   line.add_switch("--restart", restarts, "Go on from the newest checkpoint, if there is one, on any number of ranks");
+  line.add_switch("--overwrite", overwrites, "Discard the output and the checkpoints of an earlier run");
+  line.add_switch("--new-output", starts_new_output, "With --restart, start another output if the run's own is lost");
+  line.exclude("--restart", "--overwrite");
 }
 
 void RunOptions::read_config(CommandLine& command_line) const {
   if (config) command_line.configure(*config, shared_text(*config));
 }
 
-Run::Run(const Mesh& mesh, RunOptions options, io::Attributes settings)
+Run::Run(const Mesh& mesh, RunOptions options, io::Attributes settings, std::vector<std::string> optional_settings)
     : mesh_(mesh),
       options_(std::move(options)),
       settings_(std::move(settings)),
+      optional_settings_(std::move(optional_settings)),
+      output_lock_(mesh, options_.output),
+      folder_lock_(mesh, folder()),
       stop_(mesh),
       checkpoints_(mesh, folder()),
       saved_at_(MPI_Wtime()) {
   settings_["dtype"] = options_.dtype;
+  if (options_.starts_new_output && !options_.restarts) throw Error("--new-output needs --restart");
 }
 
 bool Run::is_complete() const {
-  const bool is_done = options_.restarts && has_output() && attributes_of_output().at("complete") == 1;
+  if (!options_.restarts || !has_output()) return false;
+  io::Attributes attributes = io::File(mesh_, options_.output).attributes();
+  const bool is_done = attributes["complete"] == 1;
+  expect_same_settings(options_.output, attributes);
   if (is_done) say("{} is complete already\n", options_.output);
   return is_done;
-}
-
-bool Run::has_output() const {
-  std::error_code unknown;
-  return largest_of_ranks(mesh_.rank() == 0 && std::filesystem::exists(options_.output, unknown) ? 1 : 0) > 0;
-}
-
-io::Attributes Run::attributes_of_output() const {
-  io::Attributes attributes;
-  try {
-    attributes = io::File(mesh_, options_.output).attributes();
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}; if a kill has damaged it, move it away, and the checkpoints will do", error.what()));
-  }
-  expect_same_settings(options_.output, attributes);
-  attributes.insert({"complete", 0});
-  return attributes;
 }
 
 void Run::expect_room_for_checkpoints() const {
@@ -71,38 +65,88 @@ void Run::expect_room_for_checkpoints() const {
   });
 }
 
-std::optional<io::Checkpoint> Run::begin(const std::function<Sharding(const Dims&)>& sharding_of) {
-  expect_room_for_checkpoints();
+void Run::expect_nothing_to_lose(const Start& start) const {
+  if (options_.overwrites || (options_.restarts && has_output())) return;
   if (!options_.restarts && !checkpoints_.steps().empty()) {
-    throw Error(fmt::format("{} has the checkpoints of an earlier run; add --restart, or remove it", folder()));
+    throw Error(
+        fmt::format("{} has the checkpoints of an earlier run; add --restart to go on, or --overwrite", folder()));
   }
+  for (const std::optional<std::string>& path : {std::optional(options_.output), start.picture}) {
+    if (path && is_there(*path)) throw Error(fmt::format("{} exists; choose another name, or add --overwrite", *path));
+  }
+}
+
+void Run::expect_earlier_output(const Start& start, const io::Checkpoint& checkpoint) const {
+  const auto fail_as_lost = [&](const std::string& what) {
+    throw Error(
+        fmt::format("{}, so the run cannot go on from {}; bring back the run's own, or add --new-output to go on "
+                    "without the output so far",
+                    what, checkpoints_.path(checkpoint.step)));
+  };
+  if (!has_output()) {
+    // The checkpoints of release 0.1 do not name their output.
+    if (checkpoint.scalars.count("output") == 0 && start.snapshots(-1, checkpoint.step).empty()) return;
+    fail_as_lost(options_.output + " is gone");
+  }
+  const io::File file(mesh_, options_.output);
+  io::Attributes attributes = file.attributes();
+  for (const std::string& group :
+       start.snapshots(attributes.emplace("resumed_after", -1).first->second.integer(), checkpoint.step)) {
+    if (!file.contains(group)) fail_as_lost(fmt::format("{} lacks {}", options_.output, group));
+  }
+}
+
+void Run::start_output(std::optional<Index> resumed_after) const {
+  io::File file(mesh_, options_.output, io::Access::replace);
+  file.set_attributes("/", settings_);
+  file.set_attributes("/", {{"complete", 0}});
+  if (resumed_after) file.set_attributes("/", {{"resumed_after", *resumed_after}});
+  file.close();
+}
+
+std::optional<io::Checkpoint> Run::begin(const Start& start) {
+  expect_room_for_checkpoints();
+  expect_nothing_to_lose(start);
+  if (options_.overwrites) checkpoints_.rewind(-1);
   std::optional<io::Checkpoint> checkpoint = checkpoints_.restore_latest_as([&](const AbstractTree& stored) {
     return stored.map([&](const std::string& /*path*/, AbstractArray leaf) {
-      leaf.sharding = sharding_of(leaf.shape);
+      leaf.sharding = start.sharding_of(leaf.shape);
       return leaf;
     });
   });
   if (checkpoint) {
     expect_same_settings(checkpoints_.path(checkpoint->step), checkpoint->scalars);
+    const bool is_resumed_anew = options_.starts_new_output && !has_output();
+    if (!is_resumed_anew) expect_earlier_output(start, *checkpoint);
+    if (!has_output()) start_output(is_resumed_anew ? std::optional(checkpoint->step) : std::nullopt);
     say("Going on from {}\n", checkpoints_.path(checkpoint->step));
-    if (!has_output()) say("warning: there is no {}, so it will lack any earlier snapshots\n", options_.output);
-  } else if (options_.restarts) {
-    say("There is no checkpoint in {}, so the run starts from the beginning\n", folder());
+  } else {
+    if (options_.restarts) say("There is no checkpoint in {}, so the run starts from the beginning\n", folder());
+    // With --restart it is this run's own, which writes the same again. Its checkpoints may be in another folder.
+    if (!options_.restarts || !has_output()) start_output(std::nullopt);
   }
-  io::File file(mesh_, options_.output, checkpoint ? io::Access::update : io::Access::replace);
-  file.set_attributes("/", settings_);
-  file.set_attributes("/", {{"complete", 0}, {"kshard", KSHARD_VERSION}, {"ranks", to_string(mesh_)}});
-  file.close();
+  write([&](io::File& file) { file.set_attributes("/", {{"kshard", KSHARD_VERSION}, {"ranks", to_string(mesh_)}}); });
   return checkpoint;
 }
 
 void Run::expect_same_settings(const std::string& path, const io::Attributes& found) const {
-  for (const auto& [name, value] : settings_) {
-    const auto saved = found.find(name);
-    if (saved != found.end() && saved->second == value) continue;
+  std::set<std::string> names(optional_settings_.begin(), optional_settings_.end());
+  for (const auto& [name, value] : settings_) names.insert(name);
+  for (const std::string& name : names) {
+    const auto text_in = [&](const io::Attributes& all) {
+      return all.count(name) > 0 ? to_string(all.at(name)) : "not set";
+    };
+    if (found.count(name) == settings_.count(name) && (found.count(name) == 0 || found.at(name) == settings_.at(name)))
+      continue;
     throw Error(fmt::format("{} is of a run whose {} was {}, not {}; restart with the same options", path, name,
-                            saved == found.end() ? "not set" : to_string(saved->second), to_string(value)));
+                            text_in(found), text_in(settings_)));
   }
+}
+
+void Run::save_checkpoint(Index step, const Stepper& stepper) const {
+  io::Attributes scalars = settings_;
+  scalars["output"] = options_.output;
+  checkpoints_.save(step, stepper.state(), scalars);
 }
 
 bool Run::is_checkpoint_due(Index step) const {
@@ -119,7 +163,7 @@ bool Run::loop(Index first, Index last, const Stepper& stepper) {
     if (options_.stop_after == step - first) stop_.make();
     const bool stops = stop_.poll();
     if (stops || is_checkpoint_due(step)) {
-      phases_.time("checkpoints", [&] { checkpoints_.save(step, stepper.state(), settings_); });
+      phases_.time("checkpoints", [&] { save_checkpoint(step, stepper); });
       saved_at_ = MPI_Wtime();
     }
     if (stops) {
@@ -134,6 +178,7 @@ bool Run::loop(Index first, Index last, const Stepper& stepper) {
 io::File Run::open_output() const {
   constexpr int patience = 120;
   for (int seconds = 0;; ++seconds) {
+    if (!has_output()) throw Error(options_.output + " is gone");
     try {
       return {mesh_, options_.output, io::Access::update};
     } catch (const Error& error) {
@@ -147,7 +192,7 @@ io::File Run::open_output() const {
 void Run::write(const std::function<void(io::File&)>& f) {
   phases_.time("output", [&] {
     io::File file = open_output();
-    f(file);
+    file.transaction([&] { f(file); });
     file.close();
   });
 }
@@ -160,7 +205,7 @@ void Run::finish(Index last, const Stepper& stepper, const std::function<void(io
     });
   } catch (const Error& error) {
     say("The output has failed, so the end goes to {} for --restart: {}\n", checkpoints_.path(last), error.what());
-    checkpoints_.save(last, stepper.state(), settings_);
+    save_checkpoint(last, stepper);
     throw;
   }
   say("Wrote {}\n", options_.output);

@@ -26,6 +26,8 @@ struct RunOptions {
   double checkpoint_minutes = 30;
   std::optional<Index> stop_after;
   bool restarts = false;
+  bool overwrites = false;
+  bool starts_new_output = false;
 };
 
 /// What a time loop needs of a simulation.
@@ -35,24 +37,34 @@ struct Stepper {
   std::function<std::string()> describe;  ///< For the progress line. Not collective.
 };
 
+/// What `Run::begin` needs of a simulation.
+struct Start {
+  std::function<Sharding(const Dims&)> sharding_of;  ///< For an array of a checkpoint.
+
+  /// The groups that the steps after `first` up to `last` write. The start is step 0.
+  std::function<std::vector<std::string>(Index first, Index last)> snapshots;
+
+  std::optional<std::string> picture = {};  ///< Another file that the run is to write.
+};
+
 /// One run of a simulation. Everything here is collective.
 class Run {
  public:
   /// `settings` are all that the result depends on. They go into the output, and a restart must have the same. From
-  /// here on, SIGUSR1 and SIGTERM ask for a checkpoint and a stop.
-  Run(const Mesh& mesh, RunOptions options, io::Attributes settings);
+  /// here on, no other job can write to the output, and SIGUSR1 and SIGTERM ask for a checkpoint and a stop.
+  /// `optional_settings` names those that a run may lack.
+  Run(const Mesh& mesh, RunOptions options, io::Attributes settings, std::vector<std::string> optional_settings);
 
   /// Whether `--restart` finds nothing left to do. Throws if the output is that of another run.
   bool is_complete() const;
 
-  /// With `--restart`, the newest checkpoint, each array on the sharding for its shape. If there is none, it starts a
-  /// new output file.
-  std::optional<io::Checkpoint> begin(const std::function<Sharding(const Dims&)>& sharding_of);
+  /// With `--restart`, the newest checkpoint. If there is none, it starts a new output file.
+  std::optional<io::Checkpoint> begin(const Start& start);
 
   /// Runs the steps after `first` up to `last`, and says whether it got there rather than being stopped.
   bool loop(Index first, Index last, const Stepper& stepper);
 
-  /// Opens the output for as long as `f` takes, so that it is whole if the job is killed at another time.
+  /// Opens the output for as long as `f` takes. After a kill it has all that `f` writes, or none.
   void write(const std::function<void(io::File&)>& f);
 
   /// The same for the last time: it marks the output as complete. If that fails, it saves a checkpoint and throws.
@@ -62,10 +74,13 @@ class Run {
 
  private:
   std::string folder() const { return options_.checkpoints.value_or(options_.output + ".checkpoints"); }
-  bool has_output() const;
-  io::Attributes attributes_of_output() const;
+  bool has_output() const { return is_there(options_.output); }
   void expect_room_for_checkpoints() const;
   void expect_same_settings(const std::string& path, const io::Attributes& found) const;
+  void expect_nothing_to_lose(const Start& start) const;
+  void expect_earlier_output(const Start& start, const io::Checkpoint& checkpoint) const;
+  void start_output(std::optional<Index> resumed_after) const;
+  void save_checkpoint(Index step, const Stepper& stepper) const;
 
   /// It waits for a viewer that holds the file's lock.
   io::File open_output() const;
@@ -75,6 +90,9 @@ class Run {
   Mesh mesh_;
   RunOptions options_;
   io::Attributes settings_;
+  std::vector<std::string> optional_settings_;
+  io::WriteLock output_lock_;
+  io::WriteLock folder_lock_;
   StopRequest stop_;
   io::Checkpoints checkpoints_;
   Phases phases_;

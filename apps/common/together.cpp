@@ -35,6 +35,15 @@ void expect_apart(const std::vector<std::string>& outputs, const std::vector<std
   });
 }
 
+bool is_there(const std::string& path) {
+  bool is_found = false;
+  on_first_rank([&] {
+    std::error_code unknown;
+    is_found = std::filesystem::exists(path, unknown) && !std::filesystem::is_empty(path, unknown);
+  });
+  return largest_of_ranks(is_found ? 1 : 0) > 0;
+}
+
 void expect_room(const Mesh& mesh, double bytes) {
   if (!std::is_same_v<ExecutionSpace, Kokkos::DefaultHostExecutionSpace>) return;  // a GPU refuses by itself
   const double room = -largest_of_ranks(-static_cast<double>(placement(mesh.comm()).free_memory)) * mesh.size();

@@ -12,6 +12,9 @@ std::string shared_text(const std::string& path);
 /// Throws if an output cannot be written, or would overwrite an input or another output.
 void expect_apart(const std::vector<std::string>& outputs, const std::vector<std::optional<std::string>>& inputs);
 
+/// Whether rank 0 has a file at a path, other than an empty one.
+bool is_there(const std::string& path);
+
 /// Throws if the nodes lack the memory for so many bytes, shared evenly among the ranks. The system would grant them,
 /// and then kill the run.
 void expect_room(const Mesh& mesh, double bytes);

@@ -2,6 +2,7 @@
 #include "doctor/checks.hpp"
 
 #include <filesystem>
+#include <fstream>
 #include <random>
 
 namespace kshard::doctor {
@@ -93,7 +94,23 @@ std::string check_halos(const Setup& setup) {
   return fmt::format("ghosts at {:.1f} GB/s per rank", rate_of(bytes, [&] { fill_halo(large); }));
 }
 
+/// The ranks that do not find a file that rank 0 has just made in the folder.
+int count_ranks_apart(const Setup& setup) {
+  const app::ScratchFile file(setup.mesh, setup.folder);
+  app::on_first_rank([&] {
+    if (!std::ofstream(file.path())) throw Error(fmt::format("cannot write to '{}'", setup.folder));
+  });
+  int apart = std::ifstream(file.path()) ? 0 : 1;
+  MPI_Allreduce(MPI_IN_PLACE, &apart, 1, MPI_INT, MPI_SUM, setup.mesh.comm());
+  return apart;
+}
+
 std::string check_files(const Setup& setup, io::Mode mode) {
+  const bool is_parallel = mode == io::Mode::parallel;
+  if (const int apart = is_parallel ? count_ranks_apart(setup) : 0; apart > 0) {
+    return fmt::format("not available: '{}' is not shared, as {} of {} ranks have another folder there than rank 0",
+                       setup.folder, apart, setup.mesh.size());
+  }
   const app::ScratchFile file(setup.mesh, setup.folder);
   const Index n = std::min<Index>(setup.square_side(), 16384);
   const auto a = arange<double, 2>({n, n}, partitioned(setup.mesh));
@@ -107,7 +124,8 @@ std::string check_files(const Setup& setup, io::Mode mode) {
   });
   expect("load", back, 0, numbered(a.shape()));
   const double gigabytes = 8e-9 * static_cast<double>(a.size());
-  return fmt::format("written at {:.2f} and read at {:.2f} GB/s in all", gigabytes / writing, gigabytes / reading);
+  return fmt::format("written at {:.2f} and read at {:.2f} GB/s in all{}", gigabytes / writing, gigabytes / reading,
+                     is_parallel ? "; all ranks share the folder" : "");
 }
 
 /// Each particle moves half the box and half a cell along an axis that is cut, and paints the number of its node.

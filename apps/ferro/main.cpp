@@ -28,7 +28,7 @@ class Simulation {
       : options_(options),
         schedule_(options.schedule),
         mesh_(mesh),
-        run_(mesh, options.run, options.settings()),
+        run_(mesh, options.run, options.settings(), {"from", "start_strain"}),
         crystal_(options.model, options.shape(), mesh),
         dynamics_(crystal_, options.integrator, random::key(options.seed)) {}
 
@@ -44,11 +44,24 @@ class Simulation {
   }
 
  private:
+  static std::string snapshot(Index step) { return fmt::format("snapshots/{}", step); }
+
+  bool has_snapshot(Index step) const { return options_.snapshot_every && step % *options_.snapshot_every == 0; }
+
+  std::vector<std::string> snapshots_of_steps(Index first, Index last) const {
+    std::vector<std::string> groups;
+    for (Index step = first + 1; step <= last; ++step) {
+      if (has_snapshot(step)) groups.push_back(snapshot(step));
+    }
+    return groups;
+  }
+
   /// Returns the number of steps that are already done.
   Index begin() {
     set_start();  // before the output is touched, since the file may be bad
     const auto checkpoint =
-        run_.begin([&](const Dims& shape) { return shape.rank() == 4 ? field_sharding(mesh_) : replicated(mesh_); });
+        run_.begin({[&](const Dims& shape) { return shape.rank() == 4 ? field_sharding(mesh_) : replicated(mesh_); },
+                    [&](Index first, Index last) { return snapshots_of_steps(first, last); }});
     if (checkpoint) {
       restore(crystal_.positions, checkpoint->arrays.subtree("positions"));
       restore(dynamics_.velocities, checkpoint->arrays.subtree("velocities"));
@@ -105,9 +118,9 @@ class Simulation {
     if (step % options_.sample_every == 0 || step % schedule_.steps == 0) {
       run_.phases().time("samples", [&] { record_.add(step, dynamics_.sample()); });
     }
-    if (options_.snapshot_every && step % *options_.snapshot_every == 0) {
+    if (has_snapshot(step)) {
       run_.write([&](io::File& file) {
-        const std::string group = fmt::format("snapshots/{}", step);
+        const std::string group = snapshot(step);
         save(file, group + '/', crystal_.positions);
         file.set_attributes(group, {{"time", static_cast<double>(step) * options_.integrator.dt},
                                     {"set_temperature", schedule_.temperature(step)}});

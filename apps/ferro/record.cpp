@@ -20,12 +20,14 @@ void save_column(io::File& file, const Mesh& mesh, const std::string& name, cons
   using Value = decltype(of(items[0]));
   std::vector<Value> column(items.size());
   std::transform(items.begin(), items.end(), column.begin(), of);
+  io::SaveOptions options;
+  options.replace = true;  // a run that has blown up has left a shorter one
   if constexpr (std::is_same_v<Value, double>) {
-    file.save(name, app::array_of(mesh, column));
+    file.save(name, app::array_of(mesh, column), options);
   } else {
     const HostView<const double, 2> rows(reinterpret_cast<const double*>(column.data()), column.size(),
                                          std::extent_v<decltype(Value::values)>);
-    file.save(name, scatter(rows, 0, replicated(mesh)));
+    file.save(name, scatter(rows, 0, replicated(mesh)), options);
   }
 }
 

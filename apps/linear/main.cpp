@@ -14,6 +14,7 @@ struct Options {
   std::optional<Index> batch;
   bool no_bias = false;
   std::optional<std::string> output;
+  bool overwrites = false;
 };
 
 /// Only what is printed is gathered.
@@ -40,7 +41,7 @@ void apply(const Options& options, const nn::Linear<float>& layer, const Array<f
   say("x: {}\ny: {}\n", visualize(x), visualize(y));
   print_values(y, "y");
   if (!options.output) return;
-  io::save(*options.output, "y", y);
+  app::save_result(*options.output, "y", y.erased(), options.overwrites);
   say("\nsaved dataset 'y' of {}\n", *options.output);
 }
 
@@ -70,5 +71,6 @@ int main(int argc, char** argv) {
   line.add("--batch", options.batch, 0, "Apply it to so many rows, instead of a vector");
   line.add_switch("--no-bias", options.no_bias, "Leave out the bias");
   line.add("--output", options.output, "FILE", "An HDF5 file for the result, as dataset y");
+  line.add_switch("--overwrite", options.overwrites, "Replace a dataset y that the file has already");
   return kshard::app::run_program(argc, argv, line, [&] { return kshard::linear::run_layer(options); });
 }

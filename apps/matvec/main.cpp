@@ -20,6 +20,7 @@ struct Options {
   std::optional<std::string> mesh;
   std::optional<std::string> spec;
   std::optional<std::string> output;
+  bool overwrites = false;
 };
 
 /// The mesh has by default the axes that the spec names, and the spec by default cuts the columns over all of the mesh.
@@ -115,7 +116,7 @@ int multiply(const Options& options) {
   say("check     {}: against sums in double, the worst row is off by {:.2g} roundings (limit {})\n",
       is_right ? "passed" : "FAILED", error, limit);
   if (is_right && options.output) {
-    io::save(*options.output, "y", y);
+    app::save_result(*options.output, "y", y.erased(), options.overwrites);
     say("saved     dataset 'y' of {}\n", *options.output);
   }
   say("memory    largest shard {}, largest peak on the host {}\n", bytes_text(shard_bytes),
@@ -141,6 +142,7 @@ int main(int argc, char** argv) {
   line.add("--spec", options.spec, "SPEC", "As in x,y. By default the columns are cut over all ranks");
   line.add("--repeats", options.repeats, 1, "How many products to time");
   line.add("--output", options.output, "FILE", "An HDF5 file for the result, as dataset y");
+  line.add_switch("--overwrite", options.overwrites, "Replace a dataset y that the file has already");
   return kshard::app::run_program(argc, argv, line, [&] {
     return options.dtype == "f32" ? kshard::matvec::multiply<float>(options)
                                   : kshard::matvec::multiply<double>(options);

@@ -16,7 +16,7 @@ class Simulation {
   Simulation(const Options& options, const Mesh& mesh)
       : options_(options),
         sharding_(partitioned(mesh)),
-        run_(mesh, options.run, options.settings(mesh)),
+        run_(mesh, options.run, options.settings(mesh), {"snapshots"}),
         gravity_(options.shape(), sharding_),
         set_(options.shape(), sharding_) {}
 
@@ -26,8 +26,10 @@ class Simulation {
     const app::Stepper stepper{[&](Index step) { advance(step); }, [&] { return particles::to_tree(set_); },
                                [&] { return fmt::format("a = {:.4f}", now()); }};
     if (run_.loop(step_, options_.steps, stepper)) {
-      run_.finish(options_.steps, stepper, [&](io::File& file) { write_fields(file, "", set_, now()); });
-      draw_density();
+      run_.finish(options_.steps, stepper, [&](io::File& file) {
+        write_fields(file, "", set_, now());
+        draw_density();  // before the run counts as complete
+      });
     }
     run_.phases().report();
   }
@@ -35,8 +37,22 @@ class Simulation {
  private:
   double now() const { return options_.time_after(step_); }
 
+  static std::string snapshot(std::size_t number) { return fmt::format("snapshots/{}", number); }
+
+  std::vector<std::string> snapshots_of_steps(Index first, Index last) const {
+    std::vector<std::string> groups;
+    for (std::size_t i = 0; i < options_.snapshots.size(); ++i) {
+      const double a = options_.snapshots[i];
+      if ((first < 0 || a > options_.time_after(first)) && a <= options_.time_after(last))
+        groups.push_back(snapshot(i));
+    }
+    return groups;
+  }
+
   void begin() {
-    const auto checkpoint = run_.begin([&](const Dims& /*shape*/) { return particles::by_rows(sharding_.mesh()); });
+    const auto checkpoint =
+        run_.begin({[&](const Dims& /*shape*/) { return particles::by_rows(sharding_.mesh()); },
+                    [&](Index first, Index last) { return snapshots_of_steps(first, last); }, options_.png});
     run_.write([&](io::File& file) {
       file.save("linear_spectrum/k", app::array_of(sharding_.mesh(), options_.spectrum.k));
       file.save("linear_spectrum/power", app::array_of(sharding_.mesh(), options_.spectrum.power));
@@ -77,7 +93,7 @@ class Simulation {
       if (a <= after || a > until) continue;
       const particles::Set<T> copy = set_.clone();
       leap(copy, a);
-      run_.write([&](io::File& file) { write_fields(file, fmt::format("snapshots/{}", i), copy, a); });
+      run_.write([&](io::File& file) { write_fields(file, snapshot(i), copy, a); });
     }
   }
 

@@ -116,6 +116,14 @@ void Exchange::lend_buffers(std::byte* for_sends, std::byte* for_receives) {
   receives_.window.lend(for_receives);
 }
 
+bool Exchange::divert_to(Sink sink) {
+  const bool is_one_span =
+      locals_.empty() && receives_.streams.size() == 1 && receives_.streams.front().is_contiguous();
+  if (!is_one_span || receives_.flows.empty()) return false;
+  receives_.flows.front().divert_to(std::move(sink));
+  return true;
+}
+
 Index Exchange::workspace_bytes(Stream::Role role, bool all_at_once) const {
   const Side& side = role == Stream::Role::send ? sends_ : receives_;
   return side.window.workspace_bytes(side.by_mpi(all_at_once), all_at_once);

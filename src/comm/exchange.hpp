@@ -36,6 +36,10 @@ class Exchange final : public Operation, public std::enable_shared_from_this<Exc
   void prepare(bool all_at_once);
   void lend_buffers(std::byte* for_sends, std::byte* for_receives);
 
+  /// If all that the target gets is one span through the ring, hands that to `sink` instead, and returns true. It is
+  /// for runs that are not `all_at_once`.
+  bool divert_to(Sink sink);
+
   /// Collective, and waits for nobody. With `all_at_once` it packs and posts everything, so that MPI needs no further
   /// calls to deliver it; the workspace is then as large as the messages. Failure aborts the job.
   ///

@@ -4,8 +4,12 @@
 #include "comm/stream.hpp"
 
 #include <chrono>
+#include <functional>
 
 namespace kshard::detail {
+
+/// Takes some bytes that have arrived, and their offset in the target, in place of the target itself.
+using Sink = std::function<void(Index offset, const std::byte* data, Index bytes)>;
 
 /// Passes one stream through one end of a pipe, a slot at a time.
 class RingFlow {
@@ -17,6 +21,9 @@ class RingFlow {
     ticket_ = pipe_->reserve(ceil_div(stream_->bytes(), chunk_bytes_));
     offset_ = 0;
   }
+
+  /// For a contiguous stream that is received.
+  void divert_to(Sink sink) { sink_ = std::move(sink); }
 
   bool is_done() const { return offset_ == stream_->bytes(); }
 
@@ -31,7 +38,8 @@ class RingFlow {
       fill(packer, slot, end);
       pipe_->mark_filled(ticket_++);
     } else {
-      packer.unpack(*stream_, offset_, end, slot);
+      sink_ ? sink_(stream_->parts.front().block.target + offset_, slot, end - offset_)
+            : packer.unpack(*stream_, offset_, end, slot);
       pipe_->mark_emptied(ticket_++);
     }
     offset_ = end;
@@ -54,6 +62,7 @@ class RingFlow {
   Index offset_;
   Index ticket_ = 0;
   Stream::Role role_;
+  Sink sink_;
 };
 
 }  // namespace kshard::detail

@@ -1,15 +1,28 @@
 #pragma once
 
-// What saving needs of the file system, whatever the format. Failures are an `Error` with the path and the system's
-// cause.
+// What saving needs of the file system, whatever the format.
 
+#include <kshard/core/error.hpp>
 #include <kshard/core/index.hpp>
 
+#include <sys/stat.h>
+
+#include <cerrno>
 #include <filesystem>
-#include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 
 namespace kshard::detail {
+
+/// A file could not be got at, which says nothing about what it holds.
+class AccessError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws an `AccessError` with the system's cause.
+[[noreturn]] void fail_on_file(std::string_view doing, const std::string& path, int error = errno);
 
 /// Throws unless the path is a regular file that may be read, and if asked written.
 void expect_access(const std::string& path, bool to_write);
@@ -17,62 +30,50 @@ void expect_access(const std::string& path, bool to_write);
 /// Whether saving to a path starts a file, because nothing or an empty file is there.
 bool is_vacant(const std::string& path);
 
-/// Holds room at the end of a file. HDF5 ruins a file's older datasets if a write to it runs out of room.
-class Reservation {
- public:
-  /// `shown` is the path for messages.
-  Reservation(const std::filesystem::path& file, Index bytes, const std::string& shown);
-  Reservation(const Reservation&) = delete;
-  Reservation& operator=(const Reservation&) = delete;
+/// Where a file that is written through `path` ends up, even if it is a link to nothing yet.
+std::filesystem::path real_path(const std::string& path);
 
-  /// Gives back the room that was not used.
-  ~Reservation();
+/// The hidden name beside a file that kshard keeps for one purpose, such as "lock".
+std::filesystem::path hidden_beside(const std::filesystem::path& file, std::string_view purpose);
+
+/// A file's device and inode.
+using FileIdentity = std::pair<dev_t, ino_t>;
+
+/// An open file. Every failure is an `AccessError`.
+class Descriptor {
+ public:
+  /// `flags` are those of POSIX's `open`, and `shown` is the path for messages.
+  Descriptor(const std::filesystem::path& file, int flags, std::string shown);
+  Descriptor(Descriptor&& other) noexcept
+      : number_(std::exchange(other.number_, -1)), shown_(std::move(other.shown_)) {}
+  Descriptor& operator=(Descriptor&&) = delete;
+  ~Descriptor();
+
+  int number() const { return number_; }
+  const std::string& shown() const { return shown_; }
+  struct stat status() const;
+  Index size() const { return status().st_size; }
+  FileIdentity identity() const;
+
+  /// Returns how many bytes there were before the end of the file.
+  Index read(Index offset, void* data, Index bytes) const;
+
+  /// The same bytes as a string, which is shorter at the end of the file.
+  std::string read(Index offset, Index bytes) const;
+
+  void write(Index offset, const void* data, Index bytes) const;
+  void write(Index offset, std::string_view bytes) const;
+  void resize(Index bytes) const;
+
+  /// Throws unless the file can grow by so much, and holds the room until `resize` where the file system can.
+  void reserve(Index bytes) const;
+
+  /// Returns once all that was written is on the disk.
+  void sync() const;
 
  private:
-  int descriptor_;
-};
-
-/// Refuses a second writer of a path within the process. HDF5's locks would let it in, and if it replaced the file, the
-/// first would go on writing to one that has no name.
-class WriteClaim {
- public:
-  explicit WriteClaim(const std::string& path);
-  WriteClaim(const WriteClaim&) = delete;
-  WriteClaim& operator=(const WriteClaim&) = delete;
-  ~WriteClaim();
-
- private:
-  static std::set<std::filesystem::path>& claimed();
-
-  std::filesystem::path path_;
-};
-
-/// A temporary file that takes the place of `path` when it is whole, and is removed if it never is.
-class Replacement {
- public:
-  explicit Replacement(const std::string& path);
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
-  ~Replacement();
-
-  /// Whether a name in a folder is that of a temporary file, for one whose name starts with `prefix`.
-  static bool is_temporary_for(std::string_view name, std::string_view prefix);
-
-  const std::filesystem::path& temporary() const { return temporary_; }
-
-  /// Makes a text the whole of it.
-  void write(std::string_view text) const;
-
-  /// Starts from the bytes of the file that is to be replaced.
-  void copy_original() const;
-
-  /// Syncs it to the disk, and renames it.
-  void commit();
-
- private:
+  int number_;
   std::string shown_;
-  std::filesystem::path target_;
-  std::filesystem::path temporary_;
 };
 
 }  // namespace kshard::detail

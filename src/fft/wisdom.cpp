@@ -1,6 +1,6 @@
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
-#include "core/files.hpp"
+#include "core/replacement.hpp"
 #include "fft/vendor.hpp"
 
 #include <kshard/fft/wisdom.hpp>

@@ -63,7 +63,7 @@ h5::Id Blueprint::create(Store& store, bool of_zeros) const {
   const h5::Id properties(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_obj_track_times(properties, false);  // so that the same array gives the same bytes
   if (chunks_.rank() == 0) {
-    H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY);  // MPI-IO needs to know where the elements go
+    H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY);  // parallel writers need to know where the elements go
     H5Pset_fill_time(properties, of_zeros ? H5D_FILL_TIME_ALLOC : H5D_FILL_TIME_NEVER);
   } else {
     H5Pset_chunk(properties, chunks_.rank(), h5::sizes(chunks_).data());

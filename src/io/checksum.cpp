@@ -1,3 +1,5 @@
+#include "io/checksum.hpp"
+
 #include <kshard/array/reduce.hpp>
 #include <kshard/io/checkpoints.hpp>
 
@@ -29,22 +31,28 @@ struct HashElement {
 };
 
 template <class Word>
-std::uint64_t checksum_in(const AnyArray& array) {
+std::uint64_t checksum_in(const AnyArray& array, const Operand<Counter>& indices) {
   const Strided& cells = array.state().interior;
   Operand<Counter> bytes{{0}, cells.strides};
   for (int d = 0; d < array.rank(); ++d) bytes.strides[d] *= cells.type.bytes;
   const HashElement<Word> hash{cells.data, cells.type.bytes / Index{sizeof(Word)}};
-  return accumulate("checksum", array.mesh(), array.layout(), Sum(),
-                    element_loop(cells.extents, hash, bytes, flat_indices(array)));
+  return accumulate("checksum", array.mesh(), array.layout(), Sum(), element_loop(cells.extents, hash, bytes, indices));
 }
 
 }  // namespace
+
+std::uint64_t checksum_of_part(const AnyArray& array, Index first, const Dims& strides) {
+  for (int d = 0; d < array.rank(); ++d) first += array.box().lo[d] * strides[d];
+  const Operand<Counter> indices{{first}, strides};
+  const Index bytes = array.element_type().bytes;
+  if (bytes % 8 == 0) return checksum_in<std::uint64_t>(array, indices);
+  return bytes % 4 == 0 ? checksum_in<std::uint32_t>(array, indices) : checksum_in<std::uint8_t>(array, indices);
+}
+
 }  // namespace detail
 
 std::uint64_t io::checksum(const AnyArray& array) {
-  const Index bytes = array.element_type().bytes;
-  if (bytes % 8 == 0) return detail::checksum_in<std::uint64_t>(array);
-  return bytes % 4 == 0 ? detail::checksum_in<std::uint32_t>(array) : detail::checksum_in<std::uint8_t>(array);
+  return detail::checksum_of_part(array, 0, detail::row_major_strides(array.shape()));
 }
 
 }  // namespace kshard

@@ -6,14 +6,19 @@ namespace kshard {
 
 void detail::FileState::change(std::string_view call, FunctionRef<void()> f) {
   const h5::Silence silence;
+  const bool is_outermost = depth++ == 0;
+  if (is_outermost) has_failed = false;
   try {
     f();
-    on_root(call, [&] { store->end_change(true); });
-  } catch (const Error&) {
+    if (has_failed) fail("{}: an earlier call of the transaction has failed", call);
+    if (is_outermost) on_root(call, [&] { store->commit(); });
+  } catch (...) {
     has_failed = true;
-    if (is_root()) failure_of([&] { store->end_change(false); });  // the first cause is the one to tell
+    --depth;
+    if (is_outermost && is_root()) failure_of([&] { store->roll_back(); });  // the first cause is the one to tell
     throw;
   }
+  --depth;
 }
 
 namespace io {
@@ -25,9 +30,10 @@ namespace h5 = detail::h5;
 void drop(std::unique_ptr<detail::FileState>& state) {
   if (!state || !state->store) return;
   const h5::Silence silence;
-  if (!state->has_failed && std::uncaught_exceptions() == state->exceptions) {
+  if (std::uncaught_exceptions() == state->exceptions) {
     if (const auto cause = detail::failure_of([&] { state->store->close(); })) {
-      fmt::print(stderr, "kshard: warning: {}\n", *cause);
+      state.reset();
+      detail::abort_job("close: " + *cause);
     }
   }
   state.reset();
@@ -61,14 +67,20 @@ detail::FileState& File::state() const {
 
 void File::close() {
   state().check("close", "the file");
+  if (state_->depth > 0) detail::fail("close: the file is within a transaction");
   const std::unique_ptr<detail::FileState> closing = std::move(state_);
   const h5::Silence silence;
   std::optional<detail::Store>& store = closing->store;
-  closing->on_root("close", [&] {
+  detail::network_of(closing->mesh).all().agree_with(0, "close", [&] {
     const auto cause = detail::failure_of([&] { store->close(); });
     store.reset();
     if (cause) throw Error(*cause);
   });
+}
+
+void File::transaction(const std::function<void()>& calls) {
+  state().check("transaction", "the file");
+  state_->change("transaction", calls);
 }
 
 std::vector<DatasetInfo> File::datasets() const {
@@ -103,11 +115,18 @@ void File::set_attributes(const std::string& object, const Attributes& attribute
   const auto write = [&] {
     detail::Store& store = *state_->store;
     for (const auto& [name, attribute] : attributes) h5::expect_storable(name, attribute);
-    store.begin_change(static_cast<Index>(attributes.size()) << 16);
+    store.begin_change(0);
     const h5::Id target = h5::open_or_make_group(store.id(), object);
+    store.expect_own(target, object);
     for (const auto& [name, attribute] : attributes) h5::write_attribute(target, name, attribute);
   };
   state_->change(call, [&] { state_->on_root(call, write); });
+}
+
+WriteLock::WriteLock(const Mesh& mesh, const std::string& path) {
+  const detail::FileState file{mesh, path};
+  file.check("WriteLock", "the file");
+  file.on_root("WriteLock", [&] { lock_ = detail::PathLock::acquire(path); });
 }
 
 }  // namespace io

@@ -20,7 +20,7 @@ struct FileState {
   void on_root(std::string_view call, FunctionRef<void()> f) const {
     network_of(mesh).all().agree_with(0, call, [&] {
       const h5::Silence silence;
-      f();
+      store ? store->checked(f) : f();
     });
   }
 
@@ -33,12 +33,14 @@ struct FileState {
     return answer;
   }
 
-  /// Runs a collective `f` that changes the file, and then has the root keep or undo what it can.
+  /// Runs a collective `f` that changes the file, and then has the root commit, or roll back if it throws. Within
+  /// another change it leaves both to that one, which its failure makes fail.
   void change(std::string_view call, FunctionRef<void()> f);
 
   Mesh mesh;
   std::string path;
   std::optional<Store> store = {};
+  int depth = 0;  ///< Of changes.
   bool has_failed = false;
   int exceptions = std::uncaught_exceptions();
 };

@@ -32,11 +32,7 @@ void fail_with_cause(std::string_view doing) {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keep_deepest, &cause);
-  if (cause.find("unable to lock") != std::string::npos) {
-    cause += fmt::format("; {}", advice_on_locks);
-  } else if (cause.find("signature not found") != std::string::npos) {
-    cause = "it is not an HDF5 file";
-  }
+  if (cause.find("signature not found") != std::string::npos) cause = "it is not an HDF5 file";
   fail("{}: {}", doing, cause);
 }
 
@@ -123,6 +119,13 @@ Dims shape_of(hid_t dataset) {
     shape.push_back(static_cast<Index>(std::min<hsize_t>(extents[d], std::numeric_limits<Index>::max())));
   }
   return shape;
+}
+
+void set_steps(hid_t dataset, Index count) {
+  hsize_t extents[H5S_MAX_RANK];
+  check(H5Sget_simple_extent_dims(Id(H5Dget_space(dataset)), extents, nullptr), "cannot read the shape");
+  extents[0] = static_cast<hsize_t>(count);
+  check(H5Dset_extent(dataset, extents), "cannot change the number of steps");
 }
 
 Id select(hid_t dataset, const Region& region) {

@@ -14,9 +14,6 @@
 
 namespace kshard::detail::h5 {
 
-inline constexpr std::string_view advice_on_locks =
-    "close the file in other programs, or set HDF5_USE_FILE_LOCKING=FALSE if the file system has no locks";
-
 /// Throws an `Error` with `doing` and the cause that HDF5 gives for its last failure.
 [[noreturn]] void fail_with_cause(std::string_view doing);
 
@@ -98,6 +95,9 @@ Id make_space(const Dims& shape);
 
 /// Throws past `max_rank`.
 Dims shape_of(hid_t dataset);
+
+/// Sets the extent of a dataset's first axis.
+void set_steps(hid_t dataset, Index count);
 
 /// The dataset's space, with `region` selected.
 Id select(hid_t dataset, const Region& region);

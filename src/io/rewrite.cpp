@@ -15,22 +15,6 @@ bool holds_references(hid_t object) {
          std::any_of(names.begin(), names.end(), is_reference);
 }
 
-void copy_attributes(hid_t from, hid_t to) {
-  for (const std::string& name : attribute_names(from)) {
-    if (H5Aexists(to, name.c_str()) > 0) continue;
-    const Id source(H5Aopen(from, name.c_str(), H5P_DEFAULT));
-    const Id type(H5Tcopy(Id(H5Aget_type(source))));
-    const Id space(H5Aget_space(source));
-    const Id target(H5Acreate2(to, name.c_str(), type, space, Id(H5Aget_create_plist(source)), H5P_DEFAULT),
-                    cannot_copy);
-    std::vector<std::byte> bytes(H5Tget_size(type) * static_cast<std::size_t>(H5Sget_simple_extent_npoints(space)));
-    if (bytes.empty()) continue;
-    check(H5Aread(source, type, bytes.data()), cannot_copy);
-    check(H5Awrite(target, type, bytes.data()), cannot_copy);
-    H5Dvlen_reclaim(type, space, H5P_DEFAULT, bytes.data());
-  }
-}
-
 /// For a link that only names its target.
 void copy_link(hid_t from, hid_t to, const Link& link) {
   std::vector<char> value(link.value_bytes);
@@ -43,6 +27,36 @@ void copy_link(hid_t from, hid_t to, const Link& link) {
 }
 
 }  // namespace
+
+AttributeCopies::AttributeCopies(hid_t object) {
+  for (const std::string& name : attribute_names(object)) {
+    const Id source(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+    Copy& copy = copies_.emplace_back(Copy{
+        name, Id(H5Tcopy(Id(H5Aget_type(source)))), Id(H5Aget_space(source)), Id(H5Aget_create_plist(source)), {}});
+    copy.bytes.resize(H5Tget_size(copy.type) * static_cast<std::size_t>(H5Sget_simple_extent_npoints(copy.space)));
+    if (!copy.bytes.empty()) check(H5Aread(source, copy.type, copy.bytes.data()), cannot_copy);
+  }
+}
+
+AttributeCopies::~AttributeCopies() {
+  for (Copy& copy : copies_) {
+    if (copy.bytes.empty()) continue;
+#if H5_VERSION_GE(1, 12, 0)
+    H5Treclaim(copy.type, copy.space, H5P_DEFAULT, copy.bytes.data());
+#else
+    H5Dvlen_reclaim(copy.type, copy.space, H5P_DEFAULT, copy.bytes.data());
+#endif
+  }
+}
+
+void AttributeCopies::add_to(hid_t object) const {
+  for (const Copy& copy : copies_) {
+    if (H5Aexists(object, copy.name.c_str()) > 0) continue;
+    const Id target(H5Acreate2(object, copy.name.c_str(), copy.type, copy.space, copy.properties, H5P_DEFAULT),
+                    cannot_copy);
+    if (!copy.bytes.empty()) check(H5Awrite(target, copy.type, copy.bytes.data()), cannot_copy);
+  }
+}
 
 bool is_rewritable(hid_t file) {
   const std::vector<Link> all = links_in(file, true);
@@ -57,7 +71,7 @@ void rewrite(hid_t from, hid_t to, const std::string& left_out) {
   const std::size_t end = left_out.find('/', begin);
   const Id in_utf8(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_char_encoding(in_utf8, H5T_CSET_UTF8);
-  copy_attributes(from, to);
+  AttributeCopies(from).add_to(to);
   for (const Link& link : links_in(from, false)) {
     const char* const name = link.name.c_str();
     const bool is_on_the_way = link.name == left_out.substr(begin, end - begin);

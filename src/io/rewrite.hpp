@@ -6,6 +6,29 @@
 
 namespace kshard::detail::h5 {
 
+/// An object's attributes, of whatever kinds, in memory.
+class AttributeCopies {
+ public:
+  explicit AttributeCopies(hid_t object);
+  AttributeCopies(const AttributeCopies&) = delete;
+  AttributeCopies& operator=(const AttributeCopies&) = delete;
+  ~AttributeCopies();
+
+  /// Writes those that the object lacks.
+  void add_to(hid_t object) const;
+
+ private:
+  struct Copy {
+    std::string name;
+    Id type;
+    Id space;
+    Id properties;
+    std::vector<std::byte> bytes;
+  };
+
+  std::vector<Copy> copies_;
+};
+
 /// Whether a copy would lose nothing. References between objects would not survive it.
 bool is_rewritable(hid_t file);
 

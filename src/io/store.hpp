@@ -1,61 +1,72 @@
 #pragma once
 
-#include "core/files.hpp"
+#include "core/replacement.hpp"
+#include "io/open_file.hpp"
 #include "io/types.hpp"
 
 #include <kshard/io/file.hpp>
 
 namespace kshard::detail {
 
-inline constexpr std::string_view advice_on_later_format = "use a later release";
-
-/// An HDF5 file as the one process that has it open sees it.
+/// A path's HDF5 file as the one process that has it open sees it.
 class Store {
  public:
   /// No access stands for `update`, but a new file then appears only when it is closed.
   Store(const std::string& path, std::optional<io::Access> access);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
 
-  hid_t id() const { return file_; }
+  /// The one with which this process is writing to a path, or null.
+  static Store* writer_of(const std::string& path);
+
+  hid_t id() const { return file_->id(); }
+  JournaledFile& bytes() const { return file_->bytes(); }
   const std::string& path() const { return path_; }
+  bool is_writable() const { return lock_ != nullptr; }
   std::string cannot_write() const { return "cannot write to '" + path_ + "'"; }
 
-  /// Where the bytes are for now, and whether that is a temporary file.
-  std::filesystem::path location() const { return replacement_ ? replacement_->temporary() : absolute_; }
-  bool is_temporary() const { return replacement_.has_value(); }
+  /// Where the bytes are for now.
+  std::filesystem::path location() const { return replacement_ ? replacement_->temporary() : target_; }
 
   /// Throws, with a list of what the file has, if there is no such dataset.
   h5::Id dataset(const std::string& name) const;
 
-  /// Comes before any change. Throws unless there is room for so many bytes, and for headers.
+  /// Throws if a link has led to an object of another file, which is not to be changed through this one.
+  void expect_own(hid_t object, const std::string& name) const;
+
+  /// Runs `f`. If a read or write fails meanwhile, it throws that `AccessError`, whatever `f` has made of it.
+  void checked(FunctionRef<void()> f) const;
+  bool has_failed() const { return file_->has_failed(); }
+
+  /// Comes before any change. Throws unless there is room to write so many bytes.
   void begin_change(Index bytes);
 
-  /// Removes a dataset, in a temporary copy of the file that `end_change` puts in its place. No object may be open.
+  /// Removes a dataset. Where that loses nothing, it goes on in a copy without the dataset's room, which `commit` puts
+  /// in the file's place.
   void remove(const std::string& name);
 
-  /// Ends a change that was begun, or does nothing. One that has failed in a copy leaves no trace. No object may be
-  /// open.
-  void end_change(bool has_succeeded);
+  /// These end all changes since the last of them, if there are any. Like `remove`, they need all objects closed.
+  void commit();
+  void roll_back();
 
-  /// Gives up a writer's lock on the file, or takes it again. On NFS it would block the locks that MPI-IO takes.
-  void set_locked(bool is_locked) const;
-
-  void close();
+  /// Gives a new file its name. Before that, `finish` may add to its bytes.
+  void close(FunctionRef<void(const Descriptor&)> finish = [](const Descriptor&) {});
 
  private:
   void create();
   void publish();
-  void reopen();
+  void open();
 
   std::string path_;
-  std::filesystem::path absolute_;
-  bool is_writable_;
-  bool is_copy_ = false;
+  std::filesystem::path target_;
+  bool is_changing_ = false;
 
   // In the order in which they are acquired.
-  std::optional<WriteClaim> claim_;
+  std::shared_ptr<const PathLock> lock_;
+  std::shared_ptr<OpenFile> original_;  // while `file_` is a copy of it
   std::optional<Replacement> replacement_;
-  std::optional<Reservation> reservation_;
-  h5::Id file_;
+  std::shared_ptr<OpenFile> file_;
 };
 
 }  // namespace kshard::detail

@@ -1,17 +1,21 @@
 #include "array/storage.hpp"
 #include "core/job.hpp"
+#include "io/aggregators.hpp"
 #include "io/catalog.hpp"
-#include "io/raw_file.hpp"
+#include "io/shared_span.hpp"
 #include "io/streaming.hpp"
 
 #include <kshard/core/detail/launch.hpp>
 #include <kshard/layout/detail/slabs.hpp>
+
+#include <future>
 
 namespace kshard::detail {
 namespace {
 
 /// After a failure the ranks go on without the file, until they next agree.
 constexpr Index rounds_between_agreements = 256;
+constexpr Index max_workspace = Index{32} << 20;
 
 bool is_one_span(const Region& box, const std::vector<Index>& shape) {
   int d = 0;
@@ -32,99 +36,85 @@ Region chunks_in(const Window& window) {
   return chunks;
 }
 
-/// Where long runs of the file come from one shard each, a slab is one run. Its owner can then write it in place, and
-/// any other rank while it is in cache.
-Index slab_elements(const AnyArray& array, const Window& window, const Streaming& how) {
-  const Index most = how.slab_bytes / array.element_type().bytes;
+/// The elements of a long run of the file that comes from one shard, or 0 if runs are short. With slabs of that size,
+/// nothing needs to be put together before it is written.
+Index long_run(const AnyArray& array, const Window& window) {
   Index run = 1;
   for (int d = array.rank() - 1; d >= 0; --d) {
     run *= array.layout().largest_shard()[d];
     if (!array.layout().axes(d).empty()) break;
   }
   const bool is_long = run * array.element_type().bytes >= Index{256} << 10;
-  return is_long && window.offset >= 0 && std::is_sorted(window.array_axes.begin(), window.array_axes.end()) &&
-                 !gpu_style()
-             ? std::min(run, most)
-             : most;
+  const bool is_in_order = std::is_sorted(window.array_axes.begin(), window.array_axes.end());
+  return is_long && is_in_order && window.offset >= 0 && !gpu_style() ? run : 0;
 }
 
-/// While one exists, the root holds no lock on a file that goes through MPI-IO.
-class Unlocked {
- public:
-  Unlocked(const FileState& file, bool is_raw) : store_(is_raw && file.store ? &*file.store : nullptr) {
-    if (store_ != nullptr) store_->set_locked(false);
-  }
-  Unlocked(const Unlocked&) = delete;
-  Unlocked& operator=(const Unlocked&) = delete;
-  ~Unlocked() {
-    if (store_ != nullptr) failure_of([&] { store_->set_locked(true); });
-  }
-
- private:
-  const Store* store_;
-};
-
-/// Each porter, a rank that touches the file, takes a run of consecutive slabs, one in each round. A slab is made of
-/// whole chunks, so that none is compressed twice.
+/// Each aggregator, a rank that touches the file, takes a run of consecutive slabs, one in each round. A slab is made
+/// of whole chunks, so that none is compressed twice.
 class Rounds {
  public:
-  Rounds(const FileState& file, const AnyArray& array, const Window& window, const Streaming& how, bool is_writing)
-      : array_(array),
+  Rounds(const FileState& file, const AnyArray& array, const Window& window, const Streaming& how, bool is_writing,
+         SlabAccess access)
+      : file_(file),
+        array_(array),
         window_(window),
         call_(how.call),
         is_writing_(is_writing),
-        is_raw_(how.mode == io::Mode::parallel && window.offset >= 0),
-        unlocked_(file, is_raw_),
-        root_(in_call(call_, [&] { return rank_order(file.mesh, array.mesh()); }).to_target(0)),
+        access_(access),
+        run_(long_run(array, window)),
         chunks_(chunks_in(window)),
-        slabs_(chunks_.shape(), slab_elements(array, window, how) / window.chunks.size()),
-        shares_(Cuts::even(slabs_.count(), is_raw_ ? porter_count(how) : 1)) {
-    for (int porter = 0; porter < shares_.blocks(); ++porter) {
-      if (rank_of_porter(porter) == array.mesh().rank()) me_ = porter;
-    }
+        slabs_(chunks_.shape(),
+               std::min(how.slab_bytes / type().bytes, run_ > 0 ? run_ : how.slab_bytes) / window.chunks.size()),
+        aggregators_(open(how)),
+        shares_(Cuts::even(slabs_.count(), static_cast<int>(aggregators_.size()))) {
+    const auto own = std::find(aggregators_.begin(), aggregators_.end(), team().rank());
+    if (own != aggregators_.end()) me_ = static_cast<int>(own - aggregators_.begin());
     const Index bytes = std::min(slabs_.largest() * window.chunks.size(), window.box.shape().size()) * type().bytes;
     for (Memory& buffer : buffers_) {
       buffer = allocate_everywhere(call_, array.mesh(), Space::host, me_ ? bytes : 0, bytes, "kshard::slab");
     }
-    if (is_raw_)
-      team().agree(call_, [&] {
-        if (me_) raw_.emplace(window.location, file.path, is_writing);
-      });
   }
 
   Index count() const { return shares_.longest(); }
 
   /// Starts to move the slabs of a round. As far as a few slabs of workspace allow, MPI needs no calls to finish that.
   std::shared_ptr<Exchange> start(Index round) {
-    Plan plan;
-    plan.rank = array_.mesh().rank();
-    plan.ranks = array_.mesh().size();
-    for (int porter = 0; porter < shares_.blocks(); ++porter) {
-      if (const std::optional<Region> region = slab(porter, round)) plan.append(plan_for(*region, porter), 0);
-    }
-    slab_data_[round % 2] = buffer(round).data();
-    if (is_writing_ && is_one_run_of_own(plan)) {
-      slab_data_[round % 2] = array_.state().memory.data() + plan.locals[0].source.offset * type().bytes;
-      plan.locals.clear();
-    }
-    const Route route = is_writing_ ? Route{Space::device, Space::host} : Route{Space::host, Space::device};
-    auto exchange = std::make_shared<Exchange>(array_.mesh().state().network, plan, std::vector{type()}, route);
-    const Memory& cells = array_.state().memory;
-    is_writing_ ? exchange->bind(0, cells, buffer(round)) : exchange->bind(0, buffer(round), cells);
-    exchange->start(true, Index{32} << 20);
+    std::shared_ptr<Exchange> exchange = exchange_for(plan_for(round), round);
+    exchange->start(true, max_workspace);
     return exchange;
   }
 
-  /// Writes or reads this rank's slab of a round.
-  void touch_file(Index round, SlabAccess access) {
-    const std::optional<Region> region = me_ ? slab(*me_, round) : std::nullopt;
-    std::byte* const data = is_writing_ ? slab_data_[round % 2] : buffer(round).data();
-    if (region && !failure_) {
-      failure_ = failure_of([&] {
-        if (!raw_) return access(*region, data);
-        raw_->transfer(window_.offset + bytes_before(*region), data, region->shape().size() * type().bytes);
-      });
+  /// Whether slabs are long runs that can be written from where they lie.
+  bool has_long_runs() const { return run_ > 0 && span_.offset >= 0; }
+
+  /// Moves such slabs and writes them. The writer copies neither its own nor those that come through shared memory.
+  void write_runs(Index round) {
+    Plan plan = plan_for(round);
+    const bool is_own = plan.receives.empty() && plan.locals.size() == 1 &&
+                        plan.locals[0].source.strides == plan.locals[0].target.strides;
+    std::byte* data = buffer(round).data();
+    if (is_own) {
+      data = array_.state().memory.data() + plan.locals[0].source.offset * type().bytes;
+      plan.locals.clear();
     }
+    const std::shared_ptr<Exchange> exchange = exchange_for(plan, round);
+    const auto write_part = [&](Index offset, const std::byte* part, Index bytes) {
+      attempt([&] { raw_->write(span_.offset + bytes_before(*slab(*me_, round)) + offset, part, bytes); });
+    };
+    const bool is_diverted = exchange->divert_to(write_part);
+    exchange->run();
+    if (!is_diverted) touch_file(round, data);
+  }
+
+  /// Writes or reads this rank's slab of a round.
+  void touch_file(Index round) { touch_file(round, buffer(round).data()); }
+
+  /// The same on another thread, while this one fetches the next slab from its peers or its GPU.
+  std::future<void> touch_file_meanwhile(Index round) {
+    const bool has_next = me_ && slab(*me_, round + 1);
+    // Where no thread can be had, it runs when it is awaited.
+    return std::async(has_next ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                      [this, round] { touch_file(round); });
   }
 
   bool has_failed(Index round) const { return (round + 1) % rounds_between_agreements == 0 && !team().all(!failure_); }
@@ -132,7 +122,7 @@ class Rounds {
   void end() {
     team().agree(call_, [&] {
       if (failure_) throw Error(*failure_);
-      if (raw_) raw_->close(is_writing_ && window_.is_temporary);
+      if (own_file_ && is_writing_) own_file_->sync();
     });
   }
 
@@ -141,27 +131,73 @@ class Rounds {
   const Team& team() const { return network_of(array_.mesh()).all(); }
   const Memory& buffer(Index round) const { return buffers_[round % 2]; }
 
-  static bool is_one_run_of_own(const Plan& plan) {
-    return !gpu_style() && plan.receives.empty() && plan.locals.size() == 1 &&
-           plan.locals[0].source.strides == plan.locals[0].target.strides;
-  }
-
-  int porter_count(const Streaming& how) const {
-    int wanted = how.ranks;
-    if (wanted == automatic) {
-      wanted = network_of(array_.mesh()).node().rank() == 0 ? 1 : 0;
-      call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, &wanted, 1, MPI_INT, MPI_SUM, team().comm());
+  /// Chooses the aggregators, and gives them the file unless the elements go through HDF5.
+  std::vector<int> open(const Streaming& how) {
+    const int root = in_call(call_, [&] { return rank_order(file_.mesh, array_.mesh()); }).to_target(0);
+    const Index bytes = window_.box.shape().size() * type().bytes;
+    if (window_.offset < 0 || bytes < min_shared_bytes) return {root};
+    std::vector<int> ranks{root};
+    if (how.mode == io::Mode::parallel) {
+      ranks = choose_aggregators(network_of(array_.mesh()), how.ranks, slabs_.count(), root);
     }
-    return static_cast<int>(std::clamp<Index>(slabs_.count(), 1, std::min(wanted, team().size())));
+    const bool has_others = ranks != std::vector{root};
+    if (!has_others && !(is_writing_ && run_ > 0)) return ranks;
+
+    span_ = file_.ask_root(call_, [&] {
+      return is_writing_ ? SharedSpan::to_write(*file_.store, window_.offset, bytes, has_others)
+                         : SharedSpan::to_read(*file_.store, window_.offset, bytes);
+    });
+    if (span_.offset < 0) return {root};
+    team().agree(call_, [&] {
+      if (file_.is_root()) {
+        raw_ = &file_.store->bytes().descriptor();
+      } else if (std::count(ranks.begin(), ranks.end(), team().rank()) > 0) {
+        raw_ = &own_file_.emplace(span_.open(file_.path));
+      }
+    });
+    return ranks;
   }
 
-  int rank_of_porter(int porter) const {
-    return static_cast<int>((root_ + Cuts::even(team().size(), shares_.blocks()).begin(porter)) % team().size());
+  void attempt(FunctionRef<void()> f) {
+    if (!failure_) failure_ = failure_of(f);
   }
 
-  std::optional<Region> slab(int porter, Index round) const {
-    if (shares_.begin(porter) + round >= shares_.end(porter)) return std::nullopt;
-    Region region = slabs_[shares_.begin(porter) + round];
+  void touch_file(Index round, std::byte* data) {
+    const std::optional<Region> region = me_ ? slab(*me_, round) : std::nullopt;
+    if (!region) return;
+    attempt([&] {
+      if (raw_ == nullptr) {
+        const h5::Silence silence;
+        return file_.store->checked([&] { access_(*region, data); });
+      }
+      const Index offset = span_.offset + bytes_before(*region);
+      const Index bytes = region->shape().size() * type().bytes;
+      if (is_writing_) return raw_->write(offset, data, bytes);
+      if (raw_->read(offset, data, bytes) < bytes) fail("cannot read '{}': it is truncated", raw_->shown());
+    });
+  }
+
+  std::shared_ptr<Exchange> exchange_for(const Plan& plan, Index round) const {
+    const Route route = is_writing_ ? Route{Space::device, Space::host} : Route{Space::host, Space::device};
+    auto exchange = std::make_shared<Exchange>(array_.mesh().state().network, plan, std::vector{type()}, route);
+    const Memory& cells = array_.state().memory;
+    is_writing_ ? exchange->bind(0, cells, buffer(round)) : exchange->bind(0, buffer(round), cells);
+    return exchange;
+  }
+
+  Plan plan_for(Index round) const {
+    Plan plan;
+    plan.rank = team().rank();
+    plan.ranks = team().size();
+    for (int aggregator = 0; aggregator < shares_.blocks(); ++aggregator) {
+      if (const std::optional<Region> region = slab(aggregator, round)) plan.append(plan_for(*region, aggregator), 0);
+    }
+    return plan;
+  }
+
+  std::optional<Region> slab(int aggregator, Index round) const {
+    if (shares_.begin(aggregator) + round >= shares_.end(aggregator)) return std::nullopt;
+    Region region = slabs_[shares_.begin(aggregator) + round];
     for (int d = 0; d < region.lo.rank(); ++d) {
       region.lo[d] = std::max((chunks_.lo[d] + region.lo[d]) * window_.chunks[d], window_.box.lo[d]);
       region.hi[d] = std::min((chunks_.lo[d] + region.hi[d]) * window_.chunks[d], window_.box.hi[d]);
@@ -176,8 +212,9 @@ class Rounds {
     return elements * type().bytes;
   }
 
-  Plan plan_for(const Region& region, int porter) const {
-    const Layout layout = Layout::on_one_rank(region.shape(), team().size(), rank_of_porter(porter));
+  Plan plan_for(const Region& region, int aggregator) const {
+    const Layout layout =
+        Layout::on_one_rank(region.shape(), team().size(), aggregators_[static_cast<std::size_t>(aggregator)]);
     const Storage slab{layout, Dims::filled(layout.rank(), 0)};
     IndexMap map;
     for (int d = 0; d < layout.rank(); ++d) {
@@ -188,20 +225,22 @@ class Rounds {
                        : plan_transfer(slab, storage_of(array_), inverse(map), team().rank());
   }
 
+  const FileState& file_;
   const AnyArray& array_;
   const Window& window_;
   std::string_view call_;
   bool is_writing_;
-  bool is_raw_;
-  Unlocked unlocked_;
-  int root_;
+  SlabAccess access_;
+  Index run_;
   Region chunks_;
   Slabs slabs_;
+  SharedSpan span_;
+  std::optional<Descriptor> own_file_;
+  const Descriptor* raw_ = nullptr;  // that one or the root's, unless the elements go through HDF5
+  std::vector<int> aggregators_;
   Cuts shares_;
   std::optional<int> me_;
   Memory buffers_[2];
-  std::byte* slab_data_[2] = {};  // to write: in a buffer, or in the array itself
-  std::optional<RawFile> raw_;
   std::optional<std::string> failure_;
 };
 
@@ -210,7 +249,7 @@ class Rounds {
 Window window_of(const Store& store, hid_t dataset, const ElementType& type, const Region& box,
                  const Dims& array_axes) {
   const io::DatasetInfo info = h5::describe(dataset, "");
-  Window window{box, array_axes, Dims::filled(box.lo.rank(), 1), -1, store.location(), store.is_temporary()};
+  Window window{box, array_axes, Dims::filled(box.lo.rank(), 1)};
   for (std::size_t d = 0; d < info.chunks.size(); ++d) window.chunks[static_cast<int>(d)] = info.chunks[d];
   const bool is_own_type = H5Tequal(h5::Id(H5Dget_type(dataset)), h5::type_for(type)) > 0;
   if (!info.chunks.empty() || H5Dget_storage_size(dataset) == 0 || !is_own_type || !is_one_span(box, info.shape))
@@ -234,22 +273,26 @@ void expect_valid(const Streaming& how) {
 
 void stream_out(const FileState& file, const AnyArray& array, const Window& window, const Streaming& how,
                 SlabAccess access) {
-  Rounds rounds(file, array, window, how, true);
-  std::shared_ptr<Exchange> next = rounds.start(0);
+  Rounds rounds(file, array, window, how, true, access);
+  if (!rounds.has_long_runs()) rounds.start(0)->finish();
   for (Index round = 0; round < rounds.count() && !rounds.has_failed(round); ++round) {
-    std::exchange(next, rounds.start(round + 1))->finish();
-    rounds.touch_file(round, access);
+    if (rounds.has_long_runs()) {
+      rounds.write_runs(round);
+    } else {
+      std::future<void> writing = rounds.touch_file_meanwhile(round);
+      rounds.start(round + 1)->finish();
+      writing.get();
+    }
   }
-  next->finish();
   rounds.end();
 }
 
 void stream_in(const FileState& file, const AnyArray& array, const Window& window, const Streaming& how,
                SlabAccess access) {
-  Rounds rounds(file, array, window, how, false);
+  Rounds rounds(file, array, window, how, false, access);
   std::shared_ptr<Exchange> last;
   for (Index round = 0; round < rounds.count() && !rounds.has_failed(round); ++round) {
-    rounds.touch_file(round, access);
+    rounds.touch_file(round);
     if (const auto earlier = std::exchange(last, rounds.start(round))) earlier->finish();
   }
   if (last) last->finish();

@@ -14,10 +14,8 @@ struct Window {
 
   /// If the box is one span of the file, in the array's own type: where it begins. Otherwise negative.
   Index offset = -1;
-  std::string location;
-  bool is_temporary = false;
 
-  void pass_to(Parcel& parcel) { parcel(box, array_axes, chunks, offset, location, is_temporary); }
+  void pass_to(Parcel& parcel) { parcel(box, array_axes, chunks, offset); }
 };
 
 /// On the root.
@@ -33,7 +31,8 @@ struct Streaming {
 /// Throws if an option is out of range.
 void expect_valid(const Streaming& how);
 
-/// Collective. Where MPI-IO is not used, the root's `access` writes or reads a region of the dataset.
+/// Collective. Where HDF5 is needed, the root's `access` writes or reads a region of the dataset. A write may run on
+/// another thread, beside nothing else that calls HDF5.
 using SlabAccess = FunctionRef<void(const Region&, void*)>;
 void stream_out(const FileState& file, const AnyArray& array, const Window& window, const Streaming& how,
                 SlabAccess access);

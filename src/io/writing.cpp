@@ -1,9 +1,10 @@
 // The members of `File` that write elements.
 
-#include "core/job.hpp"
 #include "io/axis_order.hpp"
 #include "io/blueprint.hpp"
 #include "io/catalog.hpp"
+#include "io/restarts.hpp"
+#include "io/rewrite.hpp"
 #include "io/streaming.hpp"
 
 #include <kshard/array/gather.hpp>
@@ -19,24 +20,23 @@ namespace h5 = detail::h5;
 
 /// An array's shape and names in the order of its dataset's axes.
 struct Outline {
-  Outline(const AnyArray& array, const SaveOptions& options, bool has_steps = false) {
-    if (has_steps) {
-      shape.push_back(1);
-      names.emplace_back();
-    }
-    for (int d = 0; d < array.rank(); ++d) {
-      const int axis = options.reverse_axes ? array.rank() - 1 - d : d;
-      shape.push_back(array.shape()[axis]);
-      names.push_back(array.names()[static_cast<std::size_t>(axis)]);
+  /// `stored` are the names of a dataset that is there already.
+  Outline(const AnyArray& array, const SaveOptions& options, bool has_steps, const AxisNames& stored = {})
+      : axes(detail::axes_by_name(detail::axes_by_position(array.rank(), options.reverse_axes, has_steps), stored,
+                                  array.names())) {
+    for (const Index axis : axes) {
+      shape.push_back(axis < 0 ? 1 : array.shape()[static_cast<int>(axis)]);
+      names.push_back(axis < 0 ? "" : array.names()[static_cast<std::size_t>(axis)]);
     }
   }
 
-  Region at(const Dims& origin) const {
+  Window window(const Store& store, hid_t dataset, const ElementType& type, const Dims& origin) const {
     Region box{origin, origin};
     for (int d = 0; d < shape.rank(); ++d) box.hi[d] += shape[d];
-    return box;
+    return window_of(store, dataset, type, box, axes);
   }
 
+  Dims axes;
   Dims shape;
   AxisNames names;
 };
@@ -52,10 +52,8 @@ struct Writing {
     detail::in_call(call, [&] { detail::expect_same_processes(file.mesh, array.mesh()); });
   }
 
-  /// On the root, `open` sets the dataset and says where the array goes. Then `done` or `undo` runs there.
-  void run(
-      detail::FunctionRef<Window(Store&)> open, detail::FunctionRef<void(Store&)> done,
-      detail::FunctionRef<void()> undo = [] {}) {
+  /// On the root, `open` sets the dataset and says where the array goes. In the end `done` runs there.
+  void run(detail::FunctionRef<Window(Store&)> open, detail::FunctionRef<void(Store&)> done) {
     const auto write = [&](const Region& slab, const void* data) {
       h5::check(H5Dwrite(dataset, h5::type_for(array.element_type()), h5::make_space(slab.shape()),
                          h5::select(dataset, slab), H5P_DEFAULT, data),
@@ -69,8 +67,7 @@ struct Writing {
           done(*file.store);
           dataset.close(file.store->cannot_write());
         });
-      } catch (const Error&) {
-        if (dataset >= 0) undo();
+      } catch (...) {
         dataset = {};
         throw;
       }
@@ -84,9 +81,24 @@ struct Writing {
   Window window;
 };
 
-void expect_type(const DatasetInfo& info, const AnyArray& array) {
-  if (info.type != array.element_type()) {
-    fail("the array is of {}, and the dataset is {}", kshard::to_string(array.element_type()), to_string(info));
+/// In either byte order.
+bool has_type(hid_t dataset, const ElementType& type) {
+  const h5::Id stored(H5Dget_type(dataset));
+  if (type.scalar == Scalar::opaque) return h5::element_type_of(stored) == type;
+  const hid_t native = H5Tget_native_type(stored, H5T_DIR_ASCEND);
+  return native >= 0 && H5Tequal(h5::Id(native), h5::type_for(type)) > 0;
+}
+
+/// Throws unless a part of the dataset can be written from the array.
+void expect_writable(const Store& store, hid_t dataset, const DatasetInfo& info, const AnyArray& array) {
+  store.expect_own(dataset, info.name);
+  if (!has_type(dataset, array.element_type())) {
+    fail("the array is of {}, and the dataset is {}{}", kshard::to_string(array.element_type()), to_string(info),
+         info.type == array.element_type() ? " in a form that kshard only reads" : "");
+  }
+  const h5::Id properties(H5Dget_create_plist(dataset));
+  if (H5Pget_layout(properties) == H5D_VIRTUAL || H5Pget_external_count(properties) > 0) {
+    fail("{} has its elements in other files; change those", to_string(info));
   }
 }
 
@@ -96,39 +108,37 @@ DatasetInfo info_with_steps(hid_t dataset, const std::string& name) {
   return info;
 }
 
-void set_steps(hid_t dataset, const DatasetInfo& info, Index count) {
-  std::vector<hsize_t> extents(info.shape.begin(), info.shape.end());
-  extents[0] = static_cast<hsize_t>(count);
-  h5::check(H5Dset_extent(dataset, extents.data()), "cannot change the number of steps");
-}
-
 }  // namespace
 
 // NOLINTBEGIN(readability-make-member-function-const): they change the file
 void File::save(const std::string& name, const AnyArray& array, const SaveOptions& options) {
   Writing writing("save", state(), name, array, options);
-  const Outline outline(array, options);
+  const Outline outline(array, options, false);
   bool is_new = true;
-  Attributes kept;
+  std::optional<h5::AttributeCopies> kept;
   const auto open = [&](Store& store) {
     const detail::Blueprint blueprint(array.element_type(), outline.shape, options);
-    h5::Id old = h5::find_dataset(store.id(), name);
-    if (const DatasetInfo info = old >= 0 ? h5::describe(old, name) : DatasetInfo(); info.has_steps) {
-      fail("{} has steps; append to it, or remove it first", to_string(info));
-    }
-    is_new = old < 0 || !blueprint.is_met_by(old) || !h5::is_in_file(old, store.id());
-    if (is_new && old >= 0) {
-      kept = h5::read_attributes(old);
+    if (h5::Id old = h5::find_dataset(store.id(), name); old >= 0) {
+      store.expect_own(old, name);
+      const DatasetInfo info = h5::describe(old, name);
+      if (info.has_steps) fail("{} has steps; append to it, or remove it first", to_string(info));
+      const bool is_alike =
+          has_type(old, array.element_type()) &&
+          std::equal(info.shape.begin(), info.shape.end(), outline.shape.begin(), outline.shape.end());
+      if (!is_alike && !options.replace) {
+        fail("'{}' has {}, and the array is {} {}; set SaveOptions::replace to discard that, or choose another name",
+             store.path(), to_string(info), kshard::to_string(array.element_type()), kshard::to_string(outline.shape));
+      }
+      is_new = !blueprint.is_met_by(old);
+      if (is_new && is_alike) kept.emplace(old);
       old = {};
-      store.remove(name);
+      is_new ? store.remove(name) : store.begin_change(detail::room_for(outline.shape, array.element_type(), {}));
     }
-    if (!is_new) store.begin_change(0);
-    writing.dataset = is_new ? blueprint.create(store, false) : std::move(old);
-    return window_of(store, writing.dataset, array.element_type(), outline.at(Dims::filled(array.rank(), 0)),
-                     detail::axes_by_position(array.rank(), options.reverse_axes, false));
+    writing.dataset = is_new ? blueprint.create(store, false) : store.dataset(name);
+    return outline.window(store, writing.dataset, array.element_type(), Dims::filled(array.rank(), 0));
   };
   writing.run(open, [&](Store& store) {
-    for (const auto& [key, attribute] : kept) h5::write_attribute(writing.dataset, key, attribute);
+    if (kept) kept->add_to(writing.dataset);
     h5::write_axis_names(writing.dataset, outline.names);
     if (is_new) h5::link(writing.dataset, store.id(), name);
   });
@@ -146,11 +156,11 @@ void File::create(const std::string& name, const ElementType& type, const Dims& 
 
 void File::save_box(const std::string& name, const AnyArray& array, const Dims& origin, const SaveOptions& options) {
   Writing writing("save_box", state(), name, array, options);
-  const Outline outline(array, options);
   const auto open = [&](Store& store) {
     writing.dataset = store.dataset(name);
     const DatasetInfo info = h5::describe(writing.dataset, name);
-    expect_type(info, array);
+    expect_writable(store, writing.dataset, info, array);
+    const Outline outline(array, options, false, info.names);
     bool fits = origin.rank() == array.rank() && info.shape.size() == outline.names.size();
     Dims touched = outline.shape;
     for (int d = 0; fits && d < origin.rank(); ++d) {
@@ -160,11 +170,8 @@ void File::save_box(const std::string& name, const AnyArray& array, const Dims& 
     if (!fits)
       fail("shape {} at {} does not lie within {}", kshard::to_string(outline.shape), kshard::to_string(origin),
            to_string(info));
-    const bool has_room = info.chunks.empty() && H5Dget_storage_size(writing.dataset) > 0;
-    if (info.chunks.empty()) touched = h5::shape_of(writing.dataset);
-    store.begin_change(has_room ? 0 : detail::room_for(touched, array.element_type(), info.chunks));
-    return window_of(store, writing.dataset, array.element_type(), outline.at(origin),
-                     detail::axes_by_position(array.rank(), options.reverse_axes, false));
+    store.begin_change(detail::room_for(touched, array.element_type(), info.chunks));
+    return outline.window(store, writing.dataset, array.element_type(), origin);
   };
   writing.run(open, [](Store& /*store*/) {});
 }
@@ -172,35 +179,30 @@ void File::save_box(const std::string& name, const AnyArray& array, const Dims& 
 Index File::append(const std::string& name, const AnyArray& array, const SaveOptions& options) {
   Writing writing("append", state(), name, array, options);
   if (array.rank() == max_rank) fail("append: a step has at most {} axes", max_rank - 1);
-  const Outline outline(array, options, true);
-  Dims origin = Dims::filled(outline.shape.rank(), 0);
+  const Outline first(array, options, true);
   bool is_new = false;
-  std::optional<DatasetInfo> before;
   const auto open = [&](Store& store) {
     writing.dataset = h5::find_dataset(store.id(), name);
     is_new = writing.dataset < 0;
-    Dims no_steps = outline.shape;
+    Dims no_steps = first.shape;
     no_steps[0] = 0;
     if (is_new) writing.dataset = detail::Blueprint(array.element_type(), no_steps, options, true).create(store, false);
     const DatasetInfo info = info_with_steps(writing.dataset, name);
-    expect_type(info, array);
+    expect_writable(store, writing.dataset, info, array);
+    const Outline outline(array, options, true, info.names);
     if (!std::equal(info.shape.begin() + 1, info.shape.end(), outline.shape.begin() + 1, outline.shape.end())) {
       fail("shape {} is not that of a step of {}", kshard::to_string(array.shape()), to_string(info));
     }
     store.begin_change(detail::room_for(outline.shape, array.element_type(), info.chunks));
-    before = info;
+    Dims origin = Dims::filled(outline.shape.rank(), 0);
     origin[0] = info.shape[0];
-    set_steps(writing.dataset, info, origin[0] + 1);
-    return window_of(store, writing.dataset, array.element_type(), outline.at(origin),
-                     detail::axes_by_position(array.rank(), options.reverse_axes, true));
+    h5::set_steps(writing.dataset, origin[0] + 1);
+    return outline.window(store, writing.dataset, array.element_type(), origin);
   };
-  const auto done = [&](Store& store) {
+  writing.run(open, [&](Store& store) {
     if (!is_new) return;
-    h5::write_axis_names(writing.dataset, outline.names);
+    h5::write_axis_names(writing.dataset, first.names);
     h5::link(writing.dataset, store.id(), name);
-  };
-  writing.run(open, done, [&] {
-    if (before) detail::failure_of([&] { set_steps(writing.dataset, *before, before->shape[0]); });
   });
   return writing.window.box.lo[0];
 }
@@ -223,8 +225,10 @@ void File::keep_steps(const std::string& name, Index count) {
     const h5::Id dataset = state_->store->dataset(name);
     const DatasetInfo info = info_with_steps(dataset, name);
     if (count < 0 || count > info.shape[0]) fail("cannot keep {} steps of {}", count, to_string(info));
+    state_->store->expect_own(dataset, name);
+    if (count < info.shape[0]) detail::Restart::expect_to_allow_dropping(info, count);
     state_->store->begin_change(0);
-    set_steps(dataset, info, count);
+    h5::set_steps(dataset, count);
   };
   state_->change("keep_steps", [&] { state_->on_root("keep_steps", shrink); });
 }

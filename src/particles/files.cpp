@@ -74,10 +74,12 @@ void save(io::File& file, const std::string& group, const Store& store, const io
   }
   if (options.reverse_axes || options.chunks) fail("particles::save: fields take neither reverse_axes nor chunks");
   const IdOrder order("particles::save", store);
-  for (const Column& column : store.columns()) file.save(path_in(group, column.name), order.arrange(column), options);
   const Dims& shape = store.layout().shape();
-  file.set_attributes(group.empty() ? "/" : group,
-                      {{"fields", names}, {"nodes", std::vector<Index>(shape.begin(), shape.end())}});
+  file.transaction([&] {
+    for (const Column& column : store.columns()) file.save(path_in(group, column.name), order.arrange(column), options);
+    file.set_attributes(group.empty() ? "/" : group,
+                        {{"fields", names}, {"nodes", std::vector<Index>(shape.begin(), shape.end())}});
+  });
 }
 
 Store load(const ElementType& real, const io::File& file, const std::string& group, const Sharding& sharding,

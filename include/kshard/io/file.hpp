@@ -5,12 +5,14 @@
 #include <kshard/io/dataset_info.hpp>
 #include <kshard/io/options.hpp>
 
+#include <functional>
 #include <memory>
 
 namespace kshard {
 namespace detail {
 struct FileState;
-}
+class PathLock;
+}  // namespace detail
 
 namespace io {
 
@@ -19,25 +21,28 @@ inline constexpr Index format_version = 1;
 
 enum class Access {
   read,
-  update,   ///< Keeps what the file has, and makes it if it is missing. Each call is flushed.
+  update,   ///< Keeps what the file has, and makes it if it is missing. What a call has written survives a kill.
   replace,  ///< Starts an empty file, which takes the place of any old one only on `close`.
 };
 
 /// An open HDF5 file. Everything here is collective, and whatever goes wrong is the same `Error` on every rank.
 ///
 /// A name may lie in groups, as in "step/10/u", which are made as needed. Arrays may be on any mesh of the same
-/// processes.
+/// processes. A call that throws, or is killed, leaves the file as it was.
 class File {
  public:
   File(const Mesh& mesh, const std::string& path, Access access = Access::read);
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
 
-  /// Closes the file without waiting for other ranks, and prints a failure. During an exception a replacement is
-  /// dropped.
+  /// Closes the file without waiting for other ranks, and ends the job if that fails. While an exception is passing, a
+  /// replacement is dropped.
   ~File();
 
   void close();
+
+  /// Runs `calls`, whose changes to this file then take effect all together or not at all.
+  void transaction(const std::function<void()>& calls);
 
   /// All datasets, in order of name.
   std::vector<DatasetInfo> datasets() const;
@@ -52,7 +57,8 @@ class File {
   /// Adds or replaces some, each of at most 32 KiB. If nothing has the name, a group is made.
   void set_attributes(const std::string& object, const Attributes& attributes);
 
-  /// Adds or replaces a dataset. Throws if there is one with steps, which only `remove` discards.
+  /// Adds a dataset, or overwrites one of the same shape and type. Throws if there is another, unless `options.replace`
+  /// is set, or one with steps, which only `remove` discards.
   template <class T, int Rank>
   void save(const std::string& name, const Array<T, Rank>& array, const SaveOptions& options = {}) {
     save(name, array.erased(), options);
@@ -80,11 +86,12 @@ class File {
   /// The same for a row of rank 0's numbers, such as the time and the energy.
   Index append(const std::string& name, const std::vector<double>& row);
 
-  /// Drops the steps from number `count` on, as a restart from an earlier checkpoint needs. For a `count` of 0 the
-  /// dataset may be missing.
+  /// Drops the steps from number `count` on. For a `count` of 0 the dataset may be missing. Throws if a restart has
+  /// found no checkpoint, or if it would drop all steps without one. `CheckpointOptions::outputs` does this for a
+  /// restart.
   void keep_steps(const std::string& name, Index count);
 
-  /// Removes a dataset, and gives its room back by way of a copy of the file.
+  /// Removes a dataset. A file of kshard's own gets its room back, by way of a copy.
   void remove(const std::string& name);
 
   /// A new array, on any sharding, with the names of the dataset's axes.
@@ -108,6 +115,16 @@ class File {
 
  private:
   std::unique_ptr<detail::FileState> state_;
+};
+
+/// While one exists, no other job can write to a path, and this one may open and close it as often as it likes. Making
+/// one is collective, and throws if another job is writing there.
+class WriteLock {
+ public:
+  WriteLock(const Mesh& mesh, const std::string& path);
+
+ private:
+  std::shared_ptr<const detail::PathLock> lock_;
 };
 
 }  // namespace io

@@ -10,7 +10,7 @@ namespace kshard::io {
 /// How elements get between the ranks and the file. The file's contents are the same either way.
 enum class Mode {
   gather,    ///< Through rank 0, which alone needs to reach the file.
-  parallel,  ///< Through several ranks, by MPI-IO. What is not one span of the file, such as chunks, is gathered still.
+  parallel,  ///< Through several ranks. What is not one span of the file, such as chunks, is gathered still.
 };
 
 struct SaveOptions {

@@ -15,8 +15,8 @@ AnyArray load(const std::string& path, const std::string& name, const ElementTyp
 
 namespace io {
 
-/// Adds or replaces the dataset `name`, which may lie in groups as in "step/10/u", and keeps the file's others. A new
-/// file appears under its name only when it is whole.
+/// As `File::save`, adds or overwrites the dataset `name`, which may lie in groups as in "step/10/u", and keeps the
+/// file's others. A new file appears under its name only when it is whole.
 template <class T, int Rank>
 void save(const std::string& path, const std::string& name, const Array<T, Rank>& array,
           const SaveOptions& options = {}) {

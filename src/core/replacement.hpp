@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/path_lock.hpp"
+
+namespace kshard::detail {
+
+/// A temporary file that takes the place of `path` when it is whole, and is removed if it never is. It has the
+/// permissions, group and extended attributes of the file that it replaces.
+class Replacement {
+ public:
+  /// Waits a few seconds for another process that is replacing the same file.
+  explicit Replacement(const std::string& path);
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement();
+
+  /// Whether it could stand in for a file in every respect: in its owner, its group, and all its names.
+  static bool can_stand_in_for(const std::filesystem::path& file);
+
+  const std::filesystem::path& temporary() const { return temporary_; }
+
+  /// Makes a text the whole of it.
+  void write(std::string_view text) const { file_.write(0, text); }
+
+  /// Syncs it to the disk, and renames it.
+  void commit();
+
+ private:
+  std::shared_ptr<const PathLock> lock_;
+  std::filesystem::path temporary_;
+  Descriptor file_;
+};
+
+}  // namespace kshard::detail

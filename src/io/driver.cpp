@@ -1,0 +1,164 @@
+#include "core/fail.hpp"
+#include "core/job.hpp"
+#include "io/driver.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#if __has_include(<H5FDdevelop.h>)
+#include <H5FDdevelop.h>
+#endif
+
+#include <limits>
+#include <set>
+
+namespace kshard::detail::h5 {
+namespace {
+
+/// A link may lead back to one of these, whose lock would keep this process out too.
+std::set<FileIdentity>& written_here() {
+  static auto& files = *new std::set<FileIdentity>;  // a static file may close at any time
+  return files;
+}
+
+Descriptor locked(Descriptor file, bool is_writable) {
+  const auto setting = environment("HDF5_USE_FILE_LOCKING");
+  const bool is_off = setting == "FALSE" || setting == "0";
+  if (is_off || (!is_writable && written_here().count(file.identity()) > 0)) return file;
+  if (flock(file.number(), (is_writable ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 || errno == ENOSYS) return file;
+  if (errno == EWOULDBLOCK) {
+    throw AccessError(fmt::format("cannot lock '{}': it is open {}; close it there, or set HDF5_USE_FILE_LOCKING=FALSE",
+                                  file.shown(), is_writable ? "elsewhere" : "for writing elsewhere"));
+  }
+  throw AccessError(fmt::format("cannot lock '{}': {}; set HDF5_USE_FILE_LOCKING=FALSE if the file system has no locks",
+                                file.shown(), std::generic_category().message(errno)));
+}
+
+struct Handle : H5FD_t {
+  std::shared_ptr<DriverFile> file;
+  haddr_t end_of_addresses = 0;
+  int descriptor = -1;
+};
+
+Handle& handle_of(H5FD_t* base) { return *static_cast<Handle*>(base); }
+const Handle& handle_of(const H5FD_t* base) { return *static_cast<const Handle*>(base); }
+
+/// Returns whether `f` has succeeded. No exception may pass through HDF5.
+bool noting_failure(DriverFile& file, FunctionRef<void()> f) {
+  std::optional<std::string> cause = failure_of(f);
+  const bool has_succeeded = !cause;
+  if (!file.failure) file.failure = std::move(cause);
+  return has_succeeded;
+}
+
+void tell_hdf5(const std::string& cause) {
+  H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_VFL, H5E_READERROR, "%s", cause.c_str());
+}
+
+H5FD_t* open_handle(const char* name, unsigned /*flags*/, hid_t access, haddr_t /*max_address*/) {
+  auto handle = std::make_unique<Handle>();
+  const auto cause = failure_of([&] {
+    // HDF5 hands on no information of the driver's to the files that it opens by itself.
+    const void* const given = H5Pget_driver_info(access);
+    handle->file = given != nullptr ? **static_cast<const std::shared_ptr<DriverFile>* const*>(given)
+                                    : std::make_shared<DriverFile>(Descriptor(name, O_RDONLY, name), false);
+    handle->descriptor = handle->file->bytes.descriptor().number();
+  });
+  if (!cause) return handle.release();
+  tell_hdf5(*cause);
+  return nullptr;
+}
+
+herr_t query_features(const H5FD_t* base, unsigned long* flags) {
+  *flags = H5FD_FEAT_AGGREGATE_METADATA | H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE |
+           H5FD_FEAT_AGGREGATE_SMALLDATA | H5FD_FEAT_DEFAULT_VFD_COMPATIBLE;
+  // With this one HDF5 looks the name up, to follow a symbolic link. A temporary file is not there yet.
+  if (base != nullptr && !handle_of(base).file->is_temporary) *flags |= H5FD_FEAT_POSIX_COMPAT_HANDLE;
+  return 0;
+}
+
+herr_t read_bytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address, size_t bytes, void* data) {
+  DriverFile& file = *handle_of(base).file;
+  const auto read = [&] { file.bytes.read(static_cast<Index>(address), data, static_cast<Index>(bytes)); };
+  if (noting_failure(file, read)) return 0;
+  tell_hdf5(*file.failure);
+  return -1;
+}
+
+herr_t write_bytes(H5FD_t* base, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t address, size_t bytes, const void* data) {
+  DriverFile& file = *handle_of(base).file;
+  const bool is_metadata = kind != H5FD_MEM_DRAW;
+  if (file.failure && !is_metadata) return 0;
+  noting_failure(file,
+                 [&] { file.bytes.write(static_cast<Index>(address), data, static_cast<Index>(bytes), is_metadata); });
+  return 0;
+}
+
+H5FD_class_t driver_class() {
+  H5FD_class_t driver{};
+#ifdef H5FD_CLASS_VERSION
+  driver.version = H5FD_CLASS_VERSION;
+  driver.value = 511;  // of those that HDF5 leaves free; nothing is written to the file under it
+#endif
+  driver.name = "kshard";
+  driver.maxaddr = std::numeric_limits<Index>::max();
+  driver.fc_degree = H5F_CLOSE_WEAK;
+  driver.fapl_size = sizeof(void*);
+  driver.open = open_handle;
+  driver.query = query_features;
+  driver.read = read_bytes;
+  driver.write = write_bytes;
+  driver.close = [](H5FD_t* base) -> herr_t {
+    delete &handle_of(base);
+    return 0;
+  };
+  driver.get_eoa = [](const H5FD_t* base, H5FD_mem_t /*kind*/) { return handle_of(base).end_of_addresses; };
+  driver.set_eoa = [](H5FD_t* base, H5FD_mem_t /*kind*/, haddr_t address) -> herr_t {
+    handle_of(base).end_of_addresses = address;
+    return 0;
+  };
+  driver.get_eof = [](const H5FD_t* base, H5FD_mem_t /*kind*/) {
+    return static_cast<haddr_t>(handle_of(base).file->bytes.size());
+  };
+  driver.get_handle = [](H5FD_t* base, hid_t /*access*/, void** descriptor) -> herr_t {
+    *descriptor = &handle_of(base).descriptor;
+    return 0;
+  };
+  driver.truncate = [](H5FD_t* base, hid_t /*transfer*/, hbool_t /*is_closing*/) -> herr_t {
+    const Handle& handle = handle_of(base);
+    handle.file->bytes.resize(static_cast<Index>(handle.end_of_addresses));
+    handle.file->superblock = static_cast<Index>(handle.base_addr);
+    return 0;
+  };
+  const H5FD_mem_t free_lists[] = H5FD_FLMAP_DICHOTOMY;
+  std::copy(std::begin(free_lists), std::end(free_lists), std::begin(driver.fl_map));
+  return driver;
+}
+
+hid_t driver_id() {
+  static const H5FD_class_t driver = driver_class();
+  static hid_t id = H5I_INVALID_HID;
+  // The program may have closed the library and opened it again.
+  if (H5Iget_type(id) != H5I_VFL) id = check(H5FDregister(&driver), "cannot register a driver with HDF5");
+  return id;
+}
+
+}  // namespace
+
+DriverFile::DriverFile(Descriptor file, bool is_writable) : bytes(locked(std::move(file), is_writable), is_writable) {
+  if (is_writable) written_here().insert(written_.emplace(bytes.descriptor().identity()));
+}
+
+DriverFile::~DriverFile() {
+  if (written_) written_here().erase(*written_);
+}
+
+Id access_to(const std::shared_ptr<DriverFile>& file) {
+  Id access(H5Pcreate(H5P_FILE_ACCESS));
+  const std::shared_ptr<DriverFile>* const given = &file;
+  check(H5Pset_driver(access, driver_id(), &given), "cannot choose a driver");
+  H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);  // the oldest format, which every reader knows
+  return access;
+}
+
+}  // namespace kshard::detail::h5

@@ -1,0 +1,98 @@
+#include "core/fail.hpp"
+#include "core/job.hpp"
+#include "core/path_lock.hpp"
+#include "io/open_file.hpp"
+
+#include <fcntl.h>
+
+namespace kshard::detail {
+namespace {
+
+std::map<FileIdentity, std::weak_ptr<OpenFile>>& writers() {
+  static auto& files = *new std::map<FileIdentity, std::weak_ptr<OpenFile>>;  // a static file may close at any time
+  for (auto at = files.begin(); at != files.end();) at = at->second.expired() ? files.erase(at) : std::next(at);
+  return files;
+}
+
+/// Applies a killed writer's log, after which other programs can read the file too. A reader can do without.
+void try_to_recover(const std::string& path) {
+  if (!JournaledFile(Descriptor(path, O_RDONLY, path), false).has_pending_writes()) return;
+  failure_of([&] {
+    const auto lock = PathLock::acquire(path);
+    const h5::DriverFile recovered(Descriptor(path, O_RDWR, path), true);
+  });
+}
+
+}  // namespace
+
+OpenFile::OpenFile(Descriptor file, bool is_writable)
+    : name_(std::filesystem::absolute(file.shown())),
+      is_writable_(is_writable),
+      file_(std::make_shared<h5::DriverFile>(std::move(file), is_writable)) {}
+
+std::shared_ptr<OpenFile> OpenFile::open(const std::string& path, bool is_writable) {
+  Descriptor descriptor(path, is_writable ? O_RDWR : O_RDONLY, path);
+  const FileIdentity identity = descriptor.identity();
+  if (const auto found = writers().find(identity); found != writers().end()) return found->second.lock();
+  if (!is_writable) try_to_recover(path);
+  std::shared_ptr<OpenFile> file(new OpenFile(std::move(descriptor), is_writable));
+  file->open_in_hdf5();
+  if (is_writable) writers()[identity] = file;
+  return file;
+}
+
+std::shared_ptr<OpenFile> OpenFile::create(const std::filesystem::path& temporary, const std::string& path) {
+  std::shared_ptr<OpenFile> file(new OpenFile(Descriptor(temporary, O_RDWR, path), true));
+  file->file_->is_temporary = true;
+  file->bytes().set_durable(false);
+  const h5::Id properties(H5Pcreate(H5P_FILE_CREATE));
+  H5Pset_obj_track_times(properties, false);
+  file->id_ = {H5Fcreate(file->name_.c_str(), H5F_ACC_TRUNC, properties, h5::access_to(file->file_)),
+               fmt::format("cannot create '{}'", path)};
+  return file;
+}
+
+void OpenFile::publish(const std::shared_ptr<OpenFile>& file) {
+  file->bytes().set_durable(true);
+  writers()[file->bytes().descriptor().identity()] = file;
+}
+
+void OpenFile::open_in_hdf5() {
+  const h5::Id access = h5::access_to(file_);
+  const hid_t id = H5Fopen(name_.c_str(), is_writable_ ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
+  if (id < 0) expect_no_failure();
+  id_ = {id, fmt::format("cannot open '{}'", bytes().descriptor().shown())};
+  // A late superblock says that a writer has the file open, and HDF5 refuses a file that a killed one has left so.
+  H5F_info2_t info{};
+  is_marked_while_open_ = is_writable_ && H5Fget_info2(id_, &info) >= 0 && info.super.version >= 3;
+}
+
+void OpenFile::close_in_hdf5() {
+  if (id_ >= 0) id_.close(fmt::format("cannot write to '{}'", bytes().descriptor().shown()));
+}
+
+void OpenFile::expect_no_failure() {
+  if (!file_->failure) return;
+  has_failed_ = true;
+  throw AccessError(*std::exchange(file_->failure, std::nullopt));
+}
+
+void OpenFile::commit() {
+  if (is_marked_while_open_) {
+    close_in_hdf5();
+  } else {
+    h5::check(H5Fflush(id_, H5F_SCOPE_LOCAL), fmt::format("cannot write to '{}'", bytes().descriptor().shown()));
+  }
+  expect_no_failure();
+  bytes().commit(file_->superblock);
+  if (id_ < 0) open_in_hdf5();
+}
+
+void OpenFile::roll_back() {
+  close_in_hdf5();
+  bytes().roll_back();
+  file_->failure.reset();
+  open_in_hdf5();
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "io/driver.hpp"
+
+namespace kshard::detail {
+
+/// An HDF5 file that changes by transactions. No object in it may be open at the end of one.
+class OpenFile {
+ public:
+  /// If this process is writing the file, the result is that writer's. What a killed writer has left is finished first,
+  /// if the file may be written.
+  static std::shared_ptr<OpenFile> open(const std::string& path, bool is_writable);
+
+  /// Starts an HDF5 file in an empty temporary one, which is to become `path`.
+  static std::shared_ptr<OpenFile> create(const std::filesystem::path& temporary, const std::string& path);
+
+  /// Comes once a temporary file has its name. From then on commits wait for the disk.
+  static void publish(const std::shared_ptr<OpenFile>& file);
+
+  hid_t id() const { return id_; }
+  JournaledFile& bytes() const { return file_->bytes; }
+
+  /// Throws an `AccessError` if a read or write has failed since the last call, whatever HDF5 has made of it.
+  void expect_no_failure();
+
+  /// Whether that has ever thrown.
+  bool has_failed() const { return has_failed_; }
+
+  void commit();
+  void roll_back();
+
+ private:
+  OpenFile(Descriptor file, bool is_writable);
+
+  void open_in_hdf5();
+  void close_in_hdf5();
+
+  std::string name_;
+  bool is_writable_;
+  bool has_failed_ = false;
+  bool is_marked_while_open_ = false;
+  std::shared_ptr<h5::DriverFile> file_;
+  h5::Id id_;
+};
+
+}  // namespace kshard::detail

@@ -1,0 +1,84 @@
+#include "core/fail.hpp"
+#include "core/job.hpp"
+#include "io/catalog.hpp"
+#include "io/series.hpp"
+#include "io/store.hpp"
+
+namespace kshard::detail {
+namespace {
+
+/// The program may have the output open.
+void with_store(const std::string& path, io::Access access, FunctionRef<void(Store&)> f) {
+  std::optional<Store> own;
+  Store* const open = Store::writer_of(path);
+  Store& store = open != nullptr ? *open : own.emplace(path, access);
+  store.checked([&] { f(store); });
+}
+
+const SeriesLengths* record_of(const std::string& path, const std::vector<SeriesLengths>& recorded) {
+  const std::string name = std::filesystem::path(path).filename();
+  const auto found = std::find_if(recorded.begin(), recorded.end(), [&](const auto& r) { return r.output == name; });
+  return found != recorded.end() ? &*found : nullptr;
+}
+
+Index steps_of(const SeriesLengths* lengths, const std::string& name) {
+  if (lengths == nullptr) return 0;
+  const auto found = std::find(lengths->names.begin(), lengths->names.end(), name);
+  return found != lengths->names.end() ? lengths->steps[static_cast<std::size_t>(found - lengths->names.begin())] : 0;
+}
+
+}  // namespace
+
+SeriesLengths measure_series(const std::string& path) {
+  SeriesLengths lengths{std::filesystem::path(path).filename(), !is_vacant(path), {}, {}};
+  if (!lengths.exists) return lengths;
+  with_store(path, io::Access::read, [&](const Store& store) {
+    for (const h5::Link& link : h5::links_in(store.id(), true)) {
+      if (link.type != H5L_TYPE_HARD || h5::kind_at(store.id(), link.name) != H5I_DATASET) continue;
+      const io::DatasetInfo info = h5::describe(store.dataset(link.name), link.name);
+      if (!info.has_steps || info.shape[0] == 0) continue;
+      lengths.names.push_back(info.name);
+      lengths.steps.push_back(info.shape[0]);
+    }
+  });
+  return lengths;
+}
+
+void expect_series(const std::vector<std::string>& paths, const std::vector<SeriesLengths>& recorded,
+                   const std::string& source) {
+  for (const std::string& path : paths) {
+    const SeriesLengths now = measure_series(path);
+    const SeriesLengths* const then = record_of(path, recorded);
+    if (then == nullptr) {
+      if (now.names.empty()) continue;
+      fail("'{}' has {} steps of '{}', but {}", path, now.steps[0], now.names[0], source);
+    }
+    if (then->exists && !now.exists)
+      fail("the output '{}' is gone, and the checkpoint does not hold what it had", path);
+    for (const std::string& name : then->names) {
+      if (steps_of(&now, name) >= steps_of(then, name)) continue;
+      fail("'{}' has {} steps of '{}', and had {} at the checkpoint; it is an older copy, or another run's", path,
+           steps_of(&now, name), name, steps_of(then, name));
+    }
+  }
+}
+
+void cut_series(const std::vector<std::string>& paths, const std::vector<SeriesLengths>& recorded) {
+  for (const std::string& path : paths) {
+    const SeriesLengths now = measure_series(path);
+    const SeriesLengths* const then = record_of(path, recorded);
+    if (now.names.empty() || (then != nullptr && then->names == now.names && then->steps == now.steps)) continue;
+    with_store(path, io::Access::update, [&](Store& store) {
+      try {
+        store.begin_change(0);
+        for (const std::string& name : now.names) h5::set_steps(store.dataset(name), steps_of(then, name));
+        store.commit();
+      } catch (const Error&) {
+        failure_of([&] { store.roll_back(); });
+        throw;
+      }
+    });
+  }
+}
+
+}  // namespace kshard::detail
