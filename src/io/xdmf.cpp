@@ -1,131 +1,194 @@
-#include "core/dispatch.hpp"
+// Decides which datasets ParaView can show, and where their values lie.
+
 #include "io/catalog.hpp"
 #include "io/file_state.hpp"
+#include "io/xdmf_series.hpp"
 
 #include <kshard/io/xdmf.hpp>
 
-namespace kshard::detail {
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+namespace kshard::detail::xdmf {
 namespace {
 
-std::string escaped(const std::string& text) {
-  std::string result;
-  for (const char letter : text) {
-    if (static_cast<unsigned char>(letter) < ' ') fail("XDMF cannot name '{}', which holds a control character", text);
-    const std::size_t special = std::string_view("&<>\"'").find(letter);
-    constexpr const char* entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"};
-    result += special == std::string_view::npos ? std::string(1, letter) : entities[special];
+/// Those of a tensor. A longer third axis is taken for one of space.
+constexpr Index most_components_in_plane = 9;
+
+constexpr std::string_view advice_on_offsets = "give the place of each in XdmfOptions::offsets";
+
+struct Dataset {
+  io::DatasetInfo info;
+  Field field;
+};
+
+/// By the stored type: the readers decode nothing, and leave conversions to HDF5.
+NumberType number_type(hid_t dataset, const io::DatasetInfo& info) {
+  h5::Id type(H5Dget_type(dataset));
+  if (H5Tget_class(type) == H5T_ENUM) type = h5::Id(H5Tget_super(type));
+  if (H5Tget_class(type) == H5T_FLOAT) return {"Float", H5Tget_size(type) <= 4 ? 4U : 8U};
+  if (H5Tget_class(type) != H5T_INTEGER)
+    fail("XDMF shows cells of one integer or real, and not those of {}", to_string(info));
+  for (const char* packing : {"scale_factor", "add_offset"}) {
+    if (H5Aexists(dataset, packing) > 0)
+      fail("XDMF cannot apply the {} of {}; load it, and save the values", packing, to_string(info));
   }
-  return result;
+  const std::size_t bytes = H5Tget_size(h5::Id(H5Tget_native_type(type, H5T_DIR_ASCEND)));
+  if (H5Tget_sign(type) != H5T_SGN_NONE) return {bytes == 1 ? "Char" : "Int", bytes};
+  // The readers' widest unsigned type has 32 bits, and saturates.
+  if (bytes == 8) return {"Float", bytes};
+  return {bytes == 1 ? "UChar" : "UInt", bytes};
 }
 
-/// Readers split a reference at the colon.
-std::string reference_part(const std::string& name) {
-  if (name.find(':') != std::string::npos) fail("XDMF cannot refer to '{}', which holds a colon", name);
-  return escaped(name);
-}
-
-std::string number_type(const io::DatasetInfo& info) {
-  if (!info.type || info.type->scalar <= Scalar::boolean || real_part(*info.type) != *info.type) {
-    fail("XDMF shows integers and reals, and not {}", to_string(info));
-  }
-  const bool is_unsigned = info.type->scalar >= Scalar::u8;
-  const char* const integer = info.type->bytes == 1 ? "Char" : "Int";
-  const std::string name = info.type->scalar >= Scalar::f32 ? "Float" : std::string(is_unsigned ? "U" : "") + integer;
-  return fmt::format(R"(NumberType="{}" Precision="{}")", name, info.type->bytes);
-}
-
-std::vector<Index> step_shape(const io::DatasetInfo& info) {
-  return {info.shape.begin() + (info.has_steps ? 1 : 0), info.shape.end()};
-}
-
-std::vector<Index> grid_of(const io::DatasetInfo& info) {
-  std::vector<Index> shape = step_shape(info);
+Dataset inspect(const Store& store, const std::string& name) {
+  const h5::Id dataset = store.dataset(name);
+  const io::DatasetInfo info = h5::describe(dataset, name);
+  const NumberType type = number_type(dataset, info);
+  const std::vector<Index> shape(info.shape.begin() + (info.has_steps ? 1 : 0), info.shape.end());
   if (shape.size() < 2 || shape.size() > 4) fail("XDMF shows fields on 2 or 3 axes, and not {}", to_string(info));
-  if (shape.size() == 4) shape.pop_back();
-  return shape;
+  if (std::count(shape.begin(), shape.end(), 0) > 0) fail("{} has no values to show", to_string(info));
+  return {info, {info.name, type, shape, info.has_steps}};
 }
 
-/// A plane is described as a grid one point thick.
-template <class T>
-std::string in_three(const char* what, std::vector<T> values, std::size_t rank, T usual) {
-  if (values.empty()) values.assign(rank, usual);
-  if (values.size() != rank) fail("the grid has {} axes, but its {} has {} numbers", rank, what, values.size());
-  values.insert(values.begin(), 3 - rank, usual);
-  return fmt::format("{}", fmt::join(values, " "));
+/// Three axes are those of a volume, unless another dataset or the options tell of a plane.
+std::size_t grid_rank(const std::vector<Dataset>& datasets, const io::XdmfOptions& options) {
+  const auto fits_plane = [](const Dataset& dataset) {
+    const std::vector<Index>& shape = dataset.field.shape;
+    return shape.size() == 2 || (shape.size() == 3 && shape[2] <= most_components_in_plane);
+  };
+  const auto solid = std::find_if_not(datasets.begin(), datasets.end(), fits_plane);
+  const auto flat = std::find_if(datasets.begin(), datasets.end(),
+                                 [](const Dataset& dataset) { return dataset.field.shape.size() == 2; });
+  if (solid == datasets.end())
+    return flat != datasets.end() || options.origin.size() == 2 || options.spacing.size() == 2 ? 2 : 3;
+  if (flat != datasets.end()) fail("{} and {} are not on one grid", to_string(flat->info), to_string(solid->info));
+  return 3;
 }
 
-std::string field_at(const io::DatasetInfo& info, const std::string& file_name, Index step) {
-  std::vector<Index> shape = step_shape(info);
-  const char* kind = "Scalar";
-  if (shape.size() == 4) kind = shape[3] == 3 ? "Vector" : "Matrix";
-  const std::string on_grid = fmt::format("{}{}", shape.size() == 2 ? "1 " : "", fmt::join(shape, " "));
-  const std::string stored = info.has_steps ? fmt::format("{}", fmt::join(info.shape, " ")) : on_grid;
-  std::string item = fmt::format(R"(<DataItem Dimensions="{}" {} Format="HDF">{}:/{}</DataItem>)", stored,
-                                 number_type(info), file_name, reference_part(info.name));
-  if (info.has_steps) {
-    const std::size_t rank = shape.size();
-    item = fmt::format(R"(<DataItem ItemType="HyperSlab" Dimensions="{7}" {1}>)"
-                       R"(<DataItem Dimensions="3 {2}" Format="XML">{3} {4} 1 {5} 1 {0}</DataItem>{6}</DataItem>)",
-                       fmt::join(shape, " "), number_type(info), rank + 1, step, fmt::join(std::vector(rank, 0), " "),
-                       fmt::join(std::vector(rank, 1), " "), item, on_grid);
+/// Shapes alone may not show that a dataset is transposed.
+void expect_one_order_of_axes(const std::vector<Dataset>& datasets) {
+  std::map<std::string, std::pair<std::size_t, const io::DatasetInfo*>> first_use;
+  for (const Dataset& dataset : datasets) {
+    const io::DatasetInfo& info = dataset.info;
+    for (std::size_t d = 0; d < dataset.field.shape.size(); ++d) {
+      const std::string& name = info.names[d + (info.has_steps ? 1 : 0)];
+      if (name.empty()) continue;
+      const auto [axis, other] = first_use.try_emplace(name, d, &info).first->second;
+      if (axis != d)
+        fail("{} and {} are not on one grid: '{}' is another axis", to_string(*other), to_string(info), name);
+    }
   }
-  return fmt::format("  <Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"Node\">\n   {}\n  </Attribute>\n",
-                     escaped(info.name), kind, item);
 }
 
-std::string describe_grid(const std::vector<io::DatasetInfo>& fields, const std::string& file_name,
-                          const io::XdmfOptions& options) {
-  if (fields.empty()) fail("there are no datasets to describe");
-  const std::vector<Index> grid = grid_of(fields.front());
+std::vector<double> checked_axes(const std::string& what, const std::vector<double>& values, std::size_t rank) {
+  if (values.size() != rank) fail("the grid has {} axes, but {} has {} numbers", rank, what, values.size());
+  if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
+    fail("{} is ({}), which is not finite", what, fmt::join(values, ", "));
+  return values;
+}
+
+/// For each dataset and axis, the cells from the origin to the first value.
+using Offsets = std::vector<std::vector<double>>;
+
+Offsets given_offsets(const std::vector<std::string>& names, std::size_t rank, const io::XdmfOptions& options) {
+  Offsets offsets;
+  for (const std::string& name : names) {
+    const auto found = options.offsets.find(name);
+    if (found == options.offsets.end()) fail("there are offsets, but none for '{}'; {}", name, advice_on_offsets);
+    offsets.push_back(checked_axes(fmt::format("the offset of '{}'", name), found->second, rank));
+  }
+  return offsets;
+}
+
+/// Along each axis the shortest datasets lie at the centres of the cells, and those with one more value at their ends.
+Offsets offsets_by_shape(const std::vector<Dataset>& datasets, std::size_t rank) {
+  Offsets offsets(datasets.size());
+  std::vector<std::size_t> even_axes;
+  for (std::size_t d = 0; d < rank; ++d) {
+    const auto [shortest, longest] =
+        std::minmax_element(datasets.begin(), datasets.end(),
+                            [&](const Dataset& a, const Dataset& b) { return a.field.shape[d] < b.field.shape[d]; });
+    const Index cells = shortest->field.shape[d];
+    if (longest->field.shape[d] - cells > 1) {
+      fail("{} and {} are not on one grid, nor on a staggered one; {}", to_string(shortest->info),
+           to_string(longest->info), advice_on_offsets);
+    }
+    if (longest->field.shape[d] == cells) even_axes.push_back(d);
+    for (std::size_t i = 0; i < datasets.size(); ++i)
+      offsets[i].push_back(datasets[i].field.shape[d] == cells ? 0.5 : 0);
+  }
+  if (even_axes.size() == rank) return {datasets.size(), std::vector(rank, 0.0)};
+
+  // Cells and faces are centred along an axis on which all agree. With edges or nodes it could as well be the ends.
+  for (std::size_t i = 0; i < datasets.size() && !even_axes.empty(); ++i) {
+    if (std::count(offsets[i].begin(), offsets[i].end(), 0.0) > 1) {
+      fail("the shapes do not tell whether {} lies at the centres or the ends of cells along axis {}; {}",
+           to_string(datasets[i].info), even_axes.front(), advice_on_offsets);
+    }
+  }
+  return offsets;
+}
+
+/// One for each staggering.
+std::vector<Grid> grids_of(const std::vector<Dataset>& datasets, const std::vector<std::string>& names,
+                           const io::XdmfOptions& options) {
+  const std::size_t rank = grid_rank(datasets, options);
+  expect_one_order_of_axes(datasets);
+  const auto origin =
+      options.origin.empty() ? std::vector(rank, 0.0) : checked_axes("its origin", options.origin, rank);
+  const auto spacing =
+      options.spacing.empty() ? std::vector(rank, 1.0) : checked_axes("its spacing", options.spacing, rank);
+  const Offsets offsets =
+      options.offsets.empty() ? offsets_by_shape(datasets, rank) : given_offsets(names, rank, options);
+
+  std::vector<Grid> grids;
+  for (std::size_t i = 0; i < datasets.size(); ++i) {
+    const Field& field = datasets[i].field;
+    Grid own{field.shape, origin, spacing, {}};
+    own.shape.resize(rank);
+    for (std::size_t d = 0; d < rank; ++d) own.origin[d] += offsets[i][d] * spacing[d];
+    const auto same = std::find_if(grids.begin(), grids.end(), [&](const Grid& grid) {
+      return grid.shape == own.shape && grid.origin == own.origin;
+    });
+    (same != grids.end() ? *same : grids.emplace_back(own)).fields.push_back(field);
+  }
+  return grids;
+}
+
+/// Those that every series has.
+Index common_steps(const std::vector<Dataset>& datasets) {
   std::optional<Index> steps;
-  for (const io::DatasetInfo& info : fields) {
-    if (grid_of(info) != grid) fail("{} and {} are not on one grid", to_string(fields.front()), to_string(info));
+  for (const auto& [info, field] : datasets) {
     if (info.has_steps) steps = std::min(steps.value_or(info.shape[0]), info.shape[0]);
   }
-  const auto count = static_cast<std::size_t>(steps.value_or(1));
-  if (!options.times.empty() && options.times.size() < count)
-    fail("there are {} steps, but {} times", count, options.times.size());
-  const std::string geometry = fmt::format(
-      R"(  <Topology TopologyType="3DCoRectMesh" Dimensions="{}"/>
-  <Geometry GeometryType="ORIGIN_DXDYDZ">
-   <DataItem Dimensions="3" NumberType="Float" Precision="8" Format="XML">{}</DataItem>
-   <DataItem Dimensions="3" NumberType="Float" Precision="8" Format="XML">{}</DataItem>
-  </Geometry>
-)",
-      in_three("shape", grid, grid.size(), Index{1}), in_three("origin", options.origin, grid.size(), 0.0),
-      in_three("spacing", options.spacing, grid.size(), 1.0));
+  return steps.value_or(0);
+}
 
-  std::string text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n<Domain>\n";
-  if (steps) text += "<Grid Name=\"steps\" GridType=\"Collection\" CollectionType=\"Temporal\">\n";
-  for (std::size_t step = 0; step < count; ++step) {
-    text += " <Grid Name=\"grid\" GridType=\"Uniform\">\n";
-    if (steps)
-      text += fmt::format("  <Time Value=\"{}\"/>\n",
-                          options.times.empty() ? static_cast<double>(step) : options.times[step]);
-    text += geometry;
-    for (const io::DatasetInfo& info : fields) text += field_at(info, file_name, static_cast<Index>(step));
-    text += " </Grid>\n";
+void write(const Store& store, const std::vector<std::string>& names, const io::XdmfOptions& options) {
+  if (names.empty()) fail("there are no datasets to describe");
+  std::vector<Dataset> datasets;
+  datasets.reserve(names.size());
+  for (const std::string& name : names) datasets.push_back(inspect(store, name));
+
+  std::filesystem::path path(store.path());
+  const Description description(path.filename(), grids_of(datasets, names, options));
+  path.replace_extension(path.extension() == ".xdmf" ? ".xdmf.xdmf" : ".xdmf");
+  if (const Index steps = common_steps(datasets); steps > 0) {
+    write_series(path, description, steps, options.times);
+  } else {
+    // Xdmf 2 crashes on a series of no steps.
+    Replacement replacement(path);
+    replacement.write(description.without_steps());
+    replacement.commit();
   }
-  return text + (steps ? "</Grid>\n" : "") + "</Domain>\n</Xdmf>\n";
 }
 
 }  // namespace
-}  // namespace kshard::detail
+}  // namespace kshard::detail::xdmf
 
 void kshard::io::write_xdmf(const File& file, const std::vector<std::string>& datasets, const XdmfOptions& options) {
   const detail::FileState& state = file.state();
   state.check("write_xdmf", fmt::format("{} datasets", datasets.size()));
-  state.on_root("write_xdmf", [&] {
-    std::vector<DatasetInfo> fields;
-    fields.reserve(datasets.size());
-    for (const std::string& name : datasets) fields.push_back(detail::h5::describe(state.store->dataset(name), name));
-    const std::filesystem::path data(state.path);
-    const std::string path = data.extension() == ".xdmf"
-                                 ? state.path + ".xdmf"
-                                 : std::filesystem::path(data).replace_extension(".xdmf").string();
-    const std::string text = detail::describe_grid(fields, detail::reference_part(data.filename()), options);
-    detail::Replacement replacement(path);
-    replacement.write(text);
-    replacement.commit();
-  });
+  state.on_root("write_xdmf", [&] { detail::xdmf::write(*state.store, datasets, options); });
 }

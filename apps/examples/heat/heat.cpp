@@ -3,7 +3,7 @@
 
 #include <kshard/array/halo.hpp>
 #include <kshard/array/local.hpp>
-#include <kshard/io/file.hpp>
+#include <kshard/io/xdmf.hpp>
 
 #include <cmath>
 #include <cstdio>
@@ -88,6 +88,7 @@ double solve(MPI_Comm cart) {
     diffuse(block, fields[1 - step % 2], fields[step % 2]);
   }
   file.close();
+  kshard::io::write_xdmf(kshard::io::File(mesh, "heat.h5"), {"u"});  // heat.xdmf, for ParaView
   return squared_error(block, fields[steps % 2]);
 }
 
