@@ -134,7 +134,7 @@ void Run::expect_same_settings(const std::string& path, const io::Attributes& fo
   for (const auto& [name, value] : settings_) names.insert(name);
   for (const std::string& name : names) {
     const auto text_in = [&](const io::Attributes& all) {
-      return all.count(name) > 0 ? to_string(all.at(name)) : "not set";
+      return all.count(name) > 0 ? to_string(all.at(name)) : "unset";
     };
     if (found.count(name) == settings_.count(name) && (found.count(name) == 0 || found.at(name) == settings_.at(name)))
       continue;

@@ -26,7 +26,8 @@ std::map<std::filesystem::path, Store*>& writing_stores() {
 
 }  // namespace
 
-Store::Store(const std::string& path, std::optional<io::Access> access) : path_(path), target_(real_path(path)) {
+Store::Store(const std::string& path, std::optional<io::Access> access)
+    : path_(path), target_(real_path(path)), absolute_(std::filesystem::absolute(path)) {
   if (access != io::Access::read) {
     if (writer_of(path) != nullptr) fail("'{}' is already open for writing; use that File, or close it first", path);
     lock_ = PathLock::acquire(path);
@@ -58,8 +59,8 @@ Store* Store::writer_of(const std::string& path) {
 }
 
 void Store::create() {
-  replacement_.emplace(original_ ? target_.string() : path_);
-  file_ = OpenFile::create(replacement_->temporary(), original_ ? target_.string() : path_);
+  replacement_.emplace(original_ ? absolute_.string() : path_);
+  file_ = OpenFile::create(replacement_->temporary(), original_ ? absolute_.string() : path_);
   h5::write_attribute(id(), version_name, io::format_version);
 }
 
@@ -138,6 +139,7 @@ void Store::close(FunctionRef<void(const Descriptor&)> finish) {
   finish(Descriptor(replacement_->temporary(), O_RDWR, path_));
   replacement_->commit();
   replacement_.reset();
+  if (after_close) after_close();
 }
 
 }  // namespace kshard::detail

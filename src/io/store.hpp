@@ -23,6 +23,8 @@ class Store {
   hid_t id() const { return file_->id(); }
   JournaledFile& bytes() const { return file_->bytes(); }
   const std::string& path() const { return path_; }
+  const std::filesystem::path& absolute_path() const { return absolute_; }
+  bool is_replacement() const { return replacement_ && !original_; }
   bool is_writable() const { return lock_ != nullptr; }
   std::string cannot_write() const { return "cannot write to '" + path_ + "'"; }
 
@@ -53,13 +55,17 @@ class Store {
   /// Gives a new file its name. Before that, `finish` may add to its bytes.
   void close(FunctionRef<void(const Descriptor&)> finish = [](const Descriptor&) {});
 
+  /// For a replacement, runs once it has its name.
+  std::function<void()> after_close;
+
  private:
   void create();
   void publish();
   void open();
 
   std::string path_;
-  std::filesystem::path target_;
+  std::filesystem::path target_;  // behind symbolic links
+  std::filesystem::path absolute_;
   bool is_changing_ = false;
 
   // In the order in which they are acquired.

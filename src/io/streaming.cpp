@@ -79,41 +79,50 @@ class Rounds {
 
   /// Starts to move the slabs of a round. As far as a few slabs of workspace allow, MPI needs no calls to finish that.
   std::shared_ptr<Exchange> start(Index round) {
-    std::shared_ptr<Exchange> exchange = exchange_for(plan_for(round), round);
+    std::shared_ptr<Exchange> exchange = exchange_for(round);
     exchange->start(true, max_workspace);
     return exchange;
   }
 
-  /// Whether slabs are long runs that can be written from where they lie.
-  bool has_long_runs() const { return run_ > 0 && span_.offset >= 0; }
+  /// Whether one rank writes long runs, which all come from its node.
+  bool can_write_through_ring() const {
+    const Network& network = network_of(array_.mesh());
+    return run_ > 0 && span_.offset >= 0 && aggregators_.size() == 1 && network.ring() != nullptr &&
+           network.node().size() == team().size();
+  }
 
-  /// Moves such slabs and writes them. The writer copies neither its own nor those that come through shared memory.
-  void write_runs(Index round) {
-    Plan plan = plan_for(round);
-    const bool is_own = plan.receives.empty() && plan.locals.size() == 1 &&
-                        plan.locals[0].source.strides == plan.locals[0].target.strides;
-    std::byte* data = buffer(round).data();
-    if (is_own) {
-      data = array_.state().memory.data() + plan.locals[0].source.offset * type().bytes;
-      plan.locals.clear();
-    }
-    const std::shared_ptr<Exchange> exchange = exchange_for(plan, round);
-    const auto write_part = [&](Index offset, const std::byte* part, Index bytes) {
+  /// Moves a slab and writes it. If it comes from one peer, it is written straight from the shared memory.
+  void write_through_ring(Index round) {
+    const std::shared_ptr<Exchange> exchange = exchange_for(round);
+    const bool is_diverted = exchange->divert_to([&](Index offset, const std::byte* part, Index bytes) {
       attempt([&] { raw_->write(span_.offset + bytes_before(*slab(*me_, round)) + offset, part, bytes); });
-    };
-    const bool is_diverted = exchange->divert_to(write_part);
+    });
     exchange->run();
-    if (!is_diverted) touch_file(round, data);
+    if (!is_diverted) touch_file(round);
   }
 
   /// Writes or reads this rank's slab of a round.
-  void touch_file(Index round) { touch_file(round, buffer(round).data()); }
+  void touch_file(Index round) {
+    const std::optional<Region> region = me_ ? slab(*me_, round) : std::nullopt;
+    if (!region) return;
+    std::byte* const data = is_writing_ ? slab_data_[round % 2] : buffer(round).data();
+    attempt([&] {
+      if (raw_ == nullptr) {
+        const h5::Silence silence;
+        return file_.store->checked([&] { access_(*region, data); });
+      }
+      const Index offset = span_.offset + bytes_before(*region);
+      const Index bytes = region->shape().size() * type().bytes;
+      if (is_writing_) return raw_->write(offset, data, bytes);
+      if (raw_->read(offset, data, bytes) < bytes) fail("cannot read '{}': it is truncated", raw_->shown());
+    });
+  }
 
   /// The same on another thread, while this one fetches the next slab from its peers or its GPU.
   std::future<void> touch_file_meanwhile(Index round) {
     const bool has_next = me_ && slab(*me_, round + 1);
     // Where no thread can be had, it runs when it is awaited.
-    return std::async(has_next ? std::launch::async | std::launch::deferred : std::launch::deferred,
+    return std::async(has_next && !getenv("NT") ? std::launch::async | std::launch::deferred : std::launch::deferred,
                       [this, round] { touch_file(round); });
   }
 
@@ -162,22 +171,15 @@ class Rounds {
     if (!failure_) failure_ = failure_of(f);
   }
 
-  void touch_file(Index round, std::byte* data) {
-    const std::optional<Region> region = me_ ? slab(*me_, round) : std::nullopt;
-    if (!region) return;
-    attempt([&] {
-      if (raw_ == nullptr) {
-        const h5::Silence silence;
-        return file_.store->checked([&] { access_(*region, data); });
-      }
-      const Index offset = span_.offset + bytes_before(*region);
-      const Index bytes = region->shape().size() * type().bytes;
-      if (is_writing_) return raw_->write(offset, data, bytes);
-      if (raw_->read(offset, data, bytes) < bytes) fail("cannot read '{}': it is truncated", raw_->shown());
-    });
-  }
-
-  std::shared_ptr<Exchange> exchange_for(const Plan& plan, Index round) const {
+  std::shared_ptr<Exchange> exchange_for(Index round) {
+    Plan plan = plan_for(round);
+    std::byte*& data = slab_data_[round % 2];
+    data = buffer(round).data();
+    if (is_writing_ && !gpu_style() && plan.receives.empty() && plan.locals.size() == 1 &&
+        plan.locals[0].source.strides == plan.locals[0].target.strides) {
+      data = array_.state().memory.data() + plan.locals[0].source.offset * type().bytes;
+      plan.locals.clear();
+    }
     const Route route = is_writing_ ? Route{Space::device, Space::host} : Route{Space::host, Space::device};
     auto exchange = std::make_shared<Exchange>(array_.mesh().state().network, plan, std::vector{type()}, route);
     const Memory& cells = array_.state().memory;
@@ -241,6 +243,7 @@ class Rounds {
   Cuts shares_;
   std::optional<int> me_;
   Memory buffers_[2];
+  std::byte* slab_data_[2] = {};  // to write: in a buffer, or in the array itself
   std::optional<std::string> failure_;
 };
 
@@ -274,15 +277,16 @@ void expect_valid(const Streaming& how) {
 void stream_out(const FileState& file, const AnyArray& array, const Window& window, const Streaming& how,
                 SlabAccess access) {
   Rounds rounds(file, array, window, how, true, access);
-  if (!rounds.has_long_runs()) rounds.start(0)->finish();
+  if (rounds.can_write_through_ring()) {
+    for (Index round = 0; round < rounds.count() && !rounds.has_failed(round); ++round)
+      rounds.write_through_ring(round);
+    return rounds.end();
+  }
+  rounds.start(0)->finish();
   for (Index round = 0; round < rounds.count() && !rounds.has_failed(round); ++round) {
-    if (rounds.has_long_runs()) {
-      rounds.write_runs(round);
-    } else {
-      std::future<void> writing = rounds.touch_file_meanwhile(round);
-      rounds.start(round + 1)->finish();
-      writing.get();
-    }
+    std::future<void> writing = rounds.touch_file_meanwhile(round);
+    rounds.start(round + 1)->finish();
+    writing.get();
   }
   rounds.end();
 }

@@ -165,30 +165,27 @@ Index common_steps(const std::vector<Dataset>& datasets) {
   return steps.value_or(0);
 }
 
-void write(const Store& store, const std::vector<std::string>& names, const io::XdmfOptions& options) {
+void write(Store& store, const std::vector<std::string>& names, const io::XdmfOptions& options) {
   if (names.empty()) fail("there are no datasets to describe");
   std::vector<Dataset> datasets;
   datasets.reserve(names.size());
   for (const std::string& name : names) datasets.push_back(inspect(store, name));
 
-  std::filesystem::path path(store.path());
+  std::filesystem::path path = store.absolute_path();
   const Description description(path.filename(), grids_of(datasets, names, options));
   path.replace_extension(path.extension() == ".xdmf" ? ".xdmf.xdmf" : ".xdmf");
-  if (const Index steps = common_steps(datasets); steps > 0) {
-    write_series(path, description, steps, options.times);
-  } else {
-    // Xdmf 2 crashes on a series of no steps.
-    Replacement replacement(path);
-    replacement.write(description.without_steps());
-    replacement.commit();
-  }
+  const Index steps = common_steps(datasets);
+  expect_series(steps, options.times);
+  if (!store.is_replacement()) return write_description(path, description, steps, options.times);
+  // Until the new file has its name, the description would be taken for the old one's.
+  store.after_close = [=, times = options.times] { write_description(path, description, steps, times); };
 }
 
 }  // namespace
 }  // namespace kshard::detail::xdmf
 
 void kshard::io::write_xdmf(const File& file, const std::vector<std::string>& datasets, const XdmfOptions& options) {
-  const detail::FileState& state = file.state();
+  detail::FileState& state = file.state();
   state.check("write_xdmf", fmt::format("{} datasets", datasets.size()));
   state.on_root("write_xdmf", [&] { detail::xdmf::write(*state.store, datasets, options); });
 }

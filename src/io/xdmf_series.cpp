@@ -3,14 +3,13 @@
 // if one record is right, all before it are, whichever process wrote them.
 
 #include "core/fail.hpp"
-#include "core/files.hpp"
+#include "core/replacement.hpp"
 #include "io/xdmf_series.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -39,13 +38,6 @@ class Records {
     hashed_ = step + 1;
     std::string record = unpadded(step, time(step), hash_);
     return record.insert(record.size() - 1, length_ - record.size(), ' ');
-  }
-
-  /// ParaView shows nothing at a time that two steps have, and only one step of a series whose times fall.
-  void expect_later_time(Index step) const {
-    if (!std::isfinite(time(step))) fail("the time of step {} is {}", step, time(step));
-    if (step > 0 && time(step) <= time(step - 1))
-      fail("times must rise, but step {} is at {} and step {} at {}", step - 1, time(step - 1), step, time(step));
   }
 
  private:
@@ -78,87 +70,56 @@ class Records {
   std::uint64_t hash_ = 0;
 };
 
-/// One that cannot be opened has no records, and cannot be written.
-class SeriesFile {
- public:
-  SeriesFile(std::filesystem::path location, std::string shown)
-      : location_(std::move(location)), shown_(std::move(shown)), descriptor_(open(location_.c_str(), O_RDWR)) {}
-  SeriesFile(const SeriesFile&) = delete;
-  SeriesFile& operator=(const SeriesFile&) = delete;
-  ~SeriesFile() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
+/// How many of the first `steps` records a file has right.
+Index count_right(const Descriptor& file, Records& records, Index steps) {
+  Index count = std::clamp((file.size() - records.offset(0)) / records.length(), Index{0}, steps);
+  while (count > 0 && file.read(records.offset(count - 1), records.length()) != records.text(count - 1)) --count;
+  return count;
+}
 
-  /// How many of the first `steps` records it has right.
-  Index count_right(Records& records, Index steps) const {
-    Index count = std::clamp((size() - records.offset(0)) / records.length(), Index{0}, steps);
-    while (count > 0 && !holds(records.offset(count - 1), records.text(count - 1))) --count;
-    return count;
-  }
-
-  /// Replaces all that follows the first `kept` records. Each write ends the document, so a kill between two leaves
-  /// one that opens.
-  void extend(Records& records, Index kept, Index steps) const {
-    // Stale records go first: a write that is cut short must not leave some after the right ones.
-    const bool has_stale = size() > records.offset(kept) + Index{after_steps.size()};
-    if (has_stale && ftruncate(descriptor_, records.offset(kept)) != 0) fail_to_write();
-    Index step = kept;
-    do {
-      const Index offset = records.offset(step);
-      std::string batch;
-      while (step < steps && batch.size() < batch_bytes) batch += records.text(step++);
-      write(offset, batch.append(after_steps));
-    } while (step < steps);
-    // The next call trusts the records before the last, also after a loss of power.
-    if (fsync(descriptor_) != 0 && errno != EINVAL) fail_to_write();
-  }
-
- private:
-  Index size() const { return lseek(descriptor_, 0, SEEK_END); }
-
-  bool holds(Index offset, const std::string& text) const {
-    std::string found(text.size(), '\0');
-    return pread(descriptor_, found.data(), found.size(), offset) > 0 && found == text;
-  }
-
-  void write(Index offset, std::string_view text) const {
-    const Reservation room(location_, static_cast<Index>(text.size()), shown_);
-    while (!text.empty()) {
-      const Index written = pwrite(descriptor_, text.data(), text.size(), offset);
-      if (written <= 0) fail_to_write();
-      text.remove_prefix(static_cast<std::size_t>(written));
-      offset += written;
-    }
-  }
-
-  [[noreturn]] void fail_to_write() const {
-    fail("cannot write to '{}': {}", shown_, std::generic_category().message(errno));
-  }
-
-  std::filesystem::path location_;
-  std::string shown_;
-  int descriptor_;
-};
+/// Replaces all that follows the first `kept` records. Each write ends the document, so a kill between two leaves one
+/// that opens.
+void extend(const Descriptor& file, Records& records, Index kept, Index steps) {
+  // Stale records go first: a write that is cut short must not leave some after the right ones.
+  if (file.size() > records.offset(kept) + Index{after_steps.size()}) file.resize(records.offset(kept));
+  Index step = kept;
+  do {
+    const Index offset = records.offset(step);
+    std::string batch;
+    while (step < steps && batch.size() < batch_bytes) batch += records.text(step++);
+    file.reserve(static_cast<Index>(batch.append(after_steps).size()));
+    file.write(offset, batch);
+  } while (step < steps);
+  file.sync();  // the next call trusts the records before the last, also after a loss of power
+}
 
 }  // namespace
 
-void write_series(const std::string& path, const Description& description, Index steps,
-                  const std::vector<double>& times) {
+void expect_series(Index steps, const std::vector<double>& times) {
   if (steps > most_steps) fail("XDMF shows up to {} steps, and not {}", most_steps, steps);
-  if (!times.empty() && static_cast<Index>(times.size()) < steps)
-    fail("there are {} steps, but {} times", steps, times.size());
-  Records records(description, times);
-  const SeriesFile old(path, path);
-  const Index kept = old.count_right(records, steps);
-  for (Index step = kept; step < steps; ++step) records.expect_later_time(step);
-  if (kept > 0) {
-    old.extend(records, kept, steps);
-  } else {
-    Replacement replacement(path);
-    replacement.write(before_steps);
-    SeriesFile(replacement.temporary(), path).extend(records, 0, steps);
-    replacement.commit();
+  if (times.empty()) return;
+  const auto count = static_cast<std::size_t>(steps);
+  if (times.size() < count) fail("there are {} steps, but {} times", steps, times.size());
+  // ParaView shows nothing at a time that two steps have, and only one step of a series whose times fall.
+  for (std::size_t step = 0; step < count; ++step) {
+    if (!std::isfinite(times[step])) fail("the time of step {} is {}", step, times[step]);
+    if (step > 0 && times[step] <= times[step - 1])
+      fail("times must rise, but step {} is at {} and step {} at {}", step - 1, times[step - 1], step, times[step]);
   }
+}
+
+void write_description(const std::string& path, const Description& description, Index steps,
+                       const std::vector<double>& times) {
+  Records records(description, times);
+  if (access(path.c_str(), R_OK | W_OK) == 0) {
+    const Descriptor old(path, O_RDWR, path);
+    if (const Index kept = count_right(old, records, steps); kept > 0) return extend(old, records, kept, steps);
+  }
+  Replacement replacement(path);
+  // Xdmf 2 crashes on a series of no steps.
+  replacement.write(steps > 0 ? std::string(before_steps) : description.without_steps());
+  if (steps > 0) extend(Descriptor(replacement.temporary(), O_RDWR, path), records, 0, steps);
+  replacement.commit();
 }
 
 }  // namespace kshard::detail::xdmf

@@ -12,6 +12,11 @@ namespace fs = std::filesystem;
 
 inline std::string data_file(const std::string& name) { return data_folder() + "/" + name; }
 
+inline io::SaveOptions replacing(io::SaveOptions options = {}) {
+  options.replace = true;
+  return options;
+}
+
 /// Gives each test an empty folder.
 class Files : public testing::Test {
  protected:

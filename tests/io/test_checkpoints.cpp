@@ -1,4 +1,5 @@
 #include "io/fixture.hpp"
+#include "io/system_calls.hpp"
 
 #include <sys/resource.h>
 
@@ -11,6 +12,18 @@ Tree state_at(Index step) {
   return {{"u", full<double, 3>({70, 50, 3}, partitioned(plane()), static_cast<double>(step), Ghosts(1))
                     .with_names({"x", "y", ""})},
           {"ids/all", arange<Index, 1>({5}, partitioned(line()))}};
+}
+
+void flip_bit(const std::string& path, Index bit) {
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const int byte = file.seekg(bit / 8).get();
+  file.seekp(bit / 8).put(static_cast<char>(byte ^ 1 << bit % 8));
+}
+
+io::CheckpointOptions with_output(const std::string& path) {
+  io::CheckpointOptions options;
+  options.outputs = {path};
+  return options;
 }
 
 }  // namespace
@@ -34,9 +47,9 @@ TEST(Checksum, FollowsTheElementsAndNotTheSharding) {
 TEST_F(Files, CheckpointsKeepTheLastFewAndRestoreOnAnyMesh) {
   const io::Checkpoints checkpoints(plane(), path("run"), {2, {1000, io::Mode::parallel, 3}});
   EXPECT_FALSE(checkpoints.restore_latest(abstract(state_at(0))));
-  for (const Index step : {9, 10, 100, 5})
+  for (const Index step : {5, 9, 10, 100})
     checkpoints.save(step, state_at(step), {{"time", 0.1}, {"key", random::key(step)}});
-  EXPECT_EQ(checkpoints.steps(), (Steps{5, 10, 100}));
+  EXPECT_EQ(checkpoints.steps(), (Steps{10, 100}));
 
   const Reordered reversed(-world_rank());
   const Mesh mesh(reversed.comm(), {{"y", automatic}});
@@ -54,7 +67,7 @@ TEST_F(Files, CheckpointsKeepTheLastFewAndRestoreOnAnyMesh) {
 
   const Mesh alone(MPI_COMM_SELF, {{"x", 1}});
   const AbstractTree part{{"ids/all", abstract<Index>({5}, {}, replicated(alone))}};
-  EXPECT_TRUE(is_arange(io::Checkpoints(alone, path("run")).restore(part, 5).arrays.get<Index, 1>("ids/all")));
+  EXPECT_TRUE(is_arange(io::Checkpoints(alone, path("run")).restore(part, 10, {true}).arrays.get<Index, 1>("ids/all")));
 }
 
 TEST_F(Files, RestoringPassesOverDamagedCheckpoints) {
@@ -105,6 +118,151 @@ TEST_F(Files, ACheckpointThatFailsLeavesTheEarlierOnes) {
   EXPECT_ERROR(checkpoints.restore(checkpoints.inspect(1), 1), "leaf 'u': it has no sharding");
   EXPECT_ERROR(io::Checkpoints(line(), path("no/run")).save(0, large), "cannot create folder", "No such file");
   EXPECT_ERROR(io::Checkpoints(line(), path(""), {0}), "at least one must be kept");
+}
+
+TEST_F(Files, ANewRunCannotSaveAmongTheCheckpointsOfAnOldOne) {
+  for (const Index step : {100, 200, 300}) io::Checkpoints(line(), path("run")).save(step, state_at(step));
+  const io::Checkpoints checkpoints(line(), path("run"));
+  for (const Index step : {50, 250, 300}) EXPECT_ERROR(checkpoints.save(step, state_at(0)), "has step 300", "rewind");
+  EXPECT_EQ(checkpoints.restore(abstract(state_at(0)), 100).step, 100);
+  EXPECT_ERROR(checkpoints.save(100, state_at(0)), "has step 300");
+  EXPECT_ERROR(checkpoints.rewind(50), "no sound checkpoint up to step 50");
+  EXPECT_EQ(checkpoints.steps(), (Steps{100, 200, 300}));
+
+  checkpoints.rewind(100);
+  checkpoints.save(100, state_at(1));
+  checkpoints.save(150, state_at(2));
+  EXPECT_EQ(checkpoints.steps(), (Steps{100, 150}));
+  const io::Checkpoints restarted(line(), path("run"));
+  restarted.save(restarted.restore_latest(abstract(state_at(0))).value().step, state_at(2));
+  restarted.rewind(-1);
+  EXPECT_EQ(restarted.steps(), Steps{});
+}
+
+TEST_F(Files, DamagedCheckpointsNeitherCountAsKeptNorBarEarlierSteps) {
+  const io::Checkpoints checkpoints(line(), path("run"));
+  for (const Index step : {100, 200, 300}) checkpoints.save(step, state_at(step));
+  on_rank_0([&] {
+    for (const Index step : {200, 300}) {
+      fs::copy_file(checkpoints.path(step), path("copy"));  // a later change, however coarse the clock
+      flip_bit(path("copy"), step == 200 ? 400000 : 900);
+      fs::rename(path("copy"), checkpoints.path(step));
+    }
+  });
+  checkpoints.save(150, state_at(150));
+  checkpoints.save(350, state_at(350));
+  EXPECT_EQ(checkpoints.steps(), (Steps{100, 150, 200, 300, 350}));
+  for (const Index step : {400, 450}) checkpoints.save(step, state_at(step));
+  EXPECT_EQ(checkpoints.steps(), (Steps{350, 400, 450}));
+}
+
+TEST_F(Files, NoFlippedBitOfACheckpointCrashesOrIsRestored) {
+  NEED_RANKS(1);
+  for (const int compression : {0, 1}) {
+    io::CheckpointOptions options;
+    options.save.compression = compression;
+    const io::Checkpoints checkpoints(line(), path(std::to_string(compression)), options);
+    const Tree state{{"u", arange<int, 2>({3, 5}, partitioned(line())).with_names({"x", "y"})}};
+    checkpoints.save(1, state, {{"title", "run"}});
+    const auto bytes = static_cast<Index>(fs::file_size(checkpoints.path(1)));
+    for (Index bit = 0; bit < 8 * (bytes - 32); bit += 13) {
+      flip_bit(checkpoints.path(1), bit);
+      EXPECT_ERROR(checkpoints.restore_latest(abstract(state)), "is damaged") << bit;
+      flip_bit(checkpoints.path(1), bit);
+    }
+    EXPECT_EQ(checkpoints.restore_latest(abstract(state)).value().step, 1);
+  }
+}
+
+TEST_F(Files, AReadThatFailsIsNotTakenForDamage) {
+  const io::Checkpoints checkpoints(line(), path("run"));
+  for (const Index step : {1, 2}) checkpoints.save(step, state_at(step));
+  for (const bool is_sealed : {true, false}) {
+    if (!is_sealed) io::File(line(), checkpoints.path(2), io::Access::update).set_attributes("/", {{"note", 1}});
+    Index errors = 0;
+    for (Index count = 0; count == errors && count < 1000; ++count) {
+      const FailingRead failing(count);
+      try {
+        EXPECT_EQ(checkpoints.restore_latest(abstract(state_at(0))).value().step, 2) << count;
+      } catch (const Error& error) {
+        EXPECT_NE(std::string(error.what()).find("Input/output error"), std::string::npos) << error.what();
+        ++errors;
+      }
+    }
+    EXPECT_GT(errors, 10);
+  }
+}
+
+TEST_F(Files, ARestoreLeavesOutALeafOnlyOnRequest) {
+  const io::Checkpoints checkpoints(line(), path("run"));
+  checkpoints.save(1, state_at(1));
+  const Tree part{{"u", state_at(0).at("u")}};
+  EXPECT_ERROR(checkpoints.restore_latest(abstract(part)), "also has the leaf 'ids/all'", "allow_partial");
+  EXPECT_ERROR(checkpoints.restore_latest_into(part), "also has the leaf 'ids/all'");
+  EXPECT_ERROR(checkpoints.restore(abstract(part), 1), "also has the leaf 'ids/all'");
+  EXPECT_EQ(checkpoints.restore_latest(abstract(part), {true}).value().arrays.size(), 1);
+}
+
+TEST_F(Files, RestoringIntoArraysKeepsTheirGhostsAndMatchesAxesByName) {
+  const io::Checkpoints checkpoints(line(), path("run"));
+  const auto xy = arange<double, 2>({300, 70}, partitioned(plane())).with_names({"x", "y"});
+  const auto yx = zeros<double, 2>({70, 300}, partitioned(line()), Ghosts(1)).with_names({"y", "x"});
+  const CellValue blank = [](const Dims& /*at*/) { return unwritten; };
+  write_cells(yx.erased(), blank);
+  EXPECT_FALSE(checkpoints.restore_latest_into({{"u", yx}}));
+  checkpoints.save(1, {{"u", xy}}, {{"time", 0.5}});
+  on_rank_0([&] { flip_bit(checkpoints.path(1), 800000); });
+  EXPECT_ERROR(checkpoints.restore_latest_into({{"u", yx}}), "is whole");
+  EXPECT_TRUE(has_cells(yx.erased(), blank));
+  on_rank_0([&] { flip_bit(checkpoints.path(1), 800000); });
+
+  EXPECT_EQ(checkpoints.restore_latest_into({{"u", yx}}).value().scalars.at("time").real(), 0.5);
+  EXPECT_TRUE(has_cells(yx.erased(), owned(yx.erased(), [](const Dims& at) { return at[1] * 70 + at[0]; })));
+  const io::Checkpoint restored = checkpoints.restore_latest(abstract(Tree{{"u", yx}})).value();
+  EXPECT_EQ(values_of(restored.arrays.get<double, 2>("u")), values_of(yx));
+}
+
+TEST_F(Files, ARestartTakesTheSeriesBackToItsCheckpoint) {
+  const Tree state = state_at(0);
+  const auto steps_of = [&](const char* name) { return io::File(line(), path()).info(name).shape[0]; };
+  const io::Checkpoints checkpoints(line(), path("run"), with_output(path()));
+  EXPECT_FALSE(checkpoints.restore_latest_into(state));
+  io::File file(line(), path(), io::Access::update);
+  for (Index step = 1; step <= 5; ++step) {
+    file.append("log", {1.0});
+    if (step == 5) file.append("late", {1.0});
+    if (step % 2 == 0) checkpoints.save(step, state);
+  }
+  EXPECT_ERROR(io::Checkpoints(line(), path("typo"), with_output(path())).restore_latest_into(state),
+               "typo' has no checkpoint to go with them", "rewind(-1)");
+  EXPECT_EQ(checkpoints.restore(abstract(state), 2).step, 2);
+  EXPECT_EQ(steps_of("log"), 5);
+  EXPECT_EQ(checkpoints.restore_latest_into(state).value().step, 4);
+  EXPECT_EQ(std::pair(steps_of("log"), steps_of("late")), (std::pair<Index, Index>(4, 0)));
+  file.close();
+  checkpoints.rewind(3);
+  EXPECT_EQ(steps_of("log"), 2);
+
+  io::File(line(), path(), io::Access::update).keep_steps("log", 1);
+  EXPECT_ERROR(checkpoints.restore_latest_into(state), "has 1 steps of 'log', and had 2 at the checkpoint");
+  on_rank_0([&] { fs::rename(path(), path("moved.h5")); });
+  EXPECT_ERROR(checkpoints.restore_latest_into(state), "file.h5' is gone");
+  on_rank_0([&] { fs::rename(path("moved.h5"), path()); });
+  checkpoints.rewind(-1);
+  EXPECT_EQ(steps_of("log"), 0);
+}
+
+TEST_F(Files, AMistypedFolderCostsNoSteps) {
+  io::File file(line(), path(), io::Access::update);
+  for (const double time : {1, 2, 3}) file.append("log", {time});
+  EXPECT_ERROR(file.keep_steps("log", 0), "would drop all 3 steps");
+  const io::Checkpoints checkpoints(line(), path("typo"));
+  EXPECT_FALSE(checkpoints.restore_latest(abstract(state_at(0))));
+  for (const Index count : {0, 1}) EXPECT_ERROR(file.keep_steps("log", count), "typo' has no checkpoint", "rewind(-1)");
+  EXPECT_EQ(file.info("log").shape[0], 3);
+  checkpoints.rewind(-1);
+  file.keep_steps("log", 0);
+  EXPECT_EQ(file.info("log").shape[0], 0);
 }
 
 }  // namespace kshard::test

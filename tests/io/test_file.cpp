@@ -105,12 +105,14 @@ TEST_F(Files, AReplacementAppearsOnlyWhenItIsClosed) {
     throw Error("stop");
   };
   EXPECT_ERROR(interrupted(), "stop");
+  EXPECT_TRUE(is_arange(load<int, 1>("old")));
   {
     io::File failed(line(), path(), io::Access::replace);
+    failed.save("kept", a);
     EXPECT_ERROR(failed.save("new/", a), "cannot name a dataset");
     EXPECT_ERROR(io::save(path("./file.h5"), "old", a), "is already open for writing");
   }
-  EXPECT_TRUE(is_arange(load<int, 1>("old")));
+  EXPECT_TRUE(is_arange(load<int, 1>("kept"))) << "an error that is caught does not drop the file";
   io::File(line(), path(), io::Access::replace).save("new", a);
   EXPECT_ERROR((load<int, 1>("old")), "it has 'new'");
   expect_only({"file.h5"});
@@ -125,7 +127,7 @@ TEST_F(Files, StayUsableAfterACallFails) {
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit small{12000000, before.rlim_max};
   setrlimit(RLIMIT_FSIZE, &small);
-  EXPECT_ERROR(file.save("a", large, {1 << 20, io::Mode::parallel}), "too large");
+  EXPECT_ERROR(file.save("a", large, replacing({1 << 20, io::Mode::parallel})), "too large");
   EXPECT_ERROR(file.append("steps", large), "too large");
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_ERROR(file.save("b", large, {16, io::Mode::gather, 1, Dims{0}}), "chunks (0) need a positive extent");
@@ -134,6 +136,33 @@ TEST_F(Files, StayUsableAfterACallFails) {
   EXPECT_TRUE(is_arange(file.load<int, 1>("a", partitioned(line()))));
   file.close();
   expect_only({"file.h5"});
+}
+
+TEST_F(Files, ATransactionTakesEffectWholeOrNotAtAll) {
+  const auto a = arange<int, 1>({90000}, partitioned(line()));
+  io::File file(line(), path(), io::Access::update);
+  file.save("a", a);
+  const auto change = [&] {
+    file.save("a", zeros_like(a));
+    file.append("log", {1.0});
+    EXPECT_EQ(max(file.load<int, 1>("a", a.sharding(), {}, {1000, false, io::Mode::parallel, 3})), 0);
+  };
+  const auto interrupted = [&] {
+    change();
+    file.remove("a");
+    throw Error("stop");
+  };
+  const auto with_caught_error = [&] {
+    change();
+    EXPECT_ERROR(file.save("b/", a), "cannot name a dataset");
+  };
+  EXPECT_ERROR(file.transaction(interrupted), "stop");
+  EXPECT_ERROR(file.transaction(with_caught_error), "an earlier call of the transaction has failed");
+  EXPECT_TRUE(is_arange(load<int, 1>("a")));
+  EXPECT_FALSE(file.contains("log"));
+  file.transaction(change);
+  EXPECT_EQ(max(load<int, 1>("a")), 0);
+  EXPECT_EQ(file.info("log").shape[0], 1);
 }
 
 TEST_F(Files, ADamagedChunkFailsItsChecksum) {

@@ -2,27 +2,12 @@
 #include "io/types.hpp"
 #include "support/probes.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <numeric>
-
-namespace {
-
-bool has_locks = true;
-
-}  // namespace
-
-/// Takes the place of the C library's, to act as a file system without locks.
-extern "C" int flock_unless_missing(int descriptor, int operation) __asm__("flock");
-extern "C" int flock_unless_missing(int descriptor, int operation) {
-  if (has_locks) return static_cast<int>(syscall(SYS_flock, descriptor, operation));
-  errno = 524;
-  return -1;
-}
 
 namespace kshard::test {
 
@@ -41,6 +26,7 @@ TEST_F(Files, RoundTripBetweenAnyShardingsInSlabsOfAnySize) {
       write_cells(a, owned(a, numbered(shape)));
       const auto any_mode = [&] { return dice.one_of<io::Mode>({io::Mode::gather, io::Mode::parallel}); };
       io::SaveOptions options{dice.one_of<Index>({100, 1000, 1 << 20}), any_mode(), dice.number(1, 8)};
+      options.replace = true;
       options.compression = dice.one_in(4) ? 1 : 0;
       options.checksum = dice.one_in(4);
       options.reverse_axes = dice.one_in(3);
@@ -92,7 +78,8 @@ TEST_F(Files, SavingTakesTwoSlabsOfMemory) {
 TEST_F(Files, ReplacingADatasetKeepsTheOthersAndDoesNotGrowTheFile) {
   const Sharding rows = partitioned(line());
   io::save(path(), "kept", arange<int, 1>({9}, rows));
-  for (int i = 0; i < 12; ++i) io::save(path(), "a", full<double, 1>({10000 + 1000 * (i / 2 % 2)}, rows, i));
+  for (int i = 0; i < 12; ++i)
+    io::save(path(), "a", full<double, 1>({10000 + 1000 * (i / 2 % 2)}, rows, i), replacing());
   EXPECT_LT(fs::file_size(path()), 2 * 88000 + 20000U);
   EXPECT_EQ(values_of(load<double, 1>("a")), std::vector<double>(11000, 11));
   EXPECT_TRUE(is_arange(load<int, 1>("kept")));
@@ -100,11 +87,11 @@ TEST_F(Files, ReplacingADatasetKeepsTheOthersAndDoesNotGrowTheFile) {
 
 TEST_F(Files, SavingOneNameAgainAndAgainDoesNotGrowTheFile) {
   const Sharding rows = partitioned(line());
-  io::SaveOptions compressed;
+  io::SaveOptions compressed = replacing();
   compressed.compression = 1;
   const auto save_all = [&](int round) {
     const auto noise = random::uniform<float, 1>(random::key(round), {3000 + 500 * (round % 3)}, rows);
-    io::save(path(), "plain", noise.with_names({"n" + std::to_string(round)}));
+    io::save(path(), "plain", noise.with_names({"n" + std::to_string(round)}), replacing());
     io::save(path(), "packed", noise.with_names({"n"}), compressed);
     io::File file(line(), path(), io::Access::update);
     file.set_attributes("/", {{"note", std::string(100 + static_cast<std::size_t>(round), 'x')}});
@@ -131,7 +118,7 @@ TEST_F(Files, ReplacingADatasetKeepsAttributesLinksAndReferences) {
     H5Lcreate_external("other.h5", "a", file, "g/outside", H5P_DEFAULT, H5P_DEFAULT);
   });
   const auto replace = [&](const std::string& name, Index size) {
-    io::save(path(), name, arange<int, 1>({size}, a.sharding()));
+    io::save(path(), name, arange<int, 1>({size}, a.sharding()), replacing());
     const io::File file(line(), path());
     EXPECT_EQ(file.info("g/changed").shape, std::vector{size});
     EXPECT_EQ(file.attributes("g"), notes);
@@ -143,6 +130,11 @@ TEST_F(Files, ReplacingADatasetKeepsAttributesLinksAndReferences) {
   replace("g/changed", 3);
   replace("soft/changed", 4);
   EXPECT_ERROR(io::save(path(), "g/outside", a), "is a link to another file");
+  io::File linking(line(), path(), io::Access::update);
+  EXPECT_ERROR(linking.save_box("g/outside", a, {0}), "is a link to another file");
+  EXPECT_ERROR(linking.set_attributes("g/outside", notes), "is a link to another file");
+  EXPECT_TRUE(is_arange(linking.load<int, 1>("g/outside", a.sharding())));
+  linking.close();
 
   hobj_ref_t reference{};
   with_hdf5([&](hid_t file) {
@@ -155,6 +147,83 @@ TEST_F(Files, ReplacingADatasetKeepsAttributesLinksAndReferences) {
     H5Aread(h5::Id(H5Aopen(file, "to", H5P_DEFAULT)), H5T_STD_REF_OBJ, &reference);
     EXPECT_EQ(h5::shape_of(h5::Id(H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &reference))), Dims{9});
   });
+}
+
+TEST_F(Files, AnotherShapeOrTypeReplacesADatasetOnlyOnRequest) {
+  const auto a = arange<double, 2>({4, 4}, partitioned(plane()));
+  const auto other = ones<float, 1>({2}, partitioned(line()));
+  io::save(path(), "a", a);
+  io::File(line(), path(), io::Access::update).set_attributes("a", {{"units", "m"}});
+  EXPECT_ERROR(io::save(path(), "a", other), "has 'a' float64 (4, 4), and the array is float32 (2)",
+               "SaveOptions::replace");
+  EXPECT_ERROR(io::save(path(), "a", astype<float>(a)), "SaveOptions::replace");
+  EXPECT_TRUE(is_arange(load<double, 2>("a")));
+  io::save(path(), "a", other, replacing());
+  EXPECT_EQ(values_of(load<float, 1>("a")), values_of(other));
+  EXPECT_TRUE(io::File(line(), path()).attributes("a").empty());
+}
+
+TEST_F(Files, ARewriteKeepsAllThatTheFileSystemAndOtherProgramsHaveAdded) {
+  io::SaveOptions compressed;
+  compressed.compression = 1;
+  const auto a = arange<int, 1>({9}, partitioned(line()));
+  io::save(path(), "a", a, compressed);
+  const Kokkos::complex<double> number(1, 2);
+  const h5::Id type = h5::type_for(element_type<Kokkos::complex<double>>());
+  bool has_note = false;
+  struct stat before {};
+  on_rank_0([&] {
+    const h5::Id file(H5Fopen(path().c_str(), H5F_ACC_RDWR, H5P_DEFAULT));
+    H5Awrite(
+        h5::Id(H5Acreate_by_name(file, "a", "z", type, h5::make_space({1}), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)),
+        type, &number);
+    has_note = setxattr(path().c_str(), "user.note", "kept", 4, 0) == 0;
+    [[maybe_unused]] const int for_root_alone = chown(path().c_str(), getuid(), 4242);
+    chmod(path().c_str(), 0640);
+    stat(path().c_str(), &before);
+  });
+  io::save(path(), "a", a, compressed);
+  on_rank_0([&] {
+    struct stat after {};
+    stat(path().c_str(), &after);
+    EXPECT_EQ(std::pair(after.st_gid, after.st_mode), std::pair(before.st_gid, before.st_mode));
+    EXPECT_EQ(getxattr(path().c_str(), "user.note", nullptr, 0) == 4, has_note);
+    const h5::Id file(H5Fopen(path().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    Kokkos::complex<double> found;
+    H5Aread(h5::Id(H5Aopen_by_name(file, "a", "z", H5P_DEFAULT, H5P_DEFAULT)), type, &found);
+    EXPECT_EQ(found, number);
+    fs::create_hard_link(path(), path("second.h5"));
+  });
+  io::save(path(), "a", zeros_like(a), compressed);
+  EXPECT_EQ(sum(io::load<int, 1>(path("second.h5"), "a", a.sharding())), 0);
+}
+
+TEST_F(Files, MatchAxesByName) {
+  const auto xy = arange<int, 2>({3, 3}, partitioned(plane())).with_names({"x", "y"});
+  const auto yx = transpose(xy);
+  io::File file(line(), path(), io::Access::update);
+  file.save("a", xy);
+  const auto target = zeros_like(yx);
+  file.load_into(target, "a");
+  EXPECT_EQ(values_of(target), values_of(yx));
+
+  io::SaveOptions reversed;
+  reversed.reverse_axes = true;
+  file.save("reversed", yx, reversed);
+  file.load_into(target.with_names({"y", ""}), "reversed");
+  EXPECT_EQ(values_of(target), values_of(yx));
+
+  file.save_box("a", yx, {0, 0});
+  EXPECT_TRUE(is_arange(file.load<int, 2>("a", xy.sharding())));
+  file.append("steps", xy);
+  file.append("steps", yx);
+  io::LoadOptions last;
+  last.step = -1;
+  EXPECT_TRUE(is_arange(file.load<int, 2>("steps", xy.sharding(), {}, last)));
+
+  const auto cube = zeros<int, 3>({2, 2, 2}, partitioned(line()));
+  file.save("cube", cube.with_names({"x", "y", "z"}));
+  EXPECT_ERROR(file.load_into(cube.with_names({"z", "", ""}), "cube"), "leaves their order in doubt");
 }
 
 TEST_F(Files, HaveTheSameBytesWhoeverWritesThem) {
@@ -189,6 +258,11 @@ TEST_F(Files, LongRunsOfAShardAreWrittenWhereTheyLie) {
     const auto loaded = io::load<int, 2>(path(), "a", a.sharding(), {}, {4 << 20, false, mode, 3});
     EXPECT_TRUE(allclose(loaded, a, {0, 0}));
     io::save(path(), "a", zeros_like(a));
+    const auto dense = arange<int, 2>({3, 400000 * Index{world_size()}}, a.sharding());
+    io::save(path(), "dense", dense, {4 << 20, mode, 2});
+    EXPECT_TRUE(allclose(io::load<int, 2>(path(), "dense", a.sharding()), dense, {0, 0}));
+    io::save(path(), "dense", zeros_like(dense), {4 << 20, mode, 2});
+    EXPECT_EQ(max(io::load<int, 2>(path(), "dense", a.sharding())), 0);
   }
 }
 
@@ -209,7 +283,7 @@ TEST_F(Files, SavingFollowsALinkAndFillsAnEmptyFile) {
     fs::create_symlink("real.h5", path());
   });
   io::save(path(), "a", arange<int, 1>({9}, partitioned(line())));
-  io::save(path(), "a", arange<int, 1>({5}, partitioned(line())));
+  io::save(path(), "a", arange<int, 1>({5}, partitioned(line())), replacing());
   EXPECT_TRUE(fs::is_symlink(path()));
   EXPECT_EQ((io::load<int, 1>(path("real.h5"), "a", partitioned(line())).size()), 5);
 }
@@ -263,27 +337,12 @@ TEST_F(Files, RunningOutOfRoomLeavesTheFileAsItWas) {
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit small{4000000, before.rlim_max};
   setrlimit(RLIMIT_FSIZE, &small);
-  EXPECT_ERROR(io::save(path("new.h5"), "a", large), "cannot write 7.9 MiB", "too large");
+  EXPECT_ERROR(io::save(path("new.h5"), "a", large), "cannot write 7.6 MiB", "too large");
   EXPECT_ERROR(io::save(path(), "b", large), "too large");
-  EXPECT_ERROR(io::save(path(), "a", large), "too large");
+  EXPECT_ERROR(io::save(path(), "a", large, replacing()), "too large");
   setrlimit(RLIMIT_FSIZE, &before);
   expect_only({"file.h5"});
   EXPECT_TRUE(is_arange(load<int, 1>("a")));
-}
-
-TEST_F(Files, AFileThatCannotBeLockedNamesTheVariableThatTurnsLocksOff) {
-  if (std::getenv("HDF5_USE_FILE_LOCKING") != nullptr) GTEST_SKIP();
-  const auto a = arange<int, 1>({9}, partitioned(line()));
-  io::save(path(), "a", a);
-  const int descriptor = open(path().c_str(), O_RDONLY);
-  flock(descriptor, LOCK_SH);
-  EXPECT_ERROR(io::save(path(), "b", a), "HDF5_USE_FILE_LOCKING");
-  close(descriptor);
-  has_locks = false;
-  EXPECT_ERROR(io::save(path("new.h5"), "a", a), "524", "HDF5_USE_FILE_LOCKING");
-  EXPECT_ERROR((load<int, 1>("a")), "524", "HDF5_USE_FILE_LOCKING");
-  has_locks = true;
-  expect_only({"file.h5"});
 }
 
 TEST_F(Files, ACallbackMayThrowWithAFileOpen) {

@@ -69,7 +69,7 @@ TEST_F(Files, GrowBySteps) {
   EXPECT_EQ(sum(file.load<double, 3>("u", partitioned(line()))), 7 * 15);
 
   file.save("other", transpose(field(1)));
-  EXPECT_ERROR(file.append("u", transpose(field(0))),
+  EXPECT_ERROR(file.append("u", transpose(field(0)).with_names({"", ""})),
                "shape (5, 3) is not that of a step of 'u' float64 (2, y=3, x=5)");
   EXPECT_ERROR(file.append("other", field(0)), "has no steps");
   EXPECT_ERROR(file.keep_steps("u", 3), "cannot keep 3 steps");
@@ -88,9 +88,22 @@ TEST_F(Xdmf, SelectsEachStepForBothGenerationsOfReaders) {
   EXPECT_EQ(matches(text, "mask\\|(.*?)<"), Texts(2, "0 0:1 1:3 5:3 5"));
   EXPECT_EQ(matches(text, "(ItemType|>1 0.5 0.25<)"), Texts(2, ">1 0.5 0.25<"));
 
+  const io::Checkpoints checkpoints(line(), path("run"));
+  checkpoints.rewind(-1);
   file.keep_steps("longer", 0);
   EXPECT_EQ(matches(described(file, {"longer", "mask"}), "(Temporal|Attribute Name=\"\\w+)"),
             Texts{"Attribute Name=\"mask"});
+  file.close();
+  expect_only({".kshard-run.lock", "file.h5", "file.xdmf"});
+}
+
+TEST_F(Xdmf, OfAReplacementAppearsWithIt) {
+  io::File file(line(), path(), io::Access::replace);
+  add_fields(file, {{"u", {2, 3}}});
+  io::write_xdmf(file, {"u"});
+  EXPECT_FALSE(fs::exists(path("file.xdmf")));
+  MPI_Barrier(MPI_COMM_WORLD);
+  file.close();
   expect_only({"file.h5", "file.xdmf"});
 }
 
@@ -240,6 +253,7 @@ TEST_F(Xdmf, RefersToANameOrRefusesIt) {
     add_fields(file, {{entry.first, {2, 3, 4}}});
     EXPECT_ERROR(io::write_xdmf(file, {entry.first}), entry.second);
   }
+  file.close();
   expect_only({"file.h5"});
 
   io::File other = open("été.h5");

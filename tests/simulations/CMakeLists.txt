@@ -25,8 +25,19 @@ add_run(pm.whole CODE 0 ONCE "step 10 of 10, a = 1.0000, 0:00:00 left\n.*\npaint
 add_run(pm.stopped RANKS 3 CODE 0 ONCE "Stopped after step 5" COMMAND ${universe} --output files/pm.h5 --stop-after 5 --pdims 1x3)
 add_run(pm.other_seed AFTER pm.stopped CODE 1 ONCE "seed was 0, not 1" COMMAND ${universe} --output files/pm.h5 --restart --seed 1)
 add_run(pm.not_restarted AFTER pm.other_seed CODE 1 ONCE "add --restart" COMMAND ${universe} --output files/pm.h5)
-add_run(pm.restarted AFTER pm.not_restarted RANKS 2 CODE 0 ONCE "Going on from" COMMAND ${universe} --output files/pm.h5 --restart)
+add_run(pm.no_snapshots AFTER pm.not_restarted CODE 1 ONCE "snapshots was .0.1, 0.5, 1., not unset"
+        COMMAND ${pm} --config files/pm.cfg --steps 10 --output files/pm.h5 --restart)
+set(elsewhere ${universe} --output files/elsewhere.h5 --checkpoints files/pm.h5.checkpoints --restart)
+add_run(pm.output_gone AFTER pm.no_snapshots CODE 1 ONCE "elsewhere.h5 is gone.*--new-output" COMMAND ${elsewhere})
+add_run(pm.new_output AFTER pm.output_gone CODE 0 ONCE "Wrote files/elsewhere.h5" COMMAND ${elsewhere} --new-output)
+add_run(pm.restarted AFTER pm.new_output RANKS 2 CODE 0 ONCE "Going on from" COMMAND ${universe} --output files/pm.h5 --restart)
 add_run(pm.complete AFTER pm.restarted CODE 0 ONCE "complete already" COMMAND ${universe} --output files/pm.h5 --restart)
+set(again ${pm} --size 2 --steps 2 --checkpoint-every 1 --output files/again.h5)
+add_run(pm.first CODE 0 ONCE "Wrote files/again.h5" COMMAND ${again})
+add_run(pm.finished AFTER pm.first CODE 1 ONCE "again.h5 exists.*--overwrite" COMMAND ${again} --checkpoints files/none)
+add_run(pm.overwritten AFTER pm.finished RANKS 2 CODE 0 ONCE "Wrote files/again.h5" COMMAND ${again} --seed 1 --overwrite)
+add_refusal(pm.over_text "unsorted.txt exists" ${pm} --size 2 --output files/unsorted.txt)
+add_refusal(pm.picture_over_text "unsorted.txt exists" ${pm} --size 2 --output files/none.h5 --png files/unsorted.txt)
 add_run(pm.format1 CODE 0 ONCE "Going on from" COMMAND ${pm} --size 2 --box 20 --steps 2 --restart --checkpoints files/format1/pm
         --output files/format1/pm.h5)
 add_run(pm.tiny RANKS 7 CODE 0 ONCE "Wrote files/tiny.h5" COMMAND ${pm} --size 1x2x3 --steps 2 --output files/tiny.h5)
@@ -43,7 +54,9 @@ set(ferro $<TARGET_FILE:kshard-ferro>)
 set(crystal ${ferro} --size 4x4x6 --dtype f64 --temperatures 300:200:100 --steps 20 --sample-every 4 --snapshot-every 15)
 add_run(ferro.whole CODE 0 ONCE "\n +200 +cubic" COMMAND ${crystal} --output files/ferro_whole.h5)
 add_run(ferro.stopped RANKS 4 CODE 0 ONCE "Stopped after step 18" COMMAND ${crystal} --output files/ferro.h5 --stop-after 18)
-add_run(ferro.restarted AFTER ferro.stopped RANKS 3 CODE 0 ONCE "Going on from" COMMAND ${crystal} --output files/ferro.h5 --restart)
+add_run(ferro.other_start AFTER ferro.stopped CODE 1 ONCE "start_strain was unset"
+        COMMAND ${crystal} --output files/ferro.h5 --restart --strain 0,0,0,0,0,0)
+add_run(ferro.restarted AFTER ferro.other_start RANKS 3 CODE 0 ONCE "Going on from" COMMAND ${crystal} --output files/ferro.h5 --restart)
 add_run(ferro.from AFTER ferro.whole RANKS 2 CODE 0 ONCE "4x4x6 sites, f64.*dipole_ewald"
         COMMAND ${ferro} --from files/ferro_whole.h5 --steps 0 --output files/forces.h5)
 add_run(ferro.other_size AFTER ferro.from RANKS 2 CODE 1 ONCE "has 4x4x6 sites" COMMAND ${ferro} --from files/forces.h5 --size 4)
@@ -51,3 +64,7 @@ add_run(ferro.format1 CODE 0 ONCE "Going on from" COMMAND ${ferro} --size 2 --st
         --output files/format1/ferro.h5)
 add_refusal(ferro.no_field "no dataset 'u'" ${ferro} --from "${PROJECT_SOURCE_DIR}/tests/data/h5py.h5")
 add_refusal(ferro.blows_up "blew up at step [0-9]+. try a smaller --dt" ${ferro} --size 4 --dt 0.1 --output files/blown.h5)
+
+# It takes a minute or two, and needs strace.
+kshard_add_test(ferro.kills LABELS slow COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kill-at-each-write" ${ferro})
+set_tests_properties(ferro.kills PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
