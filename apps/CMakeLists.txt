@@ -2,13 +2,15 @@ if(NOT KSHARD_ENABLE_LINALG OR NOT KSHARD_ENABLE_FFT OR NOT KSHARD_ENABLE_PARTIC
   message(FATAL_ERROR "The programs need every optional part; set all KSHARD_ENABLE_ options, or KSHARD_BUILD_APPS=OFF")
 endif()
 find_package(CLI11 2 REQUIRED)
+find_package(Iconv REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 
 add_library(kshard_app_common STATIC)
 kshard_add_sources(kshard_app_common options common command_line config text text_file)
 kshard_set_options(kshard_app_common)
 target_include_directories(kshard_app_common PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(kshard_app_common PRIVATE -O1) # CLI11 is slow to compile, and runs once
-target_link_libraries(kshard_app_common PUBLIC kshard::layout fmt::fmt PRIVATE CLI11::CLI11)
+target_link_libraries(kshard_app_common PUBLIC kshard::layout fmt::fmt PRIVATE CLI11::CLI11 Iconv::Iconv)
 
 function(kshard_add_app name)
   add_executable(kshard-${name})
@@ -48,8 +50,14 @@ function(kshard_add_simulation name)
   kshard_add_app(${name} kshard_app_${name})
   kshard_add_sources(kshard-${name} ${name}_main ${name} main options)
 endfunction()
-kshard_add_simulation(pm cosmology gravity spectrum_file start)
+kshard_add_simulation(pm cosmology gravity start)
 kshard_add_simulation(ferro crystal dynamics pair_force record)
+
+# Their readers are units of their own, which Kokkos's headers stay out of.
+target_sources(kshard_app_pm PRIVATE pm/spectrum_file.cpp)
+target_sources(kshard_app_ferro PRIVATE ferro/material.cpp)
+set_source_files_properties(pm/spectrum_file.cpp ferro/material.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(kshard_app_ferro PRIVATE nlohmann_json::nlohmann_json)
 
 kshard_add_app(doctor kshard_app_run kshard::hdf5 kshard::fft_kernels)
 kshard_add_sources(kshard-doctor doctor doctor algebra_checks array_checks main survey)

@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <limits>
@@ -45,14 +46,38 @@ struct CommandLine::Parser : CLI::App {
 
   CLI::Option* add_checked(const std::string& flag, const std::function<void(const std::string&)>& set,
                            const std::string& help) {
-    const auto checked = [flag, set](const std::string& text) {
+    const auto checked = [flag, set, help](const std::string& text) {
       try {
         set(text);
       } catch (const Error& error) {
-        throw CLI::ValidationError(flag, error.what());
+        throw CLI::ValidationError(flag, fmt::format("{} ({})", error.what(), help));
       }
     };
     return add_option_function<std::string>(flag, checked, help);
+  }
+
+  /// Without their dashes.
+  std::set<std::string> flags() const {
+    std::set<std::string> names;
+    for (const CLI::Option* option : get_options())
+      names.insert(option->get_lnames().begin(), option->get_lnames().end());
+    return names;
+  }
+
+  /// Unless the command line has set it.
+  void apply(const std::string& name, const Setting& setting) {
+    const std::string flag = "--" + name;
+    CLI::Option* const option = get_option(flag);
+    if (option->count() > 0) return;
+    const std::string value = fmt::format("{}", fmt::join(setting.values, ";"));
+    const bool is_switch = option->get_expected_max() == 0;
+    if (value.empty() && !is_switch) throw CLI::ValidationError(name + " has no value");
+    if (setting.values.size() > 1 && lists.count(flag) == 0) {
+      throw CLI::ValidationError(
+          fmt::format("{} takes one value ({}), and {} follows it; write decimals with a point, and remarks after #",
+                      name, option->get_description(), excerpt(setting.values[1])));
+    }
+    option->add_result(value.empty() ? "true" : value)->run_callback();
   }
 
   std::set<std::string> lists;
@@ -101,12 +126,12 @@ void CommandLine::add_required(const std::string& flag, std::string& value, cons
 
 void CommandLine::add_choice(const std::string& flag, std::string& value, const std::vector<std::string>& choices,
                              const std::string& help) {
-  parser_->add_option(flag, value, help)->check(CLI::IsMember(choices))->capture_default_str();
+  parser_->add_option(flag, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case))->capture_default_str();
 }
 
 void CommandLine::add_choices(const std::string& name, std::vector<std::string>& values,
                               const std::vector<std::string>& choices, const std::string& help) {
-  parser_->add_option(name, values, help)->check(CLI::IsMember(choices));
+  parser_->add_option(name, values, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 
 void CommandLine::add_switch(const std::string& flag, bool& value, const std::string& help) {
@@ -129,30 +154,30 @@ void CommandLine::parse(int argc, char** argv) {
   try {
     parser_->parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    throw Error(std::string(error.what()) + "; see " + parser_->get_name() + " --help");
+    // An unknown flag comes first, since it is the cause of what else is missing or left over.
+    const std::vector<std::string> rest = parser_->remaining();
+    const auto unknown = std::find_if(rest.begin(), rest.end(), [](const std::string& word) {
+      return word[0] == '-' && word != "--" && !to_real(word);
+    });
+    if (unknown == rest.end()) throw Error(fmt::format("{}; see {} --help", error.what(), parser_->get_name()));
+    throw Error(no_such_option(unknown->substr(0, unknown->find('=')), parser_->flags(), "--"));
   }
 }
 
-void CommandLine::configure(const std::string& path, std::string_view text) {
-  std::map<std::string, Arity> options;
-  for (const CLI::Option* option : parser_->get_options()) {
-    const std::string flag = option->get_name();
-    if (flag == "--help" || flag == "--version" || flag == "--config") continue;
-    options[flag.substr(2)] = parser_->lists.count(flag) > 0 ? Arity::several : Arity::one;
-  }
+void CommandLine::configure(const std::string& path, const std::string& text) {
+  std::set<std::string> options = parser_->flags();
+  for (const char* name : {"help", "version", "config"}) options.erase(name);
   Index line = 0;
   try {
     const Config config = parse_config(text, options);
+    const bool is_failed_export = config.settings.empty() && (!config.titles.empty() || lines_of(text).empty());
+    if (is_failed_export) throw Error("it has no settings");
     for (const std::string& title : config.titles) {
       if (is_first_process()) fmt::print("{}: taking {} for a title\n", path, excerpt(title));
     }
-    for (const Setting& setting : config.settings) {
+    for (const auto& [name, setting] : config.settings) {
       line = setting.line;
-      CLI::Option* const option = parser_->get_option("--" + setting.name);
-      if (option->count() > 0) continue;
-      const bool is_switch = option->get_expected_max() == 0;
-      if (setting.value.empty() && !is_switch) throw CLI::ValidationError(setting.name + " has no value");
-      option->add_result(setting.value.empty() ? "true" : setting.value)->run_callback();
+      parser_->apply(name, setting);
     }
   } catch (const CLI::ParseError& error) {
     throw Error(fmt::format("{}, line {}: {}", path, line, error.what()));

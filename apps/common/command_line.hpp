@@ -27,7 +27,7 @@ class CommandLine {
   void add(const std::string& flag, std::string& value, const std::string& kind, const std::string& help);
   void add(const std::string& flag, double& value, const Interval& allowed, const std::string& help);
 
-  /// For a value of several numbers. `set` throws an `Error` if it cannot take the text.
+  /// For a value of several parts. `set` throws an `Error` if it cannot take the text.
   void add_parsed(const std::string& flag, const std::string& kind, const std::string& by_default,
                   const std::string& help, const std::function<void(const std::string&)>& set);
   void add_required(const std::string& flag, std::string& value, const std::string& kind, const std::string& help);
@@ -48,7 +48,7 @@ class CommandLine {
   void parse(int argc, char** argv);
 
   /// Then sets those that the command line has not, from the text of a config file.
-  void configure(const std::string& path, std::string_view text);
+  void configure(const std::string& path, const std::string& text);
 
   /// Whether either of them has set an option.
   bool is_given(const std::string& flag) const;

@@ -3,116 +3,110 @@
 
 #include <kshard/core/error.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
-#include <utility>
 
 namespace kshard::app {
 namespace {
 
-using Options = std::map<std::string, Arity>;
+using Options = std::set<std::string>;
+
+std::string option_name(std::string_view word) {
+  std::string name = lower_case(trimmed(word.substr(0, word.find_first_of("=:")), "-\"',"));
+  std::replace(name.begin(), name.end(), '_', '-');
+  return name;
+}
+
+/// How many letters lie between what two names share at their starts and at their ends.
+std::ptrdiff_t difference(std::string_view a, std::string_view b) {
+  const auto [i, j] = std::mismatch(a.begin(), a.end(), b.begin(), b.end());
+  const auto [k, l] = std::mismatch(a.rbegin(), std::reverse_iterator(i), b.rbegin(), std::reverse_iterator(j));
+  return std::max(k.base() - i, l.base() - j);
+}
+
+/// The options that a name is most likely a slip for, or the start of.
+Options nearest(const std::string& name, const Options& options) {
+  Options found;
+  std::ptrdiff_t least = name.size() > 3 ? 2 : 1;
+  for (const std::string& option : options) {
+    const bool is_start = name.size() > 3 && option != name && option.rfind(name, 0) == 0;
+    const std::ptrdiff_t distance = is_start ? 1 : difference(name, option);
+    if (distance < least) found.clear();
+    if (distance <= least) found.insert(option);
+    least = std::min(least, distance);
+  }
+  return found;
+}
 
 /// A line cut at its first separator.
 struct Assignment {
+  explicit Assignment(std::string_view line) {
+    const std::size_t end = std::min(line.find_first_of("=:,; \t"), line.size());
+    name = option_name(line.substr(0, end));
+    rest = trimmed(line.substr(end));
+    const bool is_marked = rest.find_first_of("=:,;") == 0;
+    if (end < line.size()) separator = is_marked ? rest[0] : line[end];
+    rest = trimmed(rest.substr(is_marked ? 1 : 0));
+  }
+
+  /// Whether a line that names no option reads as prose or as the heads of columns, and not as a setting with a slip.
+  bool is_title(const Options& options) const {
+    const bool is_slip = !nearest(name, options).empty();
+    const bool is_one_word = trimmed(rest, ",;").find_first_of(",; \t") == std::string_view::npos;
+    const bool has_number = rest.find_first_of("+-.0123456789[") == 0;
+    const std::size_t last = rest.find_last_of("=:,;\t");
+    const bool has_value = last < rest.size() && (rest[last] == '=' || to_real(trimmed(rest.substr(last + 1))));
+    if (separator == '=' || has_value || (has_number && (is_slip || is_one_word || separator != ' '))) return false;
+    return !is_one_word || (!is_slip && separator != ':');
+  }
+
+  std::vector<std::string> values(const Options& options) const {
+    std::string plain(rest);
+    for (char& c : plain) c = c == ',' || c == ';' ? ' ' : c;
+    const std::vector<std::string> words = split(plain, ' ');
+    for (std::size_t i = 1; i < words.size(); ++i) {
+      if (options.count(option_name(words[i])) > 0) throw Error("there is a second setting; give each its own line");
+    }
+    if (separator == ';' && rest.find(',') < rest.size()) throw Error("commas between semicolons are ambiguous");
+    return split(rest, separator == ',' || separator == '\t' ? separator : ';');
+  }
+
   std::string name;
   char separator = ' ';
   std::string_view rest;
 };
 
-Assignment cut(std::string_view line) {
-  const std::size_t end = std::min(line.find_first_of("=:,; \t"), line.size());
-  Assignment result{lower_case(trimmed(line.substr(0, end), "-\"'")), ' ', trimmed(line.substr(end))};
-  std::replace(result.name.begin(), result.name.end(), '_', '-');
-  if (!result.rest.empty() && std::string_view("=:,;").find(result.rest[0]) != std::string_view::npos) {
-    result.separator = result.rest[0];
-    result.rest = trimmed(result.rest.substr(1));
-  } else if (end < line.size()) {
-    result.separator = line[end];
-  }
-  return result;
-}
-
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
-      diagonal = std::exchange(row[j], best);
-    }
-  }
-  return row.back();
-}
-
-/// The option that a name may be a slip for, or "".
-std::string resembling(const std::string& name, const Options& options) {
-  std::string nearest;
-  std::size_t least = std::min<std::size_t>(3, name.size() / 2 + 1);
-  for (const auto& [option, arity] : options) {
-    const std::size_t distance = edit_distance(std::string_view(name).substr(0, 64), option);
-    if (distance < least) std::tie(nearest, least) = std::pair(option, distance);
-  }
-  return nearest;
-}
-
-/// Whether a line that names no option reads as prose or as the heads of columns, and not as a setting with a slip.
-bool is_title(const Assignment& line, const Options& options) {
-  if (line.separator == '=') return false;
-  const std::vector<std::string_view> words = split(line.rest, ",; \t");
-  const auto is_number = [](std::string_view word) { return !word.empty() && word[0] >= '+' && word[0] <= '9'; };
-  if (!words.empty() && std::all_of(words.begin(), words.end(), is_number)) return false;
-  const bool is_slip = !resembling(line.name, options).empty();
-  if (is_slip && !words.empty() && is_number(words[0])) return false;
-  return words.size() > 1 || (!is_slip && line.separator != ':');
-}
-
-/// A row of a table may go on with remarks.
-std::string value_of(const Assignment& line, Arity arity) {
-  const bool is_row = std::string_view(",;\t").find(line.separator) != std::string_view::npos;
-  std::vector<std::string_view> cells = split(line.rest, is_row ? std::string_view(&line.separator, 1) : ";");
-  const auto is_remark = [](std::string_view cell) { return !to_real(cell); };
-  if (cells.empty()) return {};
-  cells.erase(std::find_if(cells.begin() + 1, cells.end(), is_remark), cells.end());
-  if (cells.size() > 1 && arity == Arity::one) {
-    throw Error(fmt::format("{} takes one value, and {} is ambiguous", line.name, excerpt(line.rest)));
-  }
-  return fmt::format("{}", fmt::join(cells, " "));
-}
-
 }  // namespace
 
-Config parse_config(std::string_view text, const Options& options) {
+std::string no_such_option(const std::string& name, const Options& options, const std::string& dashes) {
+  const Options guesses = nearest(option_name(name), options);
+  const std::string guess = fmt::format("is it '{}{}'?", dashes, fmt::join(guesses, "' or '" + dashes));
+  return fmt::format("there is no option {}; {}", excerpt(name), guesses.empty() ? "see --help" : guess);
+}
+
+Config parse_config(const std::string& text, const Options& options) {
   Config config;
-  std::vector<Setting>& settings = config.settings;
-  for (Lines lines(text); const auto whole = lines.next();) {
-    const std::string_view content = without_comment(*whole);
-    const bool is_section = content.size() > 1 && content.front() == '[' && content.back() == ']';
-    if (trimmed(content, ",;-= \t\"").empty() || content[0] == ';' || is_section) continue;
+  for (const Line& whole : lines_of(text)) {
+    const std::string_view content = trimmed(whole.content);
+    const bool is_section = content.find('[') == 0 && content.back() == ']' && !to_real(content.substr(1, 1));
+    if (content.empty() || content[0] == ';' || is_section) continue;
     try {
-      const Assignment line = cut(content);
-      const auto option = options.find(line.name);
-      if (option == options.end()) {
-        if (settings.empty() && config.titles.size() < 2 && is_title(line, options)) {
-          config.titles.emplace_back(content);
-          continue;
-        }
-        const std::string guess = resembling(line.name, options);
-        throw Error(fmt::format("there is no option {}; {}", excerpt(line.name),
-                                guess.empty() ? "see --help" : fmt::format("is it '{}'?", guess)));
+      const Assignment line(content);
+      if (options.count(line.name) > 0) {
+        const Setting setting{line.values(options), whole.number};
+        const auto [earlier, is_new] = config.settings.insert({line.name, setting});
+        if (is_new || earlier->second.values == setting.values) continue;
+        throw Error(fmt::format("{} has another value in line {}", line.name, earlier->second.line));
       }
-      const Setting setting{line.name, value_of(line, option->second), lines.number()};
-      const auto earlier =
-          std::find_if(settings.begin(), settings.end(), [&](const Setting& s) { return s.name == setting.name; });
-      if (earlier == settings.end()) {
-        settings.push_back(setting);
-      } else if (earlier->value != setting.value) {
-        throw Error(fmt::format("{} has another value in line {}", setting.name, earlier->line));
-      }
+      if (content[0] == '{') throw Error("a config is not JSON; kshard-ferro reads a JSON record with --material");
+      const bool is_title = config.settings.empty() && config.titles.size() < 2 && line.is_title(options);
+      const bool is_item = !is_title && line.name.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
+      if (is_item) throw Error(excerpt(content) + " has no name; write a list on one line, as in 'name = 1, 2, 3'");
+      if (!is_title) throw Error(no_such_option(line.name, options, ""));
+      config.titles.emplace_back(content);
     } catch (const Error& error) {
-      throw Error(fmt::format("line {}: {}", lines.number(), error.what()));
+      throw Error(fmt::format("line {}: {}", whole.number, error.what()));
     }
   }
   return config;

@@ -5,29 +5,42 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
+#include <cstdlib>
+#include <iomanip>
+#include <sstream>
 
 namespace kshard::app {
 namespace {
 
-bool is_quote(char c) { return c == '"' || c == '\''; }
-bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-/// Where the quotation that starts at `first` ends, or `first` if none does.
-std::size_t closing_quote(std::string_view text, std::size_t first) {
-  const std::size_t last = is_quote(text[first]) ? text.find(text[first], first + 1) : first;
-  return last == std::string_view::npos ? first : last;
+std::size_t comment_start(std::string_view line) {
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const bool is_mark = line[i] == '#' || line[i] == '!' || line[i] == '%' || line.substr(i, 2) == "//";
+    if (is_mark && (i == 0 || line[i - 1] == ' ' || line[i - 1] == '\t')) return i;
+    const std::size_t closing = line[i] == '"' || line[i] == '\'' ? line.find(line[i], i + 1) : i;
+    if (closing != std::string_view::npos) i = closing;
+  }
+  return line.size();
 }
 
 }  // namespace
 
-std::optional<std::string_view> Lines::next() {
-  if (rest_.empty()) return std::nullopt;
-  const std::string_view line = rest_.substr(0, rest_.find('\n'));
-  rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
-  ++number_;
-  return trimmed(line, " \t\f");
+std::vector<Line> lines_of(const std::string& text) {
+  constexpr std::pair<std::string_view, std::string_view> stand_ins[] = {
+      {"\x1A", ""},    {"\f", ""},      {"\uFEFF", ""},  {"\u200B", ""},   {"\u00A0", " "},
+      {"\u2212", "-"}, {"\u2018", "'"}, {"\u2019", "'"}, {"\u201C", "\""}, {"\u201D", "\""}};
+  std::vector<Line> lines;
+  std::istringstream in(text);
+  Index number = 0;
+  for (std::string line; std::getline(in, line);) {
+    if (++number > 1'000'000) throw Error("there are more than 1000000 lines");
+    if (line.size() > 100'000) throw Error(fmt::format("line {}: it is longer than 100000 bytes", number));
+    for (const auto& [from, to] : stand_ins) {
+      for (std::size_t at = 0; (at = line.find(from, at)) != std::string::npos;) line.replace(at, from.size(), to);
+    }
+    const std::size_t end = comment_start(line);
+    if (!trimmed(line, ",;-=\" \t").empty()) lines.push_back({number, line.substr(0, end), line.substr(end)});
+  }
+  return lines;
 }
 
 std::string_view trimmed(std::string_view text, std::string_view blanks) {
@@ -47,38 +60,29 @@ std::string excerpt(std::string_view text) {
   return fmt::format("'{}{}'", text.substr(0, length), length < text.size() ? "..." : "");
 }
 
-std::string_view without_comment(std::string_view line) {
-  for (std::size_t i = 0; i < line.size(); i = closing_quote(line, i) + 1) {
-    const bool is_mark = std::strchr("#!%", line[i]) != nullptr || line.substr(i, 2) == "//";
-    if (is_mark && (i == 0 || is_blank(line[i - 1]))) return trimmed(line.substr(0, i));
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::string plain(separator == ' ' ? trimmed(text) : text);
+  if (separator != '\t') std::replace(plain.begin(), plain.end(), '\t', ' ');
+  std::istringstream in(plain + separator);
+  std::vector<std::string> cells;
+  for (std::string cell, part; in.peek() != EOF; cell.clear()) {
+    while (in.peek() == ' ') in.ignore();
+    const auto quote = static_cast<char>(in.peek() == '\'' ? '\'' : '"');
+    while (in.peek() == quote && in >> std::quoted(part, quote, '\0')) cell += part;
+    if (!std::getline(in, part, separator)) part = plain;  // a quote is never closed
+    cells.emplace_back(trimmed(cell + part));
   }
-  return line;
-}
-
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> parts;
-  for (text = trimmed(text); !text.empty();) {
-    const std::size_t quote = closing_quote(text, 0);
-    const std::size_t end = std::min(text.find_first_of(separators, quote), text.size());
-    const std::string_view part = trimmed(text.substr(0, end));
-    parts.push_back(quote > 0 && quote + 1 == part.size() ? trimmed(part.substr(1, quote - 1)) : part);
-    text = trimmed(text.substr(end));
-    if (!text.empty() && separators.find(text[0]) != std::string_view::npos) text = trimmed(text.substr(1));
-  }
-  return parts;
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
 }
 
 std::optional<double> to_real(std::string_view text) {
   if (text.empty() || text.size() > 400 || text.find_first_of("xX( \t") != std::string_view::npos) return std::nullopt;
-  std::string plain(text);
-  std::replace_if(
-      plain.begin(), plain.end(), [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  std::string plain = lower_case(text);
+  std::replace(plain.begin(), plain.end(), 'd', 'e');
   // Fortran drops the letter to make room for an exponent of three digits.
-  const std::size_t sign = plain.find_last_of("+-");
-  if (plain.size() > 4 && sign == plain.size() - 4 && plain.find('.') < sign &&
-      plain.find_first_of("eE") == std::string::npos) {
-    plain.insert(sign, "e");
-  }
+  const std::size_t sign = std::min(plain.find_last_of("+-"), plain.size());
+  if (sign + 4 == plain.size() && plain.find('.') < sign && plain[sign - 1] != 'e') plain.insert(sign, "e");
   char* end = nullptr;
   const double value = std::strtod(plain.c_str(), &end);
   return *end == '\0' ? std::optional(value) : std::nullopt;
@@ -87,20 +91,18 @@ std::optional<double> to_real(std::string_view text) {
 double parse_real(std::string_view text, const Interval& allowed) {
   const std::optional<double> value = to_real(text);
   if (value && *value >= allowed.least && *value <= allowed.most) return *value;
-  const bool is_bounded = allowed.most < Interval().most;
-  throw Error(fmt::format(
-      "expected a {}, not {}",
-      is_bounded ? fmt::format("number from {:.10g} to {:.10g}", allowed.least, allowed.most) : "finite number",
-      excerpt(text)));
+  const std::string quote = excerpt(text);
+  if (allowed.most == Interval().most) throw Error("expected a finite number, not " + quote);
+  throw Error(fmt::format("expected a number from {:.10g} to {:.10g}, not {}", allowed.least, allowed.most, quote));
 }
 
 std::vector<double> parse_reals(std::string_view text, const Interval& allowed, std::size_t count) {
   std::vector<double> values;
-  for (const std::string_view part : split(trimmed(text, "[]() \t"), ",; \t"))
-    values.push_back(parse_real(part, allowed));
+  // One kind of separator, so that decimal commas cannot pass for it.
+  const char separator = text.find(';') < text.size() ? ';' : text.find(',') < text.size() ? ',' : ' ';
+  for (const std::string& cell : split(trimmed(text, "[]() "), separator)) values.push_back(parse_real(cell, allowed));
   if (values.empty()) throw Error("expected a number");
-  if (count != 0 && values.size() != count)
-    throw Error(fmt::format("expected {} numbers, not {}", count, excerpt(text)));
+  if (count > 0 && values.size() != count) throw Error(fmt::format("expected {} numbers in {}", count, excerpt(text)));
   return values;
 }
 
@@ -116,12 +118,10 @@ std::vector<double> parse_extents(std::string_view text, const Interval& allowed
 }
 
 std::vector<Index> parse_counts(std::string_view text, const Interval& allowed, std::size_t count) {
-  std::vector<Index> counts;
-  for (const double value : parse_extents(text, allowed, count)) {
-    if (value != std::floor(value)) throw Error(fmt::format("expected whole numbers, not {}", excerpt(text)));
-    counts.push_back(static_cast<Index>(value));
-  }
-  return counts;
+  const std::vector<double> values = parse_extents(text, allowed, count);
+  std::vector<Index> counts(values.begin(), values.end());
+  if (std::equal(values.begin(), values.end(), counts.begin())) return counts;
+  throw Error(fmt::format("expected whole numbers, not {}", excerpt(text)));
 }
 
 }  // namespace kshard::app

@@ -1,4 +1,7 @@
+#include "ferro/material.hpp"
 #include "ferro/options.hpp"
+
+#include <fmt/ranges.h>
 
 namespace kshard::ferro {
 namespace {
@@ -14,26 +17,27 @@ void for_parameters(SomeOptions& options, const F& f) {
   f("pressure", model.pressure, any_size, "In kbar");
   f("dt", integrator.dt, positive, "The time step, in ps");
   f("tau-u", integrator.tau_u, positive, "The thermostat's time for u, in ps");
-  f("tau-w", integrator.tau_w, positive, "For w");
-  f("tau-strain", integrator.tau_strain, positive, "For the strain");
+  f("tau-w", integrator.tau_w, positive, "The thermostat's time for w, in ps");
+  f("tau-strain", integrator.tau_strain, positive, "The thermostat's time for the strain, in ps");
   f("mass-u", integrator.mass_u, positive, "In amu");
-  f("mass-w", integrator.mass_w, positive, "Likewise");
-  f("mass-strain", integrator.mass_strain, positive, "Likewise, for each site");
-  f("lattice-constant", model.lattice_constant, positive, "The model, in eV and angstrom; by default BaTiO3");
-  f("born-charge", model.born_charge, any_size, "Of the soft mode");
+  f("mass-w", integrator.mass_w, positive, "In amu");
+  f("mass-strain", integrator.mass_strain, positive, "In amu for each site");
+  f("lattice-constant", model.lattice_constant, positive,
+    "In angstrom; this and the rest are by default those of BaTiO3");
+  f("born-charge", model.born_charge, any_size, "Of the soft mode, in elementary charges");
   f("epsilon-infinity", model.epsilon_infinity, positive, "The optical dielectric constant");
   for (const auto& [name, value] : {std::pair{"k2", &model.k2}, {"alpha", &model.alpha}, {"gamma", &model.gamma}}) {
-    f(name, *value, any_size, "Onsite");
+    f(name, *value, any_size, "Onsite, in eV and angstrom");
   }
   int number = 0;
   for (auto* value : {&model.j1, &model.j2, &model.j3, &model.j4, &model.j5, &model.j6, &model.j7}) {
-    f(fmt::format("j{}", ++number), *value, any_size, "Short range");
+    f(fmt::format("j{}", ++number), *value, any_size, "Short range, in eV/angstrom^2");
   }
   for (const auto& [name, value] : {std::pair{"b11", &model.b11}, {"b12", &model.b12}, {"b44", &model.b44}}) {
-    f(name, *value, any_size, "Elastic");
+    f(name, *value, any_size, "Elastic, in eV for each cell");
   }
   for (const auto& [name, value] : {std::pair{"b1xx", &model.b1xx}, {"b1yy", &model.b1yy}, {"b4yz", &model.b4yz}}) {
-    f(name, *value, any_size, "Between strain and u");
+    f(name, *value, any_size, "Between strain and u, in eV/angstrom^2");
   }
 }
 
@@ -73,6 +77,7 @@ void Options::add_to(app::CommandLine& line) {
   line.add("--settle", settle_, 0, "How many of those the table of phases leaves out; by default half");
   line.add("--seed", seed, 0, "Of the first velocities and the thermostat");
   line.add("--from", from, "FILE", "Start from the datasets u and w (L1, L2, L3, 3) and strain (6) of an HDF5 file");
+  line.add("--material", material_, "FILE", "The model, from a JSON record of OpenFerro; other options override it");
   line.add_choice("--ensemble", ensemble_, {"pressure", "strain"}, "Which of them is fixed");
   line.add_parsed("--strain", "XX,YY,ZZ,YZ,XZ,XY", "0.01,0.01,0.01,0,0,0", "At the start, in place of that of --from",
                   [this](const std::string& text) {
@@ -93,6 +98,7 @@ void Options::add_to(app::CommandLine& line) {
 
 void Options::complete(app::CommandLine& line) {
   run.read_config(line);
+  if (material_) adopt_material(line);
   model.cuts_ewald_sum = ewald_ == "openferro";
   integrator.moves_strain = ensemble_ == "pressure";
   integrator.has_thermostat = thermostat_ == "langevin";
@@ -105,7 +111,28 @@ void Options::complete(app::CommandLine& line) {
   if (schedule.total_steps() / sample_every > Record::most_samples) {
     throw Error(fmt::format("that would be more than {} samples; raise --sample-every", Record::most_samples));
   }
-  app::expect_apart({run.output}, {run.config, from});
+  app::expect_apart({run.output}, {run.config, from, material_});
+}
+
+void Options::adopt_material(const app::CommandLine& line) {
+  const std::string text = app::shared_text(*material_);
+  Material material;
+  try {
+    material = parse_material(text);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", *material_, error.what()));
+  }
+  bool is_built_in = true;
+  for_parameters(*this,
+                 [&](const std::string& name, double& value, const app::Interval& /*allowed*/, const char* /*help*/) {
+                   const auto recorded = material.find(name);
+                   if (recorded == material.end() || line.is_given("--" + name)) return;
+                   is_built_in = is_built_in && (recorded->second == value || name == "lattice-constant");
+                   value = recorded->second;
+                 });
+  // A record has no pressure, and the default corrects an error of the built-in parameters only.
+  if (!is_built_in && !line.is_given("--pressure")) model.pressure = 0;
+  app::say("{}: a lattice constant of {} angstrom, at {} kbar\n", *material_, model.lattice_constant, model.pressure);
 }
 
 void Options::adopt_start(const app::CommandLine& line, const Mesh& mesh) {

@@ -9,7 +9,7 @@ class Options {
  public:
   void add_to(app::CommandLine& command_line);
 
-  /// Reads the config file, and throws unless the options suit each other. Collective.
+  /// Reads the config file and the material, and throws unless the options suit each other. Collective.
   void complete(app::CommandLine& command_line);
 
   /// Takes the size from `--from`, and the precision unless that is given. Collective.
@@ -32,6 +32,9 @@ class Options {
   double polar_threshold = 0.1;
 
  private:
+  void adopt_material(const app::CommandLine& command_line);
+
+  std::optional<std::string> material_;
   std::optional<Index> settle_;
   std::string ewald_ = "converged";
   std::string ensemble_ = "pressure";

@@ -118,6 +118,19 @@ double sigma8_of(const Spectrum& spectrum) {
   return sqrt(variance / (2 * M_PI * M_PI));
 }
 
+void expect_covered(const Spectrum& spectrum, const std::vector<Index>& size, double cell) {
+  const auto fundamental = [cell](Index n) { return 2 * M_PI / (cell * static_cast<double>(n)); };
+  const double least = fundamental(*std::max_element(size.begin(), size.end()));
+  double most = 0;
+  for (const Index n : size) most = std::hypot(most, fundamental(n) * std::floor(static_cast<double>(n) / 2));
+  constexpr double rounding = 1 + 1e-5;  // so that the range in the message is enough
+  if (most == 0 || (spectrum.k.front() <= least * rounding && spectrum.k.back() * rounding >= most)) return;
+  throw Error(fmt::format(
+      "the mesh needs k from {:.6g} to {:.6g} h/Mpc, and the spectrum has only {:.6g} to {:.6g}; give a wider table, "
+      "or change --size or --box",
+      least, most, spectrum.k.front(), spectrum.k.back()));
+}
+
 Spectrum with_sigma8(Spectrum spectrum, double sigma8) {
   const double factor = pow(sigma8 / sigma8_of(spectrum), 2);
   if (!std::isfinite(factor)) throw Error("--sigma8 cannot scale a spectrum that has no power");

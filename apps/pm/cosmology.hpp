@@ -2,6 +2,8 @@
 
 // A flat universe of matter and a cosmological constant. Time is the scale factor a, and H0 is 1.
 
+#include <kshard/core/index.hpp>
+
 #include <vector>
 
 namespace kshard::pm {
@@ -32,8 +34,7 @@ inline constexpr double earliest_time = 1e-3;
 
 Growth growth_at(double omega_m, double a);
 
-/// The linear power at a = 1, in (Mpc/h)^3, at rising wave numbers in h/Mpc. It is linear in k between them, and
-/// constant beyond the ends.
+/// The linear power at a = 1, in (Mpc/h)^3, at rising wave numbers in h/Mpc. It is linear in k between them.
 struct Spectrum {
   std::vector<double> k;
   std::vector<double> power;
@@ -44,6 +45,9 @@ Spectrum eisenstein_hu(const Cosmology& cosmology);
 
 /// The deviation of the field in spheres of 8 Mpc/h, from the table's own range.
 double sigma8_of(const Spectrum& spectrum);
+
+/// Throws unless the spectrum reaches every mode but k = 0 of a mesh of `size` nodes, `cell` Mpc/h apart.
+void expect_covered(const Spectrum& spectrum, const std::vector<Index>& size, double cell);
 
 /// Throws if the spectrum is zero.
 Spectrum with_sigma8(Spectrum spectrum, double sigma8);

@@ -1,5 +1,6 @@
 #include "pm/options.hpp"
-#include "pm/spectrum_file.hpp"
+
+#include <fmt/ranges.h>
 
 #include <filesystem>
 
@@ -18,24 +19,35 @@ void expect_cubic_cells(const Options& options) {
                           fmt::join(options.size, "x"), fmt::join(options.box, "x"), fmt::join(cubic, "x")));
 }
 
-Spectrum read_spectrum(const std::string& path) {
+Columns parse_columns(const std::string& text) {
+  const std::vector<std::string> cells = app::split(text, text.find(';') == std::string::npos ? ',' : ';');
+  if (cells.size() != 2 || cells[0].empty())
+    throw Error("expected two columns, as in k,P or 2,3, not " + app::excerpt(text));
+  for (const std::string& cell : cells) {
+    if (app::to_real(cell)) app::parse_counts(cell, {1, 1e5}, 1);
+  }
+  return {cells[0], cells[1]};
+}
+
+void describe(const std::string& path, const SpectrumTable& table) {
+  const auto label = [&](std::size_t column) {
+    return fmt::format("column {}{}", column + 1, table.names.empty() ? "" : ", " + app::excerpt(table.names[column]));
+  };
+  const std::vector<double>& k = table.spectrum.k;
+  for (const std::string& title : table.titles) app::say("{}: taking {} for a title\n", path, app::excerpt(title));
+  app::say("{}: k is {}; P is {}; {} rows, k from {:.6g} to {:.6g} h/Mpc, sigma8 = {:.4g}\n", path,
+           label(table.columns[0]), label(table.columns[1]), k.size(), k.front(), k.back(), sigma8_of(table.spectrum));
+}
+
+Spectrum read_spectrum(const std::string& path, const Columns& columns) {
   const std::string text = app::shared_text(path);
   try {
-    return parse_spectrum(text);
+    const SpectrumTable table = parse_spectrum(text, columns);
+    describe(path, table);
+    return table.spectrum;
   } catch (const Error& error) {
     throw Error(fmt::format("{}, {}", path, error.what()));
   }
-}
-
-void warn_unless_covered(const Options& options) {
-  const double least = 2 * M_PI / *std::max_element(options.box.begin(), options.box.end());
-  const double most = std::sqrt(3.0) * M_PI / options.cell();
-  const std::vector<double>& k = options.spectrum.k;
-  if (k.front() <= least && k.back() >= most) return;
-  app::say(
-      "warning: the mesh has k from {:.3g} to {:.3g} h/Mpc, and the spectrum only from {:.3g} to {:.3g}; it is "
-      "held constant beyond\n",
-      least, most, k.front(), k.back());
 }
 
 }  // namespace
@@ -53,15 +65,17 @@ void Options::add_to(app::CommandLine& line) {
   line.add("--seed", seed, 0, "Of the white noise");
   line.add("--steps", steps, 0, "Equal steps in a; 0 stops at the start");
   line.add("--a-start", a_start, times, "The scale factor of the start");
-  line.add("--a-end", a_end, times, "And of the end");
+  line.add("--a-end", a_end, times, "The scale factor of the end");
   line.add("--lpt-order", lpt_order, 1, "1 or 2");
   line.add("--omega-m", cosmology.omega_m, {0.01, 1}, "The density of all matter");
-  line.add("--omega-b", cosmology.omega_b, {0, 1}, "That of baryons, for the built-in spectrum");
-  line.add("--hubble", cosmology.h, {0.1, 2}, "H0 in 100 km/s/Mpc, likewise");
-  line.add("--n-s", cosmology.n_s, {0, 2}, "The primordial slope, likewise");
+  line.add("--omega-b", cosmology.omega_b, {0, 1}, "The density of baryons, for the built-in spectrum");
+  line.add("--hubble", cosmology.h, {0.1, 2}, "H0 in 100 km/s/Mpc, for the built-in spectrum");
+  line.add("--n-s", cosmology.n_s, {0, 2}, "The primordial slope, for the built-in spectrum");
   line.add("--sigma8", cosmology.sigma8, {0, 100}, "The amplitude; a table is scaled only if this is given");
   line.add("--power-spectrum", spectrum_file, "FILE",
            "A table of k in h/Mpc and the linear P(k) at a = 1 in (Mpc/h)^3");
+  line.add_parsed("--columns", "K,P", "", "The table's columns of k and P(k), by name or by number from 1",
+                  [this](const std::string& text) { columns = parse_columns(text); });
   line.add_parsed("--snapshots", "A,B,...", "", "Scale factors to write the fields at, besides the end",
                   [this, times](const std::string& text) { snapshots = app::parse_reals(text, times); });
   line.add("--png", png, "FILE", "The picture of the density; by default the output's name with .png");
@@ -87,9 +101,13 @@ void Options::complete(app::CommandLine& line) {
   if (!png) png = std::filesystem::path(run.output).replace_extension(".png");
   app::expect_apart({run.output, *png}, {run.config, spectrum_file});
 
-  spectrum = spectrum_file ? read_spectrum(*spectrum_file) : eisenstein_hu(cosmology);
-  if (spectrum_file && line.is_given("--sigma8")) spectrum = with_sigma8(spectrum, cosmology.sigma8);
-  warn_unless_covered(*this);
+  if (!spectrum_file && line.is_given("--columns")) throw Error("--columns needs --power-spectrum");
+  spectrum = spectrum_file ? read_spectrum(*spectrum_file, columns) : eisenstein_hu(cosmology);
+  expect_covered(spectrum, size, cell());
+  if (spectrum_file && line.is_given("--sigma8")) {
+    spectrum = with_sigma8(spectrum, cosmology.sigma8);
+    app::say("Scaled to sigma8 = {}\n", cosmology.sigma8);
+  }
 }
 
 io::Attributes Options::settings(const Mesh& mesh) const {

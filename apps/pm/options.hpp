@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/run.hpp"
-#include "pm/cosmology.hpp"
+#include "pm/spectrum_file.hpp"
 
 namespace kshard::pm {
 
@@ -31,6 +31,7 @@ struct Options {
   double a_end = 1;
   std::vector<double> snapshots;
   std::optional<std::string> spectrum_file;
+  Columns columns;
   std::optional<std::string> png;
   Spectrum spectrum;
 };

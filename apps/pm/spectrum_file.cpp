@@ -7,176 +7,212 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
+#include <regex>
+#include <utility>
 
 namespace kshard::pm {
 namespace {
 
 using app::excerpt;
-using Cells = std::vector<std::string_view>;
-constexpr auto nowhere = std::string_view::npos;
+using app::Line;
+using std::regex;  // It recurses for each repeat, so patterns that see whole lines bound theirs.
+using Cells = std::vector<std::string>;
+constexpr const char* symbols[] = {"k", "P(k)"};
 
-bool has(std::string_view text, std::string_view part) { return text.find(part) != nowhere; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+template <class... Args>
+[[noreturn]] void refuse(const Line& line, fmt::format_string<Args...> cause, Args&&... args) {
+  throw Error(fmt::format("line {}: {}", line.number, fmt::format(cause, std::forward<Args>(args)...)));
 }
 
-std::optional<double> number_in(std::string_view cell) {
-  std::string plain(cell);
-  std::replace(plain.begin(), plain.end(), ',', '.');
-  return app::to_real(plain);
-}
-
-/// Between semicolons, tabs or blanks, a comma in a number is its decimal mark.
-Cells cells_of(std::string_view line) {
-  if (has(line, ";")) return app::split(line, ";");
-  Cells words = app::split(line, " \t");
-  const auto is_whole = [](std::string_view word) { return !word.empty() && word.back() != ',' && number_in(word); };
-  if (words.size() > 1 && is_whole(words[0]) && is_whole(words[1])) return words;
-  return app::split(line, ", \t");
-}
-
-/// The head of a column, in lower case, as in "p" and "(k)[mpc/h]^3".
-struct Head {
-  std::string name;
-  std::string rest;
-
-  bool is_k() const { return is_one_of(name, {"k", "kh", "k/h", "k_h", "wavenumber"}); }
-  bool is_power() const {
-    return is_one_of(name, {"p", "pk", "power", "plin", "pnl", "pklin", "pknl"}) || name.rfind("p_", 0) == 0 ||
-           name.rfind("pk_", 0) == 0;
+/// Refuses a line whose `words` say that the table is not P(k) at z = 0 in Mpc/h.
+void check_words(const Line& line, const std::string& words) {
+  // Units with an h in them, those of H0 and the pivot scale, and lengths.
+  static const std::string gap = R"((?:[^a-z,;=:\[\]]|\\,|per|over|inv|(?:math)?rm){0,9})";
+  static const regex harmless("(^|[^a-z])k?h" + gap + "mpc|mpc" + gap + "h(?![a-z]| ?=)|k/h[ ([1/]{1,5}mpc|" +
+                              R"((km.s|pivot(.scal[aer]{1,2})?)[^a-z]{1,20}mpc|\d ?[kmg]pc($|[ ,.;)/]))");
+  static const std::pair<const char*, regex> faults[] = {
+      {"a redshift other than 0",
+       regex(R"((^|[^a-z0-9]|\bpk?)(z|z_?pk|redshifts?( of)?)[\s"=:,;_([]{0,20}(0[0.,p]{0,20}|\.0{0,20})?[1-9]|)"
+             R"((\ba\s{0,20}=|scale.factor)[\s=:,;]{0,20}(0?[.,]\d|\d[.\d]{0,20}e-))")},
+      {"other units, such as 1/Mpc", regex("[kmg]pc(?![a-gi-z])")},
+      {"a transfer function",
+       regex(R"(^(?!.{0,200}(power|p\(k)).{0,200}(transfer.func|\bt[ _(]{0,2}k\b|cdm\s{1,40}b))")},
+      {"logarithms", regex(R"((^|[^a-z])(log|ln|lg)[_{}10 ([]{0,6}(of )?(pk?|power)(?![a-z])|logarithm(s| of))")},
+      {"the dimensionless power", regex(R"(dimensionless (matter )?power|delta[_^]?2|k\^3 ?\*? ?p)")}};
+  const std::string text = regex_replace(app::lower_case(words), harmless, " ");
+  for (const auto& [fault, pattern] : faults) {
+    if (!regex_search(text, pattern)) continue;
+    refuse(line, "{} speaks of {}; it must be k in h/Mpc and P(k) in (Mpc/h)^3 at z = 0", excerpt(words), fault);
   }
-  bool is_linear() const { return is_power() && has(name + rest, "lin") && !has(name + rest, "non"); }
-  bool is_transfer() const { return is_one_of(name, {"cdm", "baryon", "d_g", "d_cdm", "d_tot", "t", "t_cdm/k2"}); }
-};
+}
 
-std::vector<Head> heads_of(std::string_view line) {
-  const std::string text = app::lower_case(app::trimmed(line, "#!%/ \t"));
-  const std::size_t mark = text.find_first_of(";,\t");
-  const std::string separator(1, mark == nowhere ? ' ' : text[mark]);
-  std::vector<Head> heads;
-  std::ptrdiff_t open = 0;
-  for (std::string_view word : app::split(text, separator)) {
-    const bool is_unit = open > 0 || (!word.empty() && has("([", word.substr(0, 1)));
-    for (const char c : word) open += c == '(' || c == '[' ? 1 : c == ')' || c == ']' ? -1 : 0;
-    if (is_unit && !heads.empty()) {
-      heads.back().rest += word;
-      continue;
+/// The columns with the name `chosen`, or else with a usual one for k (`role` 0), P (1) or the redshift (2).
+std::vector<std::size_t> columns_named(const Cells& names, std::size_t role, const std::string& chosen) {
+  // The stem of "2:P(k) [(Mpc/h)^3]" is "p".
+  static const regex trimmings(R"(^\d+:|[([${\\1/]*(h[^a-z]*(per|\\mathrm.)?)?[kmg]pc.*|\((k|k?z[^)]*)\)|[$:{}])");
+  static const regex usual[] = {regex("k|k/?h|wavenumberk?"),
+                                regex("(linear)?(matter)?(p|power(spectrum)?p?)k?(l|lin|linear|m|mm|matter)?k?(z0)?"),
+                                regex("z|redshift")};
+  static const regex blanks("[ _]");
+  const std::string wanted = app::to_real(chosen) ? "" : regex_replace(app::lower_case(chosen), blanks, "");
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string name = regex_replace(app::lower_case(names[i].substr(0, 100)), blanks, "");
+    const std::string stem = regex_replace(name, trimmings, "");
+    if (wanted.empty() ? regex_match(stem, usual[role]) : wanted == name || wanted == stem) found.push_back(i);
+  }
+  return found;
+}
+
+std::optional<double> number_in(std::string cell) {
+  if (app::trimmed(cell, ",").size() == cell.size()) std::replace(cell.begin(), cell.end(), ',', '.');
+  return app::to_real(cell);
+}
+
+auto count_numbers(const Cells& cells) { return std::count_if(cells.begin(), cells.end(), number_in); }
+auto count_tabs(const Line& line) { return std::count(line.content.begin(), line.content.end(), '\t'); }
+bool has_unit(const Line& line) { return line.content.find("pc") != std::string::npos; }
+bool has_content(const Line& line) { return !app::trimmed(line.content).empty(); }
+
+/// The separator that makes a line a row of numbers, or 0.
+char separator_of(const Line& line) {
+  for (const char separator : {';', '\t', ' ', ','}) {
+    Cells cells = app::split(line.content, separator);
+    if (separator == ' ') cells.resize(2);  // prose has numbers too, further on
+    if (count_numbers(cells) >= 2) return separator;
+  }
+  return 0;
+}
+
+/// The lines of a table, and how its rows are laid out.
+struct Layout {
+  Layout(const std::string& text, const std::string& name_of_k) : lines(app::lines_of(text)) {
+    // What pandas calls unnamed columns looks like a row, and a spreadsheet's #DIV/0! like a comment.
+    static const regex default_names("[,;\t]?0[,;\t]1([,;\t]2([,;\t][3-9]){0,7})?");
+    static const regex error(R"(^#([A-Z/0]{3,9}[!?]|N/?[ADV]\b))");
+    if (!lines.empty() && regex_match(lines[0].content, default_names)) lines.erase(lines.begin());
+    for (Line& line : lines) line.content += regex_search(line.comment, error) ? std::exchange(line.comment, "") : "";
+
+    while (first < lines.size() && (separator = separator_of(lines[first])) == 0) ++first;
+    if (first == lines.size()) throw Error("it needs at least two rows of k and P(k)");
+    // Tabs may only be there to align the columns, unless the line above has as many.
+    if (separator == '\t' && (first == 0 || count_tabs(lines[first - 1]) != count_tabs(lines[first]))) separator = ' ';
+    width = app::split(lines[first].content, separator).size();
+    header = first;
+    for (std::size_t i = 0; i < first; ++i) {
+      const Cells words = names_in(lines[i]);
+      const bool names_k = !columns_named(words, 0, name_of_k).empty();
+      if (names_k && count_numbers(words) == 0) std::tie(header, names) = std::tie(i, words);
     }
-    if (!word.empty() && is_digit(word[0]) && has(word, ":")) word.remove_prefix(word.find(':') + 1);  // CLASS's "1:k"
-    const std::size_t end = std::min(word.find_first_of("([ "), word.size());
-    heads.push_back({std::string(word.substr(0, end)), std::string(word.substr(end))});
   }
-  return heads;
-}
 
-class Table {
- public:
-  void add_line(std::string_view line) {
-    const std::string_view content = app::without_comment(line);
-    if (app::trimmed(content, ",;-=\" \t").empty()) {
-      if (spectrum_.k.empty()) add_heading(line);
-      return;
+  /// A name for each column, or none. A header in a comment need not use the separator of the rows.
+  Cells names_in(const Line& line) const {
+    static const regex joints(R"(^[A-Za-z ]{2,20}: {1,20}| {1,20}(in )?(?=[(\[]|h/Mpc|Mpc)| (and|vs\.?)(?= ))");
+    static const regex in_brackets(R"([ ,](?=[^([\t;]{0,20}[)\]]))");
+    const std::string text = has_content(line) ? line.content : std::string(app::trimmed(line.comment, "#!%/ \t"));
+    const std::string joined = regex_replace(regex_replace(text, in_brackets, "_"), joints, "");
+    for (const char mark : {separator == ' ' ? '\t' : separator, ';', ',', '\t', ' '}) {
+      const bool may_end_empty = mark == separator && mark != ' ' && has_content(line);
+      Cells words = app::split(joined, mark);
+      if (may_end_empty && line.content.back() == mark) words.resize(std::max(words.size(), width));
+      if (may_end_empty ? words.size() >= width : words.size() == width) return words;
     }
-    const Cells cells = cells_of(content);
-    if (spectrum_.k.empty() && is_heading(cells)) return add_heading(line);
-    if (spectrum_.k.empty()) choose_columns(cells.size());
-    add_row(cells);
+    return {};
   }
 
-  Spectrum finish() const {
-    if (spectrum_.k.size() < 2) throw Error("it needs at least two rows of k and P(k)");
-    if (counts_rows_) throw Error("its first column may number the rows; name the columns in a header, as in 'i k P'");
-    return spectrum_;
+  std::size_t column(std::size_t role, const std::string& chosen) const {
+    std::vector<std::size_t> found = columns_named(names, role, chosen);
+    if (const std::optional<double> number = app::to_real(chosen)) found = {static_cast<std::size_t>(*number) - 1};
+    if (chosen.empty() && names.empty() && width == 2) found = {role};
+    if (found.size() == 1 && found[0] < std::max(width, names.size())) return found[0];
+    if (found.empty() && chosen.empty()) check_words(lines[header], lines[header].content + lines[header].comment);
+    const std::string wanted = chosen.empty() ? symbols[role] : excerpt(chosen);
+    refuse(lines[header], "cannot tell which of {} columns is {}; choose with --columns, as in 1,2", width, wanted);
   }
 
- private:
-  /// Prose, which may start with a year or be the number of rows. A first row with a slip in it is none.
-  static bool is_heading(const Cells& cells) {
-    const auto is_numeric = [](std::string_view cell) { return std::any_of(cell.begin(), cell.end(), is_digit); };
-    if (!number_in(cells[0])) return cells.size() < 2 || !is_numeric(cells[0]) || !number_in(cells[1]);
-    const bool is_whole = std::all_of(cells[0].begin(), cells[0].end(), is_digit);
-    return is_whole && (cells.size() < 2 || !number_in(cells[1]));
-  }
-
-  void add_heading(std::string_view line) {
-    constexpr std::string_view redshift = "at redshift z=";
-    if (const std::size_t at = line.find(redshift); at != nowhere) {
-      const Cells words = app::split(line.substr(at + redshift.size()), ", \t");
-      if (!words.empty() && app::to_real(words[0]).value_or(0) != 0) {
-        throw Error(fmt::format("the spectrum is at redshift {}, and must be at 0", words[0]));
+  /// The lines above the rows that are neither comments nor the header, its units or the number of rows.
+  Cells titles(bool are_columns_chosen) const {
+    const auto rows = std::count_if(lines.begin() + static_cast<Index>(first), lines.end(), has_content);
+    Cells found;
+    for (std::size_t i = 0; i < first; ++i) {
+      const Line& line = lines[i];
+      if (i != header || has_content(line)) check_words(line, (i == header ? "" : line.content) + line.comment);
+      const Cells cells = app::split(line.content, separator);
+      if (i == header || cells.empty() || (i > header && has_unit(line)) || cells == Cells{std::to_string(rows)})
+        continue;
+      if (i > header || (names.empty() && cells.size() <= width && count_numbers(cells) > 0)) {
+        refuse(line, "{} lacks a number; mend the row, or start the line with #", excerpt(line.content));
       }
+      if (names.empty() && !are_columns_chosen && line.number + 1 == lines[first].number && cells.size() == width) {
+        refuse(line, "{} names no k; choose with --columns, or start the line with #", excerpt(line.content));
+      }
+      found.push_back(line.content);
     }
-    const std::vector<Head> heads = heads_of(line);
-    if (heads.size() > 1 && std::any_of(heads.begin(), heads.end(), std::mem_fn(&Head::is_k))) heads_ = heads;
+    return found;
   }
 
-  void choose_columns(std::size_t count) {
-    if (heads_.size() != count && !heads_.empty() && !heads_[0].is_k()) heads_.clear();  // it was a sentence
-    counts_rows_ = heads_.empty() && count > 2;
-    if (heads_.empty()) return;
-    const auto first = [&](auto test) {
-      return static_cast<std::size_t>(std::find_if(heads_.begin(), heads_.end(), std::mem_fn(test)) - heads_.begin());
-    };
-    const std::size_t linear = first(&Head::is_linear);
-    const std::size_t power = linear < heads_.size() ? linear : first(&Head::is_power);
-    k_column_ = first(&Head::is_k);
-    const Head& k = heads_[k_column_];
-    if (has(k.rest, "mpc") && !has(k.name + k.rest, "h")) throw Error("the header has k in 1/Mpc; it must be in h/Mpc");
-    if (power == heads_.size() && first(&Head::is_transfer) < heads_.size()) {
-      throw Error("the header is that of a transfer function, not of a power spectrum");
-    }
-    power_column_ = power < heads_.size() && heads_.size() == count ? power : k_column_ + 1;
-  }
-
-  double value_in(const Cells& cells, std::size_t column, const char* name) {
-    if (column >= cells.size() || cells[column].empty()) throw Error(fmt::format("{} is missing", name));
-    const std::string_view cell = cells[column];
-    const std::optional<double> value = number_in(cell);
-    if (!value || !std::isfinite(*value)) throw Error(fmt::format("{} is not a number: {}", name, excerpt(cell)));
-    if (*value < 0) throw Error(fmt::format("{} is negative: {}; the table cannot hold logarithms", name, cell));
-    has_commas_ = has_commas_ || has(cell, ",");
-    has_points_ = has_points_ || has(cell, ".");
-    if (has_commas_ && has_points_) {
-      throw Error(fmt::format("{} is ambiguous, since the numbers have both commas and points", excerpt(cell)));
-    }
-    return *value;
-  }
-
-  void add_row(const Cells& cells) {
-    const double k = value_in(cells, k_column_, "k");
-    const double power = value_in(cells, power_column_, "P(k)");
-    if (!spectrum_.k.empty() && k <= spectrum_.k.back()) {
-      throw Error(fmt::format("k must rise, and {} follows {}", k, spectrum_.k.back()));
-    }
-    counts_rows_ = counts_rows_ && (spectrum_.k.empty() ? k == 0 || k == 1 : k == spectrum_.k.back() + 1);
-    spectrum_.k.push_back(k);
-    spectrum_.power.push_back(power);
-  }
-
-  Spectrum spectrum_;
-  std::vector<Head> heads_;
-  std::size_t k_column_ = 0;
-  std::size_t power_column_ = 1;
-  bool counts_rows_ = false;
-  bool has_commas_ = false;
-  bool has_points_ = false;
+  std::vector<Line> lines;
+  std::size_t first = 0;   ///< The first row.
+  std::size_t header = 0;  ///< The last line above it that names k, or else `first`.
+  Cells names;
+  char separator = 0;
+  std::size_t width = 0;
 };
+
+double value_in(const Line& line, const std::string& cell, const char* symbol, char& decimal_mark) {
+  const std::optional<double> value = number_in(cell);
+  if (cell.empty()) refuse(line, "{} is missing", symbol);
+  if (!value || !std::isfinite(*value)) refuse(line, "{} is not a number: {}", symbol, excerpt(cell));
+  if (*value < 0) refuse(line, "{} is negative: {}; the table cannot hold logarithms", symbol, cell);
+  const std::size_t at = cell.find_first_of(".,");
+  const bool is_mixed = at < cell.size() && std::exchange(decimal_mark, cell[at]) == (cell[at] == '.' ? ',' : '.');
+  if (is_mixed) refuse(line, "{} is ambiguous, since the numbers have both commas and points", excerpt(cell));
+  return *value;
+}
+
+Spectrum read_rows(const Layout& layout, std::size_t k_column, std::size_t power_column) {
+  const std::size_t most = std::max(layout.width, layout.names.size());
+  const std::vector<std::size_t> redshifts = columns_named(layout.names, 2, "");
+  Spectrum spectrum;
+  char decimal_mark = 0;
+  double last_k = -1;
+  for (std::size_t i = layout.first; i < layout.lines.size(); ++i) {
+    const Line& line = layout.lines[i];
+    if (!line.comment.empty() || has_unit(line)) check_words(line, line.content + line.comment);
+    if (!has_content(line)) continue;
+    Cells cells = app::split(line.content, layout.separator);
+    if (cells.size() > most || (layout.separator == ' ' && cells.size() < most)) {
+      refuse(line, "{} does not have the table's {} columns", excerpt(line.content), most);
+    }
+    cells.resize(most);
+    if (!redshifts.empty() && number_in(cells[redshifts[0]]) != 0) check_words(line, "z = " + cells[redshifts[0]]);
+    const double k = value_in(line, cells[k_column], symbols[0], decimal_mark);
+    if (k <= last_k) refuse(line, "k must rise, and {} follows {}", k, last_k);
+    spectrum.k.push_back(last_k = k);
+    spectrum.power.push_back(value_in(line, cells[power_column], symbols[1], decimal_mark));
+  }
+  if (spectrum.k.size() < 2) throw Error("it needs at least two rows of k and P(k)");
+  return spectrum;
+}
 
 }  // namespace
 
-Spectrum parse_spectrum(std::string_view text) {
-  Table table;
-  for (app::Lines lines(text); const auto line = lines.next();) {
-    try {
-      table.add_line(*line);
-    } catch (const Error& error) {
-      throw Error(fmt::format("line {}: {}", lines.number(), error.what()));
-    }
+SpectrumTable parse_spectrum(const std::string& text, const Columns& chosen) {
+  const Layout layout(text, chosen[0]);
+  const Cells titles = layout.titles(!chosen[0].empty());
+  const std::array columns{layout.column(0, chosen[0]), layout.column(1, chosen[1])};
+  if (columns[0] == columns[1]) throw Error("--columns gives one column for both k and P");
+  for (std::size_t i = 0; i < layout.names.size(); ++i) {
+    const bool is_unused = i != columns[0] && i != columns[1] && i < layout.width;  // it may be of another redshift
+    if (!is_unused) check_words(layout.lines[layout.header], layout.names[i]);
   }
-  return table.finish();
+  const Spectrum spectrum = read_rows(layout, columns[0], columns[1]);
+  const std::vector<double>& k = spectrum.k;
+  const bool counts = (k[0] == 0 || k[0] == 1) && k.back() - k[0] + 1 == static_cast<double>(k.size());
+  if (counts && layout.names.empty() && chosen[0].empty())
+    throw Error("k may number the rows; if not, say --columns 1,2");
+  return {spectrum, columns, layout.names, titles};
 }
 
 }  // namespace kshard::pm

@@ -1,68 +1,97 @@
-#include "common/config.hpp"
+#include "common/command_line.hpp"
 #include "common/text_file.hpp"
 #include "io/fixture.hpp"
-#include "pm/spectrum_file.hpp"
 
 namespace kshard::test {
 namespace {
 
-std::map<std::string, std::string> settings_in(const std::string& text) {
-  std::map<std::string, std::string> found;
-  const std::map<std::string, app::Arity> options{
-      {"omega-m", app::Arity::one}, {"size", app::Arity::several}, {"output", app::Arity::one}};
-  for (const app::Setting& setting : app::parse_config(text, options).settings) found[setting.name] = setting.value;
-  return found;
-}
+/// Some options of each kind, after a config and a command line.
+struct Settings {
+  explicit Settings(const std::string& config, std::vector<std::string> words = {}) {
+    app::CommandLine line("program", "");
+    line.add("--omega-m", omega_m, {0, 1}, "");
+    line.add("--omega-b", omega_b, {0, 1}, "");
+    line.add("--pressure", pressure, {}, "In kbar");
+    line.add("--steps", steps, 0, "");
+    line.add("--output", output, "FILE", "");
+    line.add_choice("--ensemble", ensemble, {"pressure", "strain"}, "");
+    line.add_switch("--restart", restarts, "");
+    line.add_parsed("--size", "", "", "", [&](const std::string& text) { size = app::parse_counts(text, {1, 99}, 3); });
+    line.add_parsed("--snapshots", "", "", "", [&](const std::string& text) { snapshots = app::parse_reals(text); });
+    words.insert(words.begin(), "program");
+    std::vector<char*> argv(words.size());
+    std::transform(words.begin(), words.end(), argv.begin(), [](std::string& word) { return word.data(); });
+    line.parse(static_cast<int>(argv.size()), argv.data());
+    line.configure("run.cfg", config);
+  }
+
+  double omega_m = 0, omega_b = 0, pressure = 0;
+  Index steps = 0;
+  std::string output, ensemble;
+  bool restarts = false;
+  std::vector<Index> size;
+  std::vector<double> snapshots;
+};
 
 }  // namespace
 
-TEST(SpectrumTable, ReadsAsPeopleSaveIt) {
-  const char* const of_class =
-      "# Matter power spectrum P(k) at redshift z=0\n# for k=0.01 to 0.5 h/Mpc,\n# number of wavenumbers equal to 2\n"
-      "#    1:k (h/Mpc)              2:P (Mpc/h)^3\n  1.0e-02  2.505e+02\n  5.0e-01  3.0e+00\n";
-  for (const char* text :
-       {"0.01 250.5\n0.5 3",
-        "#           k/h             P\n   0.100000E-01   0.250500E+03\n   0.500000E+00   0.300000E+01\n", of_class,
-        "2015 Planck spectrum\n\n2\n1.0D-02\t2.505d2 ! first\n\n% more\n5.0-001\t3 # last\n\n",
-        "k [h/Mpc],P(k) [(Mpc/h)^3],note\n0.01,250.5,\"a, b\"\n0.5, 3\n,,\n", "k;P\n0,01;250,5;\n0,5;3;\n",
-        "0,01\t250,5\n0,5\t3\n", "\"0,01\",\"250,5\"\n\"0,5\",\"3\"\n", ",k,P\n0,0.01,250.5\n1,0.5,3\n",
-        "P_nonlin P_lin k\n9 250.5 0.01\n9 3 0.5\n", "The k of this table is in h/Mpc\n0.01 250.5 7\n0.5 3 8 9\n"}) {
-    SCOPED_TRACE(text);
-    const pm::Spectrum spectrum = pm::parse_spectrum(text);
-    EXPECT_EQ(spectrum.k, (std::vector{0.01, 0.5}));
-    EXPECT_EQ(spectrum.power, (std::vector{250.5, 3.0}));
-  }
-}
-
-TEST(SpectrumTable, NamesWhatIsWrong) {
-  EXPECT_ERROR(pm::parse_spectrum("# nothing\n"), "two rows");
-  EXPECT_ERROR(pm::parse_spectrum("0.2 1\n\n0.1 1\n"), "line 3", "must rise");
-  EXPECT_ERROR(pm::parse_spectrum("0.1 1\n0.2 -1\n"), "line 2", "negative");
-  EXPECT_ERROR(pm::parse_spectrum("0.1 1\n0.2 nan\n"), "line 2", "not a number");
-  EXPECT_ERROR(pm::parse_spectrum("O.1 1\n0.2 1\n0.3 1\n"), "line 1", "'O.1'");
-  EXPECT_ERROR(pm::parse_spectrum("0.1 1\n0.2 1\n0.3\n"), "line 3", "missing");
-  EXPECT_ERROR(pm::parse_spectrum("0.1,,1\n0.2,,1\n"), "line 1", "missing");
-  EXPECT_ERROR(pm::parse_spectrum("0.1;1,234\n0.2;1\n"), "line 1", "ambiguous");
-  EXPECT_ERROR(pm::parse_spectrum("1 0.1 5\n2 0.2 5\n"), "may number the rows");
-  EXPECT_ERROR(pm::parse_spectrum("# k [1/Mpc] P\n0.1 5\n0.2 5\n"), "1/Mpc");
-  EXPECT_ERROR(pm::parse_spectrum("# k/h CDM baryon\n0.1 5 5\n0.2 5 5\n"), "transfer function");
-  EXPECT_ERROR(pm::parse_spectrum("# P(k) at redshift z=2\n0.1 5\n0.2 5\n"), "line 1", "redshift 2");
-}
-
 TEST(Config, ReadsAsPeopleSaveIt) {
-  const std::map<std::string, std::string> expected{{"omega-m", "0.3"}, {"output", "a #1.h5"}, {"size", "8x6x6"}};
   for (const char* text :
-       {"omega-m = 0.3\nsize=8x6x6\noutput = \"a #1.h5\"",
-        "My first run\n[cosmology]\n; note\nOmega_m: 0.3 # matter\n\n--size 8x6x6\noutput 'a #1.h5'\n",
-        "name,value,remark\nomega_m,0.3,all matter\nsize,8x6x6,\n\"output\",\"a #1.h5\"\n",
-        "omega-m\t0.3\tmatter\nsize;8x6x6\nsize;8x6x6\noutput = \"a #1.h5\";\n"}) {
-    EXPECT_EQ(settings_in(text), expected) << text;
+       {"omega-m = 0.3\nsize=8x6x6\noutput = \"a #1.h5\"\nensemble = STRAIN\nsnapshots = 0.25, 0.5\nrestart",
+        "My first run\n[cosmology]\n; note\nOmega_m: 0.3 # matter\n\n--size 8 6 6\noutput 'a "
+        "#1.h5'\n--ensemble=Strain\nsnapshots 0.25 0.5\n--restart\n",
+        "name,value,\nomega_m,0.3,\nsize,8,6,6\n\"output\",\"a "
+        "#1.h5\"\nensemble,strain\nsnapshots,\"0.25,0.5\"\nrestart,TRUE\n",
+        "omega-m\t0.3\t\nsize;8x6x6\nsize;8x6x6\noutput = \u201Ca "
+        "#1.h5\u201D;\nensemble;strain\nsnapshots;0.25;0.5\nrestart = yes\n",
+        "---\nomega_m: 0.3\nsize: [8, 6, 6]\noutput: 'a #1.h5'\nsnapshots: [0.25, 0.5]\nensemble: "
+        "strain\nrestart: true\n"}) {
+    SCOPED_TRACE(text);
+    const Settings settings(text);
+    EXPECT_EQ(settings.omega_m, 0.3);
+    EXPECT_EQ(settings.size, (std::vector<Index>{8, 6, 6}));
+    EXPECT_EQ(settings.output, "a #1.h5");
+    EXPECT_EQ(settings.ensemble, "strain");
+    EXPECT_EQ(settings.snapshots, (std::vector{0.25, 0.5}));
+    EXPECT_TRUE(settings.restarts);
   }
-  EXPECT_ERROR(settings_in("size = 8\nomega-n = 0.3\n"), "line 2", "is it 'omega-m'");
-  EXPECT_ERROR(settings_in("omega,0.3,all matter\n"), "is it 'omega-m'");
-  EXPECT_ERROR(settings_in("sise 8\n"), "line 1", "is it 'size'");
-  EXPECT_ERROR(settings_in("size = 8\n\nsize = 9\n"), "line 3", "line 1");
-  EXPECT_ERROR(settings_in("omega-m,0,3\n"), "ambiguous");
+  EXPECT_EQ(Settings("steps = 2", {"--steps", "3"}).steps, 3);
+}
+
+TEST(Config, DropsNothing) {
+  for (const char* text : {"size = 4; steps = 2", "size = 4;steps=2", "output = a.h5, steps = 2",
+                           "--output a.h5 --steps 2", "output=a.h5,steps=2"}) {
+    EXPECT_ERROR(Settings{text}, "line 1", "second setting");
+  }
+  for (const char* text : {"pressure,-4.8,GPa", "pressure = -4.8 GPa", "pressure\t-4.8\tGPa", "pressure: -4.8GPa"}) {
+    EXPECT_ERROR(Settings{text}, "line 1", "GPa", "kbar");
+  }
+  EXPECT_ERROR(Settings("output = a.h5; stesp = 2"), "one value", "stesp");
+  EXPECT_ERROR(Settings("omega-m,0,3"), "one value", "point");
+  EXPECT_ERROR(Settings("snapshots:\n  - 0.25\n  - 0.5\n"), "line 2", "'name = 1, 2, 3'");
+  EXPECT_ERROR(Settings("snapshots;0,25;0,5"), "ambiguous");
+  EXPECT_ERROR(Settings("snapshots = 0,25 0,5"), "'25 0'");
+  EXPECT_ERROR(Settings("snapshots = 0.25,\n  0.5\n"), "line 2", "on one line");
+  EXPECT_ERROR(Settings("snapshots = 0.25\n[0.5]\n"), "line 2", "on one line");
+  EXPECT_ERROR(Settings("matter density = 0.3\nsteps = 2"), "line 1", "no option 'matter'");
+  EXPECT_ERROR(Settings("matter density,0.3\nsteps,2"), "line 1", "no option 'matter'");
+  EXPECT_ERROR(Settings("\n"), "no settings");
+  EXPECT_ERROR(Settings("name,value\n"), "no settings");
+  EXPECT_ERROR(Settings("steps =\n"), "no value");
+  EXPECT_ERROR(Settings("size = 8\n\nsize = 9\n"), "line 3", "line 1");
+  EXPECT_ERROR(Settings("{\"steps\": 2}"), "JSON", "--material");
+}
+
+TEST(Options, NameTheNearestToAnUnknownOne) {
+  EXPECT_ERROR(Settings("size = 8\nomega-n = 0.3\n"), "line 2", "is it 'omega-b' or 'omega-m'");
+  EXPECT_ERROR(Settings("sise 8\n"), "line 1", "is it 'size'");
+  EXPECT_ERROR(Settings("redshift,49,start\n"), "no option 'redshift'");
+  EXPECT_ERROR(Settings("#", {"--omega-c", "0.25"}), "no option '--omega-c'; is it '--omega-b' or '--omega-m'?");
+  EXPECT_ERROR(Settings("#", {"--Omega_M=0.25"}), "no option '--Omega_M'; is it '--omega-m'?");
+  EXPECT_ERROR(Settings("#", {"--stpes", "1"}), "is it '--steps'");
+  EXPECT_ERROR(Settings("#", {"--snap", "1"}), "is it '--snapshots'");
+  EXPECT_ERROR(Settings("#", {"-steps", "1"}), "is it '--steps'");
+  EXPECT_ERROR(Settings("#", {"--quiet"}), "no option '--quiet'; see --help");
 }
 
 using TextFiles = Files;
@@ -70,15 +99,19 @@ using TextFiles = Files;
 TEST_F(TextFiles, ReadAlikeInAnyEncoding) {
   using namespace std::string_literals;
   on_rank_0([&] {
-    const auto text_of = [&](const std::string& bytes) {
+    const auto lines_in = [&](const std::string& bytes) {
       std::ofstream(path(), std::ios::binary) << bytes;
-      return app::read_text(path());
+      std::string text;
+      for (const app::Line& line : app::lines_of(app::read_text(path())))
+        text += std::to_string(line.number) + ':' + line.content + ' ';
+      return text;
     };
     for (const std::string& bytes : {"\xEF\xBB\xBFk\r\n\u22121\u00E9"s, "k\r-1\u00E9\x1A"s,
                                      "\xFF\xFEk\0\n\0-\0001\0\xE9\0"s, "\xFE\xFF\0k\0\n\0-\0001\0\xE9"s}) {
-      EXPECT_EQ(text_of(bytes), "k\n-1\u00E9");
+      EXPECT_EQ(lines_in(bytes), "1:k 2:-1\u00E9 ");
     }
-    EXPECT_ERROR(text_of("a\0b"s), "is not text");
+    EXPECT_ERROR(lines_in("a\0b"s), "is not text");
+    EXPECT_ERROR(lines_in("\xFF\xFEk\0\n"s), "not valid UTF-16 at byte 4");
     fs::resize_file(path(), (64 << 20) + 1);
     EXPECT_ERROR(app::read_text(path()), "larger than 64 MiB");
     EXPECT_ERROR(app::read_text(path("none")), "No such file");

@@ -40,7 +40,9 @@ class Kshard(CMakePackage, CudaPackage):
     depends_on("random123")
     depends_on("hdf5@1.10:", when="+io")
     depends_on("cli11@2:", when="+apps")
+    depends_on("iconv", when="+apps")
     depends_on("libpng", when="+apps")
+    depends_on("nlohmann-json@3.9:", when="+apps")
 
     # kshard takes its backend from Kokkos, so the variants must agree both ways.
     depends_on("kokkos@3.4: ~rocm ~sycl")
