@@ -32,13 +32,13 @@ void check_words(const Line& line, const std::string& words) {
                               R"((km.s|pivot(.scal[aer]{1,2})?)[^a-z]{1,20}mpc|\d ?[kmg]pc($|[ ,.;)/]))");
   static const std::pair<const char*, regex> faults[] = {
       {"a redshift other than 0",
-       regex(R"((^|[^a-z0-9]|\bpk?)(z|z_?pk|redshifts?( of)?)[\s"=:,;_([]{0,20}(0[0.,p]{0,20}|\.0{0,20})?[1-9]|)"
-             R"((\ba\s{0,20}=|scale.factor)[\s=:,;]{0,20}(0?[.,]\d|\d[.\d]{0,20}e-))")},
+       regex(R"((^|[^a-z0-9]|\bpk?)(z|z_?(pk|out|init?|start)|redshifts?)( of| is)?[\s"=~:,;_([]{0,20})"
+             R"((0[0.,p]{0,20}|\.0{0,20})?[1-9]|(\ba\s{0,20}=|scale.factor)[\s=:,;]{0,20}(0?[.,]\d|\d[.\d]{0,20}e-))")},
       {"other units, such as 1/Mpc", regex("[kmg]pc(?![a-gi-z])")},
-      {"a transfer function",
-       regex(R"(^(?!.{0,200}(power|p\(k)).{0,200}(transfer.func|\bt[ _(]{0,2}k\b|cdm\s{1,40}b))")},
-      {"logarithms", regex(R"((^|[^a-z])(log|ln|lg)[_{}10 ([]{0,6}(of )?(pk?|power)(?![a-z])|logarithm(s| of))")},
-      {"the dimensionless power", regex(R"(dimensionless (matter )?power|delta[_^]?2|k\^3 ?\*? ?p)")}};
+      {"a transfer function", regex(R"(^(?!.{0,200}(power|p\(k)).{0,200}(transfer|\bt[ _(]{0,2}k\b|cdm\s{1,40}b))")},
+      {"logarithms", regex(R"((^|[^a-z])(log|ln|lg)[-_{}10 ([]{0,6}(pk?|power)(?![a-z])|logarithm(s| of)|are log1)")},
+      {"another kind of power",
+       regex(R"((dimensionless|non.?linear) (matter )?p(ower|\(k)|delta[_^]?2|k\^3 ?\*? ?p)")}};
   const std::string text = regex_replace(app::lower_case(words), harmless, " ");
   for (const auto& [fault, pattern] : faults) {
     if (!regex_search(text, pattern)) continue;
@@ -88,7 +88,7 @@ char separator_of(const Line& line) {
 struct Layout {
   Layout(const std::string& text, const std::string& name_of_k) : lines(app::lines_of(text)) {
     // What pandas calls unnamed columns looks like a row, and a spreadsheet's #DIV/0! like a comment.
-    static const regex default_names("[,;\t]?0[,;\t]1([,;\t]2([,;\t][3-9]){0,7})?");
+    static const regex default_names(R"([,;\s"]{0,4}0[,;\s"]{1,3}1([,;\s"]{1,3}2([,;\s"]{1,3}[3-9]){0,7})?"?)");
     static const regex error(R"(^#([A-Z/0]{3,9}[!?]|N/?[ADV]\b))");
     if (!lines.empty() && regex_match(lines[0].content, default_names)) lines.erase(lines.begin());
     for (Line& line : lines) line.content += regex_search(line.comment, error) ? std::exchange(line.comment, "") : "";
@@ -108,7 +108,7 @@ struct Layout {
 
   /// A name for each column, or none. A header in a comment need not use the separator of the rows.
   Cells names_in(const Line& line) const {
-    static const regex joints(R"(^[A-Za-z ]{2,20}: {1,20}| {1,20}(in )?(?=[(\[]|h/Mpc|Mpc)| (and|vs\.?)(?= ))");
+    static const regex joints(R"(^[A-Za-z ]{1,20}: {1,20}| {1,20}(in )?(?=[(\[]|h/Mpc|Mpc)| (and|vs\.?)(?= ))");
     static const regex in_brackets(R"([ ,](?=[^([\t;]{0,20}[)\]]))");
     const std::string text = has_content(line) ? line.content : std::string(app::trimmed(line.comment, "#!%/ \t"));
     const std::string joined = regex_replace(regex_replace(text, in_brackets, "_"), joints, "");

@@ -38,7 +38,7 @@ TEST(SpectrumTable, ReadsTwoUnnamedColumns) {
   for (const char* row : {"K P", "  K\t\tP ", "\tK\tP\t", "K,P", "K, P,,", "K;P;", "\"K\",\"P\"", "K P # remark"})
     expect_four_rows(table("", row));
   for (const char* row : {"K P", "K\tP", "K;P", "\"K\",\"P\""}) expect_four_rows(table("", row, ','));
-  expect_four_rows(table("0,1\n", "K,P"));
+  for (const char* of_pandas : {"0,1\n", "\"0\",\"1\"\n"}) expect_four_rows(table(of_pandas, "K,P"));
   expect_four_rows("1.0D-03\t3.9005d3 ! first\n\n% more\n1.0-002\t22000.25\n// more\n+.1 5500.75\n1.5\u00A035.125");
   for (const char* heading :
        {"2015 Planck spectrum\n\n4\n", "Linear spectrum\n\n", "The k of this table is in h/Mpc\n", "# k in h/Mpc\n",
@@ -105,14 +105,14 @@ TEST(SpectrumTable, LeavesDoubtToTheFlag) {
 TEST(SpectrumTable, RefusesOtherQuantities) {
   const std::map<std::string, std::vector<std::string>> headings{
       {"redshift",
-       {"# linear matter power spectrum at z = 49", "k,P(z=49)", "k P_z49", "# redshift: 0.5", "# a = 0.02",
-        "# P(k) at redshift z=2"}},
+       {"# linear matter power spectrum at z = 49", "k,P(z=49)", "k P_z49", "# redshift: 0.5", "# z_init = 49",
+        "# a = 0.02", "# P(k) at redshift z=2"}},
       {"1/Mpc",
        {"# k 1/Mpc P Mpc^3", "# units: 1/Mpc", "k_Mpc,P_Mpc3", "k [h/Mpc],P [Mpc^3]", "# k [1/Mpc], h = 0.7",
         "k P\n1/Mpc Mpc^3", "# k in h/kpc", "k P # 1/Mpc"}},
       {"transfer function", {"# k Tk", "k T(k)", "# Transfer functions T_i(k) at redshift z=0", "# k/h CDM baryon"}},
       {"logarithms", {"# k log10(P)", "# ln k, ln P", "k logPk"}},
-      {"dimensionless", {"# k Delta^2(k)"}}};
+      {"another kind", {"# k Delta^2(k)", "# non-linear matter power spectrum"}}};
   for (const auto& cause : headings) {
     for (const std::string& heading : cause.second) {
       SCOPED_TRACE(heading);
