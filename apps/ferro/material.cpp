@@ -111,6 +111,16 @@ double cubic_constant(const Node& lattice) {
   return side;
 }
 
+/// `options` has the option for each key.
+Material read_group(const Node& group, const Words& options) {
+  Material values;
+  for (const auto& [key, option] : options) values[option] = group[key].number(key == "epsilon_inf" ? 1e-9 : -1e9);
+  for (const auto& item : group.value.items()) {
+    if (options.count(item.key()) == 0) group[item.key()].expect_no_term();
+  }
+  return values;
+}
+
 }  // namespace
 
 Material parse_material(const std::string& text) {
@@ -134,14 +144,7 @@ Material parse_material(const std::string& text) {
 
   Material material{{"lattice-constant", cubic_constant(record["lattice"])}};
   const Node parameters = has_schema ? record["parameters"] : record;
-  for (const auto& [group, keys] : groups) {
-    for (const auto& [key, option] : keys)
-      material[option] = parameters[group][key].number(key == "epsilon_inf" ? 1e-9 : -1e9);
-    const Node terms = parameters[group];
-    for (const auto& item : terms.value.items()) {
-      if (keys.count(item.key()) == 0) terms[item.key()].expect_no_term();
-    }
-  }
+  for (const auto& [group, options] : groups) material.merge(read_group(parameters[group], options));
   const std::set<std::string> metadata{"lattice", "model", "units", "conventions", "reference_observable"};
   for (const auto& item : parameters.value.items()) {
     const bool is_term = has_schema || (item.value().is_object() && metadata.count(item.key()) == 0);

@@ -128,7 +128,7 @@ struct Layout {
     if (found.size() == 1 && found[0] < std::max(width, names.size())) return found[0];
     if (found.empty() && chosen.empty()) check_words(lines[header], lines[header].content + lines[header].comment);
     const std::string wanted = chosen.empty() ? symbols[role] : excerpt(chosen);
-    refuse(lines[header], "cannot tell which of {} columns is {}; choose with --columns, as in 1,2", width, wanted);
+    refuse(lines[header], "cannot tell which of {} columns is {}; choose with --columns K,P", width, wanted);
   }
 
   /// The lines above the rows that are neither comments nor the header, its units or the number of rows.

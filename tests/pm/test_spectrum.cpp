@@ -35,9 +35,9 @@ void expect_four_rows(const std::string& text, const pm::Columns& columns = {}) 
 }  // namespace
 
 TEST(SpectrumTable, ReadsTwoUnnamedColumns) {
-  for (const char* row : {"K P", "  K\t\tP ", "\tK\tP\t", "K,P", "K, P,,", "K;P;", "\"K\",\"P\"", "K P # remark"})
+  for (const char* row : {"K P", "  K\t\tP ", "\tK\tP\t", "K,P", "K, P,,", "K;P;", R"("K","P")", "K P # remark"})
     expect_four_rows(table("", row));
-  for (const char* row : {"K P", "K\tP", "K;P", "\"K\",\"P\""}) expect_four_rows(table("", row, ','));
+  for (const char* row : {"K P", "K\tP", "K;P", R"("K","P")"}) expect_four_rows(table("", row, ','));
   for (const char* of_pandas : {"0,1\n", "\"0\",\"1\"\n"}) expect_four_rows(table(of_pandas, "K,P"));
   expect_four_rows("1.0D-03\t3.9005d3 ! first\n\n% more\n1.0-002\t22000.25\n// more\n+.1 5500.75\n1.5\u00A035.125");
   for (const char* heading :
@@ -73,7 +73,7 @@ TEST(SpectrumTable, ReadsTheColumnsThatTheHeaderNames) {
       {"note\tk\terror\tP\n", "a b\tK\t\tP"},
       {"z,k,P\n", "0.0,K,P"},
       {"My table;;;\nh;0,67;;\n;;;\n;Wavenumber;Power;note\n;h/Mpc;(Mpc/h)^3;\n", ";K;P;"},
-      {"k [h/Mpc],P(k) [(Mpc/h)^3],note\n", "K,P,\"a \"\"b\"\", c\""}};
+      {"k [h/Mpc],P(k) [(Mpc/h)^3],note\n", R"(K,P,"a ""b"", c")"}};
   for (const auto& [heading, row] : cases) expect_four_rows(table(heading, row));
 }
 
@@ -116,8 +116,8 @@ TEST(SpectrumTable, RefusesOtherQuantities) {
   for (const auto& cause : headings) {
     for (const std::string& heading : cause.second) {
       SCOPED_TRACE(heading);
-      EXPECT_ERROR(pm::parse_spectrum(table(heading + '\n')), "speaks of", cause.first.c_str());
-      EXPECT_ERROR(pm::parse_spectrum(table(heading + '\n'), {"1", "2"}), "speaks of", cause.first.c_str());
+      EXPECT_ERROR(pm::parse_spectrum(table(heading + '\n')), "speaks of", cause.first);
+      EXPECT_ERROR(pm::parse_spectrum(table(heading + '\n'), {"1", "2"}), "speaks of", cause.first);
     }
   }
   EXPECT_ERROR(pm::parse_spectrum(table("z,k,P\n", "49,K,P")), "line 2", "redshift");
