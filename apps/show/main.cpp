@@ -21,10 +21,17 @@ struct Options {
   std::optional<std::string> slice;
   std::optional<std::string> project;
   bool logarithmic = false;
+  bool raw = false;
 };
 
 void print_attributes(const io::File& file, const std::string& object) {
   for (const auto& [name, value] : file.attributes(object)) say("  @{} = {}\n", name, to_string(value));
+}
+
+bool has_one_value(const io::DatasetInfo& info) {
+  const bool is_printable = info.type ? info.type->scalar != Scalar::opaque : info.stored_as == "text";
+  return is_printable && !info.is_null &&
+         std::all_of(info.shape.begin(), info.shape.end(), [](Index extent) { return extent == 1; });
 }
 
 void print_dataset(const io::File& file, const io::DatasetInfo& info) {
@@ -33,6 +40,27 @@ void print_dataset(const io::File& file, const io::DatasetInfo& info) {
       info.chunks.empty() ? "" : fmt::format(", chunks ({})", fmt::join(info.chunks, ", ")),
       info.filters.empty() ? "" : fmt::format(", {}", fmt::join(info.filters, ", ")));
   print_attributes(file, info.name);
+}
+
+/// A dataset that cannot be read does not end the listing.
+void print_entry(const Source& source) {
+  print_dataset(source.file, source.info);
+  try {
+    if (has_one_value(source.info)) say("  = {}\n", only_value(source));
+  } catch (const Error& error) {
+    say("  {}\n", error.what());
+  }
+}
+
+void print_listing(const io::File& file, const Mesh& mesh, const Options& options) {
+  const std::vector<io::DatasetInfo> all = file.datasets();
+  say("{}: {} dataset{}\n", options.file, all.size(), all.size() == 1 ? "" : "s");
+  print_attributes(file, "/");
+  for (const io::DatasetInfo& info : all) print_entry({file, mesh, info, options.raw});
+  for (const io::LinkInfo& link : io::links(file)) {
+    say("{}\n", to_string(link));
+    if (link.is_dataset) print_entry({file, mesh, file.info(link.name), options.raw});
+  }
 }
 
 Region whole_box(const io::DatasetInfo& info) {
@@ -48,7 +76,7 @@ Region whole_box(const io::DatasetInfo& info) {
   return box;
 }
 
-void print_statistics(const io::File& file, const Mesh& mesh, const io::DatasetInfo& info) {
+void print_statistics(const Source& source) {
   // Sums of distances from the first value do not cancel, and in long double do not overflow.
   long double first = 0;
   long double sum = 0;
@@ -56,8 +84,8 @@ void print_statistics(const io::File& file, const Mesh& mesh, const io::DatasetI
   double least = HUGE_VAL;
   double greatest = -HUGE_VAL;
   Index count = 0;
-  const Region box = whole_box(info);
-  scan(file, mesh, info, box, [&](const Dims& /*index*/, const double* row, Index length) {
+  const Region box = whole_box(source.info);
+  scan(source, box, [&](const Dims& /*index*/, const double* row, Index length) {
     for (const double* value = row; value < row + length; ++value) {
       if (!std::isfinite(*value)) continue;
       if (count++ == 0) first = *value;
@@ -130,7 +158,7 @@ struct Selection {
 };
 
 /// Each pixel is the mean of the elements that fall on it.
-Plane plane_of(const io::File& file, const Mesh& mesh, const io::DatasetInfo& info, const Selection& selection) {
+Plane plane_of(const Source& source, const Selection& selection) {
   constexpr Index most_pixels = 2048;
   const int down = selection.shown[0];
   const int across = selection.shown[1];
@@ -139,7 +167,7 @@ Plane plane_of(const io::File& file, const Mesh& mesh, const io::DatasetInfo& in
   Plane plane{(extents[down] - 1) / bin + 1, (extents[across] - 1) / bin + 1, {}};
   plane.values.resize(static_cast<std::size_t>(plane.rows * plane.columns));
   std::vector<double> counts(plane.values.size());
-  scan(file, mesh, info, selection.box, [&](Dims index, const double* row, Index length) {
+  scan(source, selection.box, [&](Dims index, const double* row, Index length) {
     for (Index j = 0; j < length; ++j, ++index[index.rank() - 1]) {
       const auto pixel = static_cast<std::size_t>(index[down] / bin * plane.columns + index[across] / bin);
       plane.values[pixel] += row[j];
@@ -160,18 +188,17 @@ int show(const Options& options) {
   const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}});
   const io::File file(mesh, options.file);
   if (!options.dataset) {
-    const std::vector<io::DatasetInfo> all = file.datasets();
-    say("{}: {} dataset{}\n", options.file, all.size(), all.size() == 1 ? "" : "s");
-    print_attributes(file, "/");
-    for (const io::DatasetInfo& info : all) print_dataset(file, info);
+    print_listing(file, mesh, options);
     return 0;
   }
-  const io::DatasetInfo info = file.info(*options.dataset);
+  const Source source{file, mesh, file.info(*options.dataset), options.raw};
+  const io::DatasetInfo& info = source.info;
   const std::optional<Selection> selection = options.png ? std::optional(Selection(options, info)) : std::nullopt;
   print_dataset(file, info);
-  print_statistics(file, mesh, info);
+  if (has_one_value(info)) say("value      {}\n", only_value(source));
+  if (!has_one_value(info) || (info.type && !info.shape.empty())) print_statistics(source);
   if (!selection) return 0;
-  const Plane plane = plane_of(file, mesh, info, *selection);
+  const Plane plane = plane_of(source, *selection);
   on_first_rank([&] { write_png(*options.png, plane, options.logarithmic); });
   say("picture    {}: {}\n", *options.png, fmt::join(selection->words, ", "));
   return 0;
@@ -188,5 +215,6 @@ int main(int argc, char** argv) {
   line.add("--slice", options.slice, "AXIS=INDEX,...", "Where to cut; an axis is a number or a name");
   line.add("--project", options.project, "AXIS", "Draw the mean along an axis");
   line.add_switch("--log", options.logarithmic, "Use a logarithmic scale");
+  line.add_switch("--raw", options.raw, "Read a packed NetCDF variable as it is stored");
   return kshard::app::run_program(argc, argv, line, [&] { return kshard::show::show(options); });
 }

@@ -2,19 +2,43 @@
 
 #include <kshard/kshard.hpp>
 
+#include <fmt/format.h>
+
 namespace kshard::show {
 namespace {
 
 constexpr Index most_elements = Index{1} << 22;
 
+using Complex = Kokkos::complex<double>;
+
 struct Magnitude {
   KOKKOS_FUNCTION double operator()(const Kokkos::complex<double>& z) const { return std::hypot(z.real(), z.imag()); }
 };
 
+bool is_complex(const ElementType& type) { return type.scalar == Scalar::c64 || type.scalar == Scalar::c128; }
+
+AnyArray load_as(const ElementType& type, const Source& source, const std::optional<Region>& box) {
+  io::LoadOptions options;
+  options.allow_narrowing = true;
+  options.box = box;
+  options.raw = source.is_raw;
+  const int rank = std::max(static_cast<int>(source.info.shape.size()), 1);
+  return source.file.load(source.info.name, type, rank, partitioned(source.mesh), {}, options);
+}
+
 }  // namespace
 
-void scan(const io::File& file, const Mesh& mesh, const io::DatasetInfo& info, const Region& box,
-          const std::function<void(const Dims&, const double*, Index)>& f) {
+std::string only_value(const Source& source) {
+  const io::DatasetInfo& info = source.info;
+  if (!info.type || (info.type->scalar < Scalar::f32 && !source.is_raw))
+    return to_string(source.file.load_scalar(info.name));
+  Complex value;
+  with_rank<Complex>(load_as(element_type<Complex>(), source, std::nullopt),
+                     [&](const auto& typed) { value = *all_gather(typed).data(); });
+  return is_complex(*info.type) ? fmt::format("{}{:+}i", value.real(), value.imag()) : fmt::format("{}", value.real());
+}
+
+void scan(const Source& source, const Region& box, const std::function<void(const Dims&, const double*, Index)>& f) {
   const Dims shape = box.shape();
   const int last = shape.rank() - 1;
   if (shape.size() > most_elements) {
@@ -23,22 +47,12 @@ void scan(const io::File& file, const Mesh& mesh, const io::DatasetInfo& info, c
     Region first = box;
     Region second = box;
     first.hi[axis] = second.lo[axis] = box.lo[axis] + shape[axis] / 2;
-    scan(file, mesh, info, first, f);
-    return scan(file, mesh, info, second, f);
+    scan(source, first, f);
+    return scan(source, second, f);
   }
-  io::LoadOptions options;
-  options.allow_narrowing = true;
-  options.box = box;
-  const auto load_as = [&](const ElementType& type) {
-    return file.load(info.name, type, shape.rank(), partitioned(mesh), {}, options);
-  };
-  AnyArray values;
-  if (info.type->scalar == Scalar::c64 || info.type->scalar == Scalar::c128) {
-    using Complex = Kokkos::complex<double>;
-    with_rank<Complex>(load_as(element_type<Complex>()), [&](const auto& typed) { values = map(Magnitude(), typed); });
-  } else {
-    values = load_as(element_type<double>());
-  }
+  const bool has_complex = is_complex(*source.info.type);
+  AnyArray values = load_as(has_complex ? element_type<Complex>() : element_type<double>(), source, box);
+  if (has_complex) with_rank<Complex>(values, [&](const auto& typed) { values = map(Magnitude(), typed); });
   with_rank<double>(values, [&](const auto& typed) {
     const auto whole = gather(typed);
     for (Index start = 0; start < static_cast<Index>(whole.size()); start += shape[last]) {

@@ -34,12 +34,16 @@ const std::string& Attribute::text() const { return held<std::string>(*this, "te
 random::Key Attribute::key() const { return held<random::Key>(*this, "a random key"); }
 
 std::vector<Index> Attribute::integers() const {
+  if (std::holds_alternative<std::vector<std::uint64_t>>(value_)) {
+    detail::fail("the attribute is {}, which signed 64-bit integers cannot hold; see value()", to_string(*this));
+  }
   const auto* const numbers = std::get_if<std::vector<Index>>(&value_);
   return numbers != nullptr ? *numbers : std::vector{integer()};
 }
 
 std::vector<double> Attribute::reals() const {
   if (const auto* const numbers = std::get_if<std::vector<Index>>(&value_)) return {numbers->begin(), numbers->end()};
+  if (const auto* const large = std::get_if<std::vector<std::uint64_t>>(&value_)) return {large->begin(), large->end()};
   const auto* const numbers = std::get_if<std::vector<double>>(&value_);
   return numbers != nullptr ? *numbers : std::vector{real()};
 }

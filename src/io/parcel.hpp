@@ -71,8 +71,10 @@ class Parcel {
   void pass(std::string& text) { pass_sequence(text); }
 
   void pass(io::DatasetInfo& d) {
-    (*this)(d.name, d.type, d.shape, d.names, d.chunks, d.filters, d.stored_bytes, d.has_steps);
+    (*this)(d.name, d.type, d.shape, d.names, d.chunks, d.filters, d.stored_bytes, d.has_steps, d.stored_as, d.is_null);
   }
+
+  void pass(io::LinkInfo& link) { (*this)(link.name, link.file, link.target, link.fault, link.is_dataset); }
 
   template <std::size_t Kind = 0>
   void pass_attribute(io::Attribute& attribute, std::size_t kind) {
@@ -85,11 +87,13 @@ class Parcel {
     }
   }
 
-  void pass(std::pair<std::string, io::Attribute>& entry) {
-    std::size_t kind = entry.second.value().index();
-    (*this)(entry.first, kind);
-    pass_attribute(entry.second, kind);
+  void pass(io::Attribute& attribute) {
+    std::size_t kind = attribute.value().index();
+    pass(kind);
+    pass_attribute(attribute, kind);
   }
+
+  void pass(std::pair<std::string, io::Attribute>& entry) { (*this)(entry.first, entry.second); }
 
   void pass(io::Attributes& attributes) {
     std::vector<std::pair<std::string, io::Attribute>> entries(attributes.begin(), attributes.end());

@@ -1,23 +1,28 @@
 // The members of `File` that read elements.
 
 #include "array/storage.hpp"
-#include "core/dispatch.hpp"
 #include "io/axis_order.hpp"
 #include "io/catalog.hpp"
+#include "io/decoding.hpp"
 #include "io/streaming.hpp"
+#include "io/virtual_sources.hpp"
+
+#include <fmt/ranges.h>
 
 namespace kshard::detail {
 namespace {
 
-void expect_convertible(const io::DatasetInfo& info, const ElementType& type, bool allow_narrowing) {
-  const h5::Conversion conversion = h5::conversion(*info.type, type);
-  if (conversion == h5::Conversion::impossible) {
-    fail("it holds {}, which cannot be read as {}", to_string(*info.type), to_string(type));
-  }
-  if (conversion == h5::Conversion::narrowing && !allow_narrowing) {
-    fail("it holds {}, which {} cannot hold exactly; load it as that type, or set allow_narrowing",
-         to_string(*info.type), to_string(type));
-  }
+std::string subject_of(const FileState& file, const std::string& name) {
+  return fmt::format("dataset '{}' of '{}'", name, file.path);
+}
+
+h5::Id open_dataset(const Store& store, const std::string& name) {
+  in_call(fmt::format("'{}'", store.path()), [&] { h5::expect_sound_links(store.id(), name); });
+  return store.dataset(name);
+}
+
+void expect_dataspace(const io::DatasetInfo& info) {
+  if (info.is_null) fail("it has a null dataspace, and so neither a shape nor a value");
 }
 
 Region wanted_box(const Dims& shape, const io::LoadOptions& options) {
@@ -47,16 +52,18 @@ class Reading {
   /// `target` has the names of the array's axes, if there is an array already.
   Reading(FileState& file, const std::string& name, const ElementType& type, int rank, const io::LoadOptions& options,
           const AxisNames& target = {})
-      : file_(file),
-        subject_(fmt::format("dataset '{}' of '{}'", name, file.path)),
-        how_{"load", options.slab_bytes, options.mode, options.readers} {
+      : file_(file), subject_(subject_of(file, name)), how_{"load", options.slab_bytes, options.mode, options.readers} {
     file.check("load", fmt::format("'{}' with {} axes, mode {} on {}, slabs of {}", name, rank,
                                    static_cast<int>(how_.mode), how_.ranks, how_.slab_bytes));
     expect_valid(how_);
     io::DatasetInfo info;
     window_ = file.ask_root("load", [&] {
-      dataset_ = file.store->dataset(name);
+      dataset_ = open_dataset(*file.store, name);
       info = h5::describe(dataset_, name);
+      if (info.shape.empty() && rank == 1 && !options.step) {
+        info.shape = {1};
+        info.names = {""};
+      }
       return in_call(subject_, [&] { return open(info, type, rank, options, target); });
     });
     const AxisNames stored = file.ask_root("load", [&] { return info.names; });
@@ -71,8 +78,9 @@ class Reading {
   }
 
   void into(const AnyArray& array) const {
-    stream_in(file_, array, window_, how_,
-              [&](const Region& slab, void* data) { read(slab, array.element_type(), data); });
+    stream_in(file_, array, window_, how_, [&](const Region& slab, void* data) {
+      in_call(cannot_read_, [&] { decoder_->read(slab, array.element_type(), data); });
+    });
   }
 
   Dims shape;
@@ -83,39 +91,45 @@ class Reading {
               const AxisNames& target) {
     const Store& store = *file_.store;
     const std::size_t wanted = static_cast<std::size_t>(rank) + (options.step ? 1 : 0);
+    expect_dataspace(info);
     if (!info.type) fail("it holds text or records, and not numbers; the file has {}", h5::list_datasets(store.id()));
     if (info.shape.size() != wanted) {
       fail("it has {} axes, not {}; the file has {}", info.shape.size(), wanted, h5::list_datasets(store.id()));
     }
-    expect_convertible(info, type, options.allow_narrowing);
-    filters_ = info.filters;
-    makes_complex_ = real_part(type) != type && real_part(*info.type) == *info.type;
-    const Region box = wanted_box(h5::shape_of(dataset_), options);
-    const Dims by_position = axes_by_position(rank, options.reverse_axes, options.step.has_value());
-    return window_of(store, dataset_, type, box, axes_by_name(by_position, info.names, target));
-  }
+    const h5::Decoder& decoder = decoder_.emplace(dataset_, options.raw);
+    decoder.expect_readable_as(type, options.allow_narrowing);
+    cannot_read_ = "cannot read " + subject_;
+    if (!info.filters.empty()) cannot_read_ += fmt::format(" through {}", fmt::join(info.filters, " and "));
 
-  void read(const Region& slab, const ElementType& type, void* data) const {
-    const Index count = slab.shape().size();
-    const h5::Id memory = h5::make_space(makes_complex_ ? Dims{count, 2} : slab.shape());
-    if (makes_complex_) {
-      std::memset(data, 0, static_cast<std::size_t>(count * type.bytes));
-      H5Sselect_hyperslab(memory, H5S_SELECT_SET, h5::Sizes().data(), nullptr, h5::sizes({count, 1}).data(), nullptr);
-    }
-    const std::string through = filters_.empty() ? "" : fmt::format(" through {}", fmt::join(filters_, " and "));
-    h5::check(H5Dread(dataset_, h5::type_for(makes_complex_ ? real_part(type) : type), memory,
-                      h5::select(dataset_, slab), H5P_DEFAULT, data),
-              "cannot read " + subject_ + through);
+    Dims extents;
+    for (const Index extent : info.shape) extents.push_back(extent);
+    const Region box = wanted_box(extents, options);
+    const Dims by_position = axes_by_position(rank, options.reverse_axes, options.step.has_value());
+    const Dims axes = axes_by_name(by_position, info.names, target);
+    sources_ = h5::open_sources(dataset_, box);
+    if (decoder.is_direct(type)) return window_of(store, dataset_, type, box, axes);
+
+    // Without an offset the root reads every slab. HDF5 reads whole cells, so a slab is made of those.
+    Window window;
+    window.box = box;
+    window.array_axes = axes;
+    std::vector<Index> block = info.chunks.empty() ? decoder.cell_shape() : info.chunks;
+    block.insert(block.begin(), wanted - block.size(), 1);
+    for (const Index extent : block) window.chunks.push_back(extent);
+    return window;
   }
 
   const h5::Silence silence_;
   const FileState& file_;
   std::string subject_;
   Streaming how_;
-  h5::Id dataset_;
   Window window_;
-  std::vector<std::string> filters_;
-  bool makes_complex_ = false;
+
+  // Only on the root.
+  h5::Id dataset_;
+  std::vector<h5::Id> sources_;
+  std::optional<h5::Decoder> decoder_;
+  std::string cannot_read_;
 };
 
 }  // namespace
@@ -141,6 +155,24 @@ void File::load_into(const AnyArray& array, const std::string& name, const LoadO
                  kshard::to_string(reading.shape), kshard::to_string(array.shape()));
   }
   reading.into(array);
+}
+
+Attribute File::load_scalar(const std::string& name) const {
+  namespace h5 = detail::h5;
+  const detail::FileState& file = state();
+  file.check("load_scalar", name);
+  return file.ask_root("load_scalar", [&] {
+    const h5::Id dataset = detail::open_dataset(*file.store, name);
+    return detail::in_call(detail::subject_of(file, name), [&] {
+      const DatasetInfo info = h5::describe(dataset, name);
+      detail::expect_dataspace(info);
+      if (std::any_of(info.shape.begin(), info.shape.end(), [](Index extent) { return extent != 1; })) {
+        detail::fail("it has shape ({}), and not one element", fmt::join(info.shape, ", "));
+      }
+      const std::vector<h5::Id> sources = h5::open_sources(dataset, {});
+      return h5::Decoder(dataset).read_only_element();
+    });
+  });
 }
 
 }  // namespace kshard::io

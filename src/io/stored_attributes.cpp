@@ -2,6 +2,8 @@
 #include "io/catalog.hpp"
 #include "io/types.hpp"
 
+#include <cmath>
+
 namespace kshard::detail::h5 {
 namespace {
 
@@ -24,29 +26,59 @@ Id key_type() {
   return type;
 }
 
+bool is_key(hid_t type) {
+  if (H5Tget_class(type) != H5T_COMPOUND) return false;
+  const Id reordered(H5Tcopy(type));
+  return H5Tset_order(reordered, H5Tget_order(H5T_NATIVE_UINT32)) >= 0 && H5Tequal(reordered, key_type()) > 0;
+}
+
 template <class T>
-std::vector<T> read_values(hid_t attribute, hid_t type, std::size_t count) {
+std::vector<T> read_values(ReadAs read, hid_t type, std::size_t count) {
   std::vector<T> values(count);
-  if (count > 0) check(H5Aread(attribute, type, values.data()), cannot_read);
+  if (count > 0) read(type, values.data());
   return values;
 }
 
-std::vector<std::string> read_texts(hid_t attribute, hid_t type, std::size_t count) {
+std::vector<std::string> read_texts(ReadAs read, hid_t type, std::size_t count) {
   std::vector<std::string> texts;
   if (H5Tis_variable_str(type) > 0) {
-    for (char* text : read_values<char*>(attribute, text_type(H5Tget_cset(type)), count)) {
+    for (char* text : read_values<char*>(read, text_type(H5Tget_cset(type)), count)) {
       texts.emplace_back(text != nullptr ? text : "");
       H5free_memory(text);
     }
     return texts;
   }
   const std::size_t width = H5Tget_size(type);
-  const std::vector<char> letters = read_values<char>(attribute, type, count * width);
+  const std::vector<char> letters = read_values<char>(read, type, count * width);
   for (const char* first = letters.data(); texts.size() < count; first += width) {
     std::string& text = texts.emplace_back(first, std::find(first, first + width, '\0'));
     if (H5Tget_strpad(type) == H5T_STR_SPACEPAD) text.erase(text.find_last_not_of(' ') + 1);
   }
   return texts;
+}
+
+template <class T>
+io::Attribute one_or_all(const std::vector<T>& values, bool is_scalar) {
+  return is_scalar ? io::Attribute(values.front()) : io::Attribute(values);
+}
+
+/// None if a value would change.
+std::optional<io::Attribute> exact_numbers(const std::vector<std::byte>& elements, const Encoding& from,
+                                           bool is_scalar) {
+  const hid_t number = from.parts.front().type;
+  if (holds_values_of(H5T_NATIVE_INT64, number)) {
+    return one_or_all(convert_reals<Index>(elements, from, H5T_NATIVE_INT64), is_scalar);
+  }
+  if (holds_values_of(H5T_NATIVE_UINT64, number)) {
+    return one_or_all(convert_reals<std::uint64_t>(elements, from, H5T_NATIVE_UINT64), is_scalar);
+  }
+  const std::vector<double> reals = convert_reals<double>(elements, from, H5T_NATIVE_DOUBLE);
+  if (holds_values_of(H5T_NATIVE_DOUBLE, number)) return one_or_all(reals, is_scalar);
+  if (!holds_values_of(H5T_NATIVE_LDOUBLE, number)) return std::nullopt;
+  const std::vector<long double> exact = convert_reals<long double>(elements, from, H5T_NATIVE_LDOUBLE);
+  const auto is_same = [](double real, long double value) { return real == value || std::isnan(value); };
+  if (!std::equal(reals.begin(), reals.end(), exact.begin(), is_same)) return std::nullopt;
+  return one_or_all(reals, is_scalar);
 }
 
 /// Calls `f(type, count, data)`. A scalar has no count.
@@ -74,27 +106,22 @@ void with_stored_form(const io::Attribute& attribute, const F& f) {
 
 }  // namespace
 
+std::optional<io::Attribute> read_cells(const Encoding& encoding, std::size_t count, bool is_scalar, ReadAs read) {
+  const hid_t type = encoding.cell_type;
+  if (H5Tget_class(type) == H5T_STRING) return one_or_all(read_texts(read, type, count), is_scalar);
+  if (is_scalar && is_key(type)) return read_values<random::Key>(read, key_type(), 1).front();
+  if (encoding.parts.size() != 1) return std::nullopt;
+  return exact_numbers(read_values<std::byte>(read, type, count * H5Tget_size(type)), encoding, is_scalar);
+}
+
 std::optional<io::Attribute> read_attribute(hid_t object, const std::string& name) {
   if (H5Aexists(object, name.c_str()) <= 0) return std::nullopt;
   const Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), cannot_read);
-  const Id type(H5Aget_type(attribute));
+  const Encoding encoding{Id(H5Aget_type(attribute))};
   const Id space(H5Aget_space(attribute));
-  const auto count = static_cast<std::size_t>(H5Sget_simple_extent_npoints(space));
-  const bool is_scalar = H5Sget_simple_extent_type(space) == H5S_SCALAR;
-  const auto one_or_all = [&](const auto& values) {
-    return is_scalar ? io::Attribute(values[0]) : io::Attribute(values);
-  };
-  const H5T_class_t kind = H5Tget_class(type);
-  if (kind == H5T_STRING) return one_or_all(read_texts(attribute, type, count));
-  if (kind == H5T_FLOAT) return one_or_all(read_values<double>(attribute, H5T_NATIVE_DOUBLE, count));
-  if (is_scalar && kind == H5T_COMPOUND && H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, "key1") == 1) {
-    return read_values<random::Key>(attribute, key_type(), 1)[0];
-  }
-  if (is_scalar && element_type_of(type) == element_type<std::uint64_t>()) {
-    return read_values<std::uint64_t>(attribute, H5T_NATIVE_UINT64, 1)[0];
-  }
-  if (kind != H5T_INTEGER && kind != H5T_ENUM) return std::nullopt;
-  return one_or_all(read_values<Index>(attribute, H5T_NATIVE_INT64, count));
+  return read_cells(encoding, static_cast<std::size_t>(H5Sget_simple_extent_npoints(space)),
+                    H5Sget_simple_extent_type(space) == H5S_SCALAR && encoding.cell_shape.empty(),
+                    [&](hid_t type, void* data) { check(H5Aread(attribute, type, data), cannot_read); });
 }
 
 io::Attributes read_attributes(hid_t object) {

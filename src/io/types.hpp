@@ -1,9 +1,13 @@
 #pragma once
 
+// HDF5's datatypes: those that kshard writes, and how the numbers of any other become kshard's elements.
+
 #include "io/hdf5.hpp"
 
 #include <kshard/core/element.hpp>
 
+#include <algorithm>
+#include <cstddef>
 #include <optional>
 
 namespace kshard::detail::h5 {
@@ -11,11 +15,53 @@ namespace kshard::detail::h5 {
 /// The type in memory and in the files that kshard writes. Complex numbers and bool are as h5py spells them.
 Id type_for(const ElementType& type);
 
-/// The element type with the values of a dataset's type, in whatever byte order, if there is one.
-std::optional<ElementType> element_type_of(hid_t type);
+/// A real number within a stored element.
+struct Part {
+  Id type;  ///< Of HDF5's integer or float class, which it can convert.
+  std::size_t offset = 0;
+};
+
+/// A stored datatype, taken apart. A cell of an array type has several elements, and any other cell has one.
+struct Encoding {
+  explicit Encoding(Id datatype);
+
+  /// Takes the bits of an integer as signed or unsigned, whatever its type says.
+  void set_sign(bool is_signed);
+
+  Id cell_type;
+  std::vector<Index> cell_shape;
+  std::size_t element_bytes = 0;
+  std::vector<Part> parts;  ///< One for a real number, the real and imaginary ones for a complex one, and else none.
+
+  /// As `DatasetInfo` has them.
+  std::optional<ElementType> type;
+  std::string stored_as;
+};
+
+bool is_integer(const ElementType& type);
+
+/// Whether an integer or float type has every value of another.
+bool holds_values_of(hid_t to, hid_t from);
 
 enum class Conversion { exact, narrowing, impossible };
 
-Conversion conversion(const ElementType& from, const ElementType& to);
+/// `from` has a `type`.
+Conversion conversion(const Encoding& from, const ElementType& to);
+
+/// One part of each of the elements, as a dense array of an integer or float type.
+std::vector<std::byte> convert_part(const std::vector<std::byte>& elements, std::size_t element_bytes, const Part& part,
+                                    hid_t to);
+
+/// The same as values of `T`, which `to` describes.
+template <class T>
+std::vector<T> convert_reals(const std::vector<std::byte>& elements, const Encoding& from, hid_t to) {
+  const std::vector<std::byte> bytes = convert_part(elements, from.element_bytes, from.parts.front(), to);
+  std::vector<T> values(bytes.size() / sizeof(T));
+  std::copy(bytes.begin(), bytes.end(), reinterpret_cast<std::byte*>(values.data()));
+  return values;
+}
+
+/// Writes the elements to `out`, by a conversion that is not impossible.
+void convert(const std::vector<std::byte>& elements, const Encoding& from, const ElementType& to, void* out);
 
 }  // namespace kshard::detail::h5

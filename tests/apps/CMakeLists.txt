@@ -54,6 +54,17 @@ kshard_add_test(show.statistics RANKS 3 CODE 0 ONCE "max +29\nmean +14.5\ndeviat
 kshard_add_test(show.complex CODE 0 ONCE "max +2.2360" COMMAND ${show} ${foreign} complex)
 kshard_add_test(show.missing RANKS 2 CODE 1 ONCE "no dataset 'u'; it has 'big_endian'" NEVER "HDF5-DIAG" COMMAND ${show} ${foreign} u)
 kshard_add_test(show.vast CODE 1 ONCE "more than 2.44 elements" COMMAND ${show} ${foreign} vast)
+set(types "${PROJECT_SOURCE_DIR}/tests/data/types.h5")
+set(links "${PROJECT_SOURCE_DIR}/tests/data/links.h5")
+set(packed "${PROJECT_SOURCE_DIR}/tests/data/packed.nc")
+kshard_add_test(show.types CODE 0 ONCE "'log' records.*= 1-2i\n.*= 0.3333.*= 12.5\n.*= \"größe\"" NEVER "infinite loop|HDF5-DIAG"
+                COMMAND ${show} ${types})
+kshard_add_test(show.scalar RANKS 3 CODE 0 ONCE "value +9223372036854775813\n" COMMAND ${show} ${types} count)
+kshard_add_test(show.cells RANKS 2 CODE 0 ONCE "elements +48.*mean +23.5" COMMAND ${show} ${types} vectors)
+kshard_add_test(show.links RANKS 2 CODE 0 ONCE "'/nowhere' cannot be opened.*in 'types.h5'\n.*= 12.5\n'group/up' -> '/'\n"
+                NEVER "HDF5-DIAG" COMMAND ${show} ${links})
+kshard_add_test(show.packed CODE 0 ONCE "1 not finite\nmin +298\nmax +301.5" COMMAND ${show} ${packed} packed)
+kshard_add_test(show.raw CODE 0 ONCE "min +-32767" COMMAND ${show} ${packed} packed --raw)
 kshard_add_test(show.bad_slice CODE 1 ONCE "has no axis 'z'" COMMAND ${show} ${fields} plain/größe --png no.png --slice z=1)
 kshard_add_test(show.bad_png RANKS 2 CODE 1 ONCE "No such file" NEVER "on rank" COMMAND ${show} ${foreign} half --png no/a.png)
 kshard_add_test(show.slice COMMAND ${show} ${fields} plain/größe --png slice.png --slice y=0 --log)

@@ -2,6 +2,8 @@
 
 #include <kshard/random/key.hpp>
 
+#include <algorithm>
+#include <limits>
 #include <map>
 #include <string>
 #include <variant>
@@ -9,11 +11,12 @@
 
 namespace kshard::io {
 
-/// A number, UTF-8 text, a random key, or a short vector. Integers are kept in 64 bits and reals as double.
+/// A number, UTF-8 text, a random key, or a short vector. Integers are kept in 64 bits and reals as double. A vector of
+/// integers is unsigned only if it has a value of 2^63 or more.
 class Attribute {
  public:
   using Value = std::variant<Index, std::uint64_t, double, std::string, random::Key, std::vector<Index>,
-                             std::vector<double>, std::vector<std::string>>;
+                             std::vector<double>, std::vector<std::string>, std::vector<std::uint64_t>>;
 
   Attribute() = default;
 
@@ -23,7 +26,12 @@ class Attribute {
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   Attribute(const std::vector<T>& numbers)
       : value_(std::vector<std::conditional_t<std::is_integral_v<T>, Index, double>>(numbers.begin(), numbers.end())) {
-    static_assert(!std::is_same_v<Kept<T>, std::uint64_t>, "kshard: a vector holds signed 64-bit integers");
+    if constexpr (std::is_same_v<Kept<T>, std::uint64_t>) {
+      const auto is_large = [](T number) { return number > static_cast<T>(std::numeric_limits<Index>::max()); };
+      if (std::any_of(numbers.begin(), numbers.end(), is_large)) {
+        value_ = std::vector<std::uint64_t>(numbers.begin(), numbers.end());
+      }
+    }
   }
 
   Attribute(const char* text) : value_(std::string(text)) {}
