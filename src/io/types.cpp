@@ -127,7 +127,7 @@ std::vector<Part> parts_of(hid_t element) {
 }
 
 std::string name_of_element(hid_t element, const std::vector<Part>& parts) {
-  const std::string number = parts.empty() ? "" : name_of_number(parts.front().type);
+  std::string number = parts.empty() ? "" : name_of_number(parts.front().type);
   if (parts.size() == 2) return "complex pairs of " + number;
   // clang-format off
   switch (H5Tget_class(element)) {

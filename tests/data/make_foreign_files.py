@@ -28,13 +28,13 @@ with netCDF4.Dataset("netcdf4.nc", "w") as file:
     variable.units = "K"
 
 
-def add_stored(file, name, datatype, cells):
+def add_stored(file: h5py.File, name: str, datatype: h5py.h5t.TypeID, cells: np.ndarray) -> None:
     """Adds a dataset of a type that NumPy lacks, from an array with the bytes of its cells."""
     dataset = h5py.h5d.create(file.id, name.encode(), datatype, h5py.h5s.create_simple(cells.shape))
     dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, cells, mtype=datatype)
 
 
-def pairs(members):
+def pairs(members: list[tuple[str, str]]) -> np.ndarray:
     """The numbers k - k i, in a compound whose real part has a name that starts with an r."""
     cells = np.zeros(numbers.shape, members)
     for name in cells.dtype.names:
@@ -112,7 +112,7 @@ with h5py.File("matlab.mat", "w", userblock_size=512) as file:
 with netCDF4.Dataset("packed.nc", "w") as file:
     file.createDimension("x", 4)
 
-    def add_variable(name, dtype, values, fill=None, **attributes):
+    def add_variable(name: str, dtype: str, values: object, fill: int | None = None, **attributes: object) -> None:
         variable = file.createVariable(name, dtype, ("x",) * np.ndim(values), fill_value=fill)
         variable.set_auto_maskandscale(False)
         variable[...] = values
