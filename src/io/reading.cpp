@@ -106,7 +106,7 @@ class Reading {
     const Region box = wanted_box(extents, options);
     const Dims by_position = axes_by_position(rank, options.reverse_axes, options.step.has_value());
     const Dims axes = axes_by_name(by_position, info.names, target);
-    sources_ = h5::open_sources(dataset_, box);
+    h5::expect_sources(dataset_, box);
     if (decoder.is_direct(type)) return window_of(store, dataset_, type, box, axes);
 
     // Without an offset the root reads every slab. HDF5 reads whole cells, so a slab is made of those.
@@ -127,7 +127,6 @@ class Reading {
 
   // Only on the root.
   h5::Id dataset_;
-  std::vector<h5::Id> sources_;
   std::optional<h5::Decoder> decoder_;
   std::string cannot_read_;
 };
@@ -169,7 +168,7 @@ Attribute File::load_scalar(const std::string& name) const {
       if (std::any_of(info.shape.begin(), info.shape.end(), [](Index extent) { return extent != 1; })) {
         detail::fail("it has shape ({}), and not one element", fmt::join(info.shape, ", "));
       }
-      const std::vector<h5::Id> sources = h5::open_sources(dataset, {});
+      h5::expect_sources(dataset, {});
       return h5::Decoder(dataset).read_only_element();
     });
   });

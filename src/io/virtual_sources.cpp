@@ -216,8 +216,6 @@ class Sources {
     }
   }
 
-  std::vector<Id> datasets;
-
  private:
   struct Mapping {
     std::string source(hsize_t number) const {
@@ -238,7 +236,7 @@ class Sources {
   };
 
   void add(const Mapping& mapping, hsize_t number, const Bounds& box) {
-    const hid_t source = datasets.emplace_back(mapping.open(number));
+    const hid_t source = datasets_.emplace_back(mapping.open(number));
     const Id space(H5Dget_space(source));
     const Bounds stored = whole(space);
     Bounds needed = mapping.from.is_all ? stored : mapping.from.bounds;
@@ -275,19 +273,20 @@ class Sources {
         fail("{}, though there is a later {}", *end, mapping.source(number));
     }
   }
+
+  /// HDF5 will hold them all open at once, and takes one for which no file descriptor is left as missing.
+  std::vector<Id> datasets_;
 };
 
 }  // namespace
 
-std::vector<Id> open_sources(hid_t dataset, const Region& box) {
+void expect_sources(hid_t dataset, const Region& box) {
   Bounds bounds = whole(Id(H5Dget_space(dataset)));
   for (int d = 0; d < std::min(box.lo.rank(), static_cast<int>(bounds.lo.size())); ++d) {
     bounds.lo[static_cast<std::size_t>(d)] = static_cast<hsize_t>(box.lo[d]);
     bounds.hi[static_cast<std::size_t>(d)] = static_cast<hsize_t>(box.hi[d]);
   }
-  Sources sources;
-  sources.add_those_of(dataset, bounds);
-  return std::move(sources.datasets);
+  Sources().add_those_of(dataset, bounds);
 }
 
 }  // namespace kshard::detail::h5

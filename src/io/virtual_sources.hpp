@@ -8,7 +8,7 @@
 namespace kshard::detail::h5 {
 
 /// Throws, naming the source, unless all that a box of the dataset draws on is there. Along axes that the box lacks it
-/// is whole. Returns the source datasets: while they are open, HDF5 cannot fail to open them.
-std::vector<Id> open_sources(hid_t dataset, const Region& box);
+/// is whole.
+void expect_sources(hid_t dataset, const Region& box);
 
 }  // namespace kshard::detail::h5

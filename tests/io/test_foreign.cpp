@@ -1,6 +1,8 @@
 #include "io/fixture.hpp"
 #include "io/hdf5.hpp"
 
+#include <sys/resource.h>
+
 #include <cmath>
 #include <numeric>
 
@@ -348,6 +350,29 @@ TEST_F(Sources, AreFoundAtEveryLevel) {
   }
   remove("parts/a.h5");
   EXPECT_ERROR(values(), "'m' in 'parts/middle.h5'", "source file 'a.h5' is missing");
+}
+
+TEST_F(Sources, AreNotLostForLackOfDescriptors) {
+  constexpr hsize_t count = 100;
+  std::vector<Mapping> mappings;
+  add_source("0.h5", {1});
+  for (hsize_t i = 0; i < count; ++i) mappings.push_back({std::to_string(i) + ".h5", "u", i, 1});
+  on_rank_0([&] {
+    for (hsize_t i = 1; i < count; ++i) fs::copy_file(path("0.h5"), path(mappings[i].file));
+  });
+  add_virtual("file.h5", "v", mappings);
+  const auto in_use = static_cast<rlim_t>(std::distance(fs::directory_iterator("/dev/fd"), {}));
+  rlimit before{};
+  getrlimit(RLIMIT_NOFILE, &before);
+  const auto allow = [&](rlim_t more) {
+    const rlimit limit{in_use + more, before.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &limit);
+  };
+  allow(count / 2);
+  EXPECT_ERROR((load<double, 1>("v")), "cannot open its source file");
+  allow(count * 3 / 2);
+  EXPECT_EQ(values_of(load<double, 1>("v")), std::vector<double>(count, 1));
+  setrlimit(RLIMIT_NOFILE, &before);
 }
 
 TEST_F(Sources, InANumberedSeriesHaveNoGap) {
