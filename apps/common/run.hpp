@@ -15,6 +15,7 @@ struct RunOptions {
   /// Sets the options that the command line has left to `--config`. Collective.
   void read_config(CommandLine& command_line) const;
 
+  std::string folder() const { return checkpoints.value_or(output + ".checkpoints"); }
   int grid(std::size_t axis) const { return static_cast<int>(pdims[axis]); }
 
   std::string output;
@@ -73,7 +74,7 @@ class Run {
   Phases& phases() { return phases_; }
 
  private:
-  std::string folder() const { return options_.checkpoints.value_or(options_.output + ".checkpoints"); }
+  std::string folder() const { return options_.folder(); }
   bool has_output() const { return is_there(options_.output); }
   void expect_room_for_checkpoints() const;
   void expect_same_settings(const std::string& path, const io::Attributes& found) const;

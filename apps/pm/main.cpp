@@ -63,6 +63,7 @@ class Simulation {
       step_ = checkpoint->step;
       return;
     }
+    expect_covered(options_.spectrum, options_.size, options_.cell());
     run_.phases().time("start", [&] {
       const auto delta = linear_field(gravity_, options_.spectrum, options_.cell(), random::key(options_.seed));
       set_ = perturbed_lattice(gravity_, delta, growth_at(options_.cosmology.omega_m, now()), options_.lpt_order);

@@ -103,7 +103,8 @@ void Options::complete(app::CommandLine& line) {
 
   if (!spectrum_file && line.is_given("--columns")) throw Error("--columns needs --power-spectrum");
   spectrum = spectrum_file ? read_spectrum(*spectrum_file, columns) : eisenstein_hu(cosmology);
-  expect_covered(spectrum, size, cell());
+  // Only the start needs the spectrum.
+  if (!run.restarts || !app::is_there(run.folder())) expect_covered(spectrum, size, cell());
   if (spectrum_file && line.is_given("--sigma8")) {
     spectrum = with_sigma8(spectrum, cosmology.sigma8);
     app::say("Scaled to sigma8 = {}\n", cosmology.sigma8);

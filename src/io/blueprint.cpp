@@ -81,7 +81,9 @@ h5::Id Blueprint::create(Store& store, bool of_zeros) const {
     if (has_steps_ && shape_[d] == 0) limits[static_cast<std::size_t>(d)] = H5S_UNLIMITED;
   }
   const h5::Id space(H5Screate_simple(shape_.rank(), h5::sizes(shape_).data(), limits.data()));
-  return {H5Dcreate_anon(store.id(), h5::type_for(type_), space, properties, H5P_DEFAULT), store.cannot_write()};
+  h5::Id dataset(H5Dcreate_anon(store.id(), h5::type_for(type_), space, properties, H5P_DEFAULT), store.cannot_write());
+  store.mark_as_own(dataset);
+  return dataset;
 }
 
 Index room_for(const Dims& shape, const ElementType& type, const std::vector<Index>& chunks) {

@@ -38,6 +38,9 @@ struct Handle : H5FD_t {
   std::shared_ptr<DriverFile> file;
   haddr_t end_of_addresses = 0;
   int descriptor = -1;
+
+  /// HDF5 opens a file once for all equal handles. One that it was given equals no other.
+  std::pair<const DriverFile*, FileIdentity> key;
 };
 
 Handle& handle_of(H5FD_t* base) { return *static_cast<Handle*>(base); }
@@ -60,9 +63,11 @@ H5FD_t* open_handle(const char* name, unsigned /*flags*/, hid_t access, haddr_t 
   const auto cause = failure_of([&] {
     // HDF5 hands on no information of the driver's to the files that it opens by itself.
     const void* const given = H5Pget_driver_info(access);
+    H5Eclear2(H5E_DEFAULT);
     handle->file = given != nullptr ? **static_cast<const std::shared_ptr<DriverFile>* const*>(given)
                                     : std::make_shared<DriverFile>(Descriptor(name, O_RDONLY, name), false);
     handle->descriptor = handle->file->bytes.descriptor().number();
+    handle->key = {given != nullptr ? handle->file.get() : nullptr, handle->file->bytes.descriptor().identity()};
   });
   if (!cause) return handle.release();
   tell_hdf5(*cause);
@@ -111,6 +116,10 @@ H5FD_class_t driver_class() {
   driver.close = [](H5FD_t* base) -> herr_t {
     delete &handle_of(base);
     return 0;
+  };
+  driver.cmp = [](const H5FD_t* a, const H5FD_t* b) {
+    return static_cast<int>(handle_of(a).key > handle_of(b).key) -
+           static_cast<int>(handle_of(a).key < handle_of(b).key);
   };
   driver.get_eoa = [](const H5FD_t* base, H5FD_mem_t /*kind*/) { return handle_of(base).end_of_addresses; };
   driver.set_eoa = [](H5FD_t* base, H5FD_mem_t /*kind*/, haddr_t address) -> herr_t {

@@ -16,11 +16,6 @@ std::string subject_of(const FileState& file, const std::string& name) {
   return fmt::format("dataset '{}' of '{}'", name, file.path);
 }
 
-h5::Id open_dataset(const Store& store, const std::string& name) {
-  in_call(fmt::format("'{}'", store.path()), [&] { h5::expect_sound_links(store.id(), name); });
-  return store.dataset(name);
-}
-
 void expect_dataspace(const io::DatasetInfo& info) {
   if (info.is_null) fail("it has a null dataspace, and so neither a shape nor a value");
 }
@@ -58,7 +53,7 @@ class Reading {
     expect_valid(how_);
     io::DatasetInfo info;
     window_ = file.ask_root("load", [&] {
-      dataset_ = open_dataset(*file.store, name);
+      dataset_ = file.store->dataset(name);
       info = h5::describe(dataset_, name);
       if (info.shape.empty() && rank == 1 && !options.step) {
         info.shape = {1};
@@ -161,7 +156,7 @@ Attribute File::load_scalar(const std::string& name) const {
   const detail::FileState& file = state();
   file.check("load_scalar", name);
   return file.ask_root("load_scalar", [&] {
-    const h5::Id dataset = detail::open_dataset(*file.store, name);
+    const h5::Id dataset = file.store->dataset(name);
     return detail::in_call(detail::subject_of(file, name), [&] {
       const DatasetInfo info = h5::describe(dataset, name);
       detail::expect_dataspace(info);

@@ -77,9 +77,14 @@ void Store::publish() {
 }
 
 h5::Id Store::dataset(const std::string& name) const {
+  in_call(fmt::format("'{}'", path_), [&] { h5::expect_sound_links(id(), name); });
   h5::Id found = h5::find_dataset(id(), name);
   if (found < 0) fail("'{}' has no dataset '{}'; it has {}", path_, name, h5::list_datasets(id()));
   return found;
+}
+
+void Store::mark_as_own(hid_t dataset) const {
+  if (H5Aexists(id(), version_name) <= 0) h5::write_attribute(dataset, version_name, io::format_version);
 }
 
 void Store::expect_own(hid_t object, const std::string& name) const {

@@ -34,6 +34,9 @@ class Store {
   /// Throws, with a list of what the file has, if there is no such dataset.
   h5::Id dataset(const std::string& name) const;
 
+  /// Marks a new dataset in another program's file, so that no attribute is taken to change what its values mean.
+  void mark_as_own(hid_t dataset) const;
+
   /// Throws if a link has led to an object of another file, which is not to be changed through this one.
   void expect_own(hid_t object, const std::string& name) const;
 

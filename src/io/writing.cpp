@@ -81,20 +81,16 @@ struct Writing {
   Window window;
 };
 
-/// In either byte order.
-bool has_type(hid_t dataset, const ElementType& type) {
-  const h5::Id stored(H5Dget_type(dataset));
-  if (type.scalar == Scalar::opaque) return h5::element_type_of(stored) == type;
-  const hid_t native = H5Tget_native_type(stored, H5T_DIR_ASCEND);
-  return native >= 0 && H5Tequal(h5::Id(native), h5::type_for(type)) > 0;
+bool has_type(const DatasetInfo& info, const ElementType& type) {
+  return info.type == type && info.stored_as.empty() && !info.is_null;
 }
 
 /// Throws unless a part of the dataset can be written from the array.
 void expect_writable(const Store& store, hid_t dataset, const DatasetInfo& info, const AnyArray& array) {
   store.expect_own(dataset, info.name);
-  if (!has_type(dataset, array.element_type())) {
+  if (!has_type(info, array.element_type())) {
     fail("the array is of {}, and the dataset is {}{}", kshard::to_string(array.element_type()), to_string(info),
-         info.type == array.element_type() ? " in a form that kshard only reads" : "");
+         info.type == array.element_type() ? ", in a form that kshard only reads" : "");
   }
   const h5::Id properties(H5Dget_create_plist(dataset));
   if (H5Pget_layout(properties) == H5D_VIRTUAL || H5Pget_external_count(properties) > 0) {
@@ -123,7 +119,7 @@ void File::save(const std::string& name, const AnyArray& array, const SaveOption
       const DatasetInfo info = h5::describe(old, name);
       if (info.has_steps) fail("{} has steps; append to it, or remove it first", to_string(info));
       const bool is_alike =
-          has_type(old, array.element_type()) &&
+          has_type(info, array.element_type()) &&
           std::equal(info.shape.begin(), info.shape.end(), outline.shape.begin(), outline.shape.end());
       if (!is_alike && !options.replace) {
         fail("'{}' has {}, and the array is {} {}; set SaveOptions::replace to discard that, or choose another name",

@@ -2,6 +2,7 @@
 
 #include "io/catalog.hpp"
 #include "io/file_state.hpp"
+#include "io/virtual_sources.hpp"
 #include "io/xdmf_series.hpp"
 
 #include <kshard/io/xdmf.hpp>
@@ -45,6 +46,7 @@ Dataset inspect(const Store& store, const std::string& name) {
   const h5::Id dataset = store.dataset(name);
   const io::DatasetInfo info = h5::describe(dataset, name);
   const NumberType type = number_type(dataset, info);
+  h5::expect_sources(dataset, {});
   const std::vector<Index> shape(info.shape.begin() + (info.has_steps ? 1 : 0), info.shape.end());
   if (shape.size() < 2 || shape.size() > 4) fail("XDMF shows fields on 2 or 3 axes, and not {}", to_string(info));
   if (std::count(shape.begin(), shape.end(), 0) > 0) fail("{} has no values to show", to_string(info));

@@ -21,15 +21,16 @@ kshard_add_test(linear.large RANKS 2 CODE 0 ONCE "the first 1024 of 5000 values"
 kshard_add_test(linear.bad_axis RANKS 2 CODE 1 ONCE "--shard-axis" COMMAND ${linear} --shard-axis 2)
 
 # The programs' files against JAX's values.
-kshard_add_test(matvec.output RANKS 4 ${passed} COMMAND ${matvec} --rows 64 --cols 256 --mesh x=2,y=2 --output matvec.h5)
-kshard_add_test(linear.output RANKS 7 COMMAND ${linear} --in 24 --out 96 --seed 0 --shard-axis 1 --output linear.h5)
+kshard_add_test(matvec.output RANKS 4 ${passed} COMMAND ${matvec} --rows 64 --cols 256 --mesh x=2,y=2 --output matvec.h5 --overwrite)
+kshard_add_test(linear.output RANKS 7 COMMAND ${linear} --in 24 --out 96 --seed 0 --shard-axis 1 --output linear.h5 --overwrite)
 find_package(PNG REQUIRED)
 add_executable(test_outputs test_outputs.cpp)
 kshard_set_test_options(test_outputs)
 target_link_libraries(test_outputs PRIVATE test_geometry GTest::gtest_main PNG::PNG kshard::hdf5 MPI::MPI_CXX)
 kshard_add_test(outputs COMMAND $<TARGET_FILE:test_outputs>)
 set_tests_properties(matvec.output linear.output PROPERTIES FIXTURES_SETUP outputs)
-set_tests_properties(outputs PROPERTIES FIXTURES_REQUIRED outputs)
+kshard_add_test(linear.finished CODE 1 ONCE "has a dataset 'y' already.*--overwrite" COMMAND ${linear} --output matvec.h5)
+set_tests_properties(outputs linear.finished PROPERTIES FIXTURES_REQUIRED outputs)
 
 function(add_layout_test name code expected)
   kshard_add_test(layout.${name} CODE ${code} ONCE "${expected}" LABELS no_gpu COMMAND ${layout} ${ARGN})

@@ -56,7 +56,7 @@ endif()
 
 find_package(Git QUIET)
 if(Git_FOUND)
-  set(missing HDF5 KshardFFTW KokkosKernels LAPACK CLI11 PNG GTest)
+  set(missing HDF5 KshardFFTW KokkosKernels LAPACK CLI11 Iconv nlohmann_json PNG GTest)
   list(TRANSFORM missing REPLACE "(.+)" "-DCMAKE_DISABLE_FIND_PACKAGE_\\1=ON")
   add_form(git)
   add_project(fetched tests/package/parent git "-DREPOSITORY=file://${here}/git" ${missing} -DKSHARD_ENABLE_LINALG=OFF

@@ -43,7 +43,7 @@ add_run(pm.format1 CODE 0 ONCE "Going on from" COMMAND ${pm} --size 2 --box 20 -
 add_run(pm.tiny RANKS 7 CODE 0 ONCE "Wrote files/tiny.h5" COMMAND ${pm} --size 1x2x3 --steps 2 --output files/tiny.h5)
 add_refusal(pm.flat_cells "try --box 80x60x60" ${pm} --size 8x6x6 --box 80)
 add_refusal(pm.bad_table "unsorted.txt, line 2: k must rise" ${pm} --power-spectrum files/unsorted.txt)
-add_refusal(pm.bad_config "unsorted.txt, line 1: there is no option" ${pm} --config files/unsorted.txt)
+add_refusal(pm.bad_config "unsorted.txt, line 1: .* has no name" ${pm} --config files/unsorted.txt)
 add_refusal(pm.bad_grid "needs 4 ranks" ${pm} --pdims 2x2)
 add_refusal(pm.overwrite "would overwrite files/pm.cfg" ${pm} --config files/pm.cfg --output files/./pm.cfg)
 add_refusal(pm.one_name "would overwrite files/new.h5" ${pm} --output files/new.h5 --png ./files/new.h5)
@@ -68,3 +68,4 @@ add_refusal(ferro.blows_up "blew up at step [0-9]+. try a smaller --dt" ${ferro}
 # It takes a minute or two, and needs strace.
 kshard_add_test(ferro.kills LABELS slow COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kill-at-each-write" ${ferro})
 set_tests_properties(ferro.kills PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+include(inputs_refused.cmake)
