@@ -32,6 +32,7 @@ constexpr Case cases[] = {{"kernels", 512, kernels_case},
                           {"fft_f32", 256, fft_f32_case},
                           {"fft_complex", 256, fft_complex_case},
                           {"save", 512, save_case},
+                          {"append", 100000, append_case},
                           {"pm", 128, pm_case},
                           {"pm_clustered", 128, pm_clustered_case},
                           {"ferro", 48, ferro_case},
@@ -119,7 +120,7 @@ int main(int argc, char** argv) {
   line.add("--rounds", options.rounds, 1, "How often each entrant is timed");
   line.add("--python", options.python, "PROGRAM",
            "A Python with jax, and perhaps jaxpm and openferro, to enter them as peers");
-  line.add("--folder", options.folder, "PATH", "Where save writes; by default /dev/shm");
+  line.add("--folder", options.folder, "PATH", "Where save and append write; by default /dev/shm");
   line.add_switch("--no-peers", options.no_peers, "Time kshard alone");
   line.add_switch("--json", options.json, "Print JSON instead of a table");
   return kshard::app::run_program(argc, argv, line, [&] { return kshard::bench::run_cases(options); });

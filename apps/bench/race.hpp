@@ -3,11 +3,16 @@
 #include "bench/python_peer.hpp"
 #include "common/program.hpp"
 
+#include <filesystem>
 #include <functional>
 
 namespace kshard::bench {
 
 struct Options {
+  std::string scratch_folder() const {
+    return folder.value_or(std::filesystem::is_directory("/dev/shm") ? "/dev/shm" : ".");
+  }
+
   std::vector<std::string> cases;
   std::optional<Index> size;
   Index rounds = 11;
@@ -119,6 +124,7 @@ Outcome fft_case(const Options& options, Index n);
 Outcome fft_f32_case(const Options& options, Index n);
 Outcome fft_complex_case(const Options& options, Index n);
 Outcome save_case(const Options& options, Index n);
+Outcome append_case(const Options& options, Index n);
 Outcome lu_case(const Options& options, Index n);
 Outcome pm_case(const Options& options, Index n);
 Outcome pm_clustered_case(const Options& options, Index n);

@@ -53,8 +53,7 @@ void write_bytes(const std::string& path, const HostView<float, 3>& whole) {
 Outcome save_case(const Options& options, Index n) {
   const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}});
   const auto a = random::normal<float, 3>(random::key(0), {n, n, n}, {mesh, P(none, "x")});
-  const app::ScratchFile file(mesh,
-                              options.folder.value_or(std::filesystem::is_directory("/dev/shm") ? "/dev/shm" : "."));
+  const app::ScratchFile file(mesh, options.scratch_folder());
   Race race(options, fmt::format("f32 {}^3, cut on axis 1, to a new file", n));
   const auto remove = [&] { file.remove(); };
   const auto differs = [&] { return allclose(io::load<float, 3>(file.path(), "a", a.sharding()), a, {0, 0}) ? 0 : 1; };

@@ -30,7 +30,9 @@ bool is_within_size_limit(Index bytes) {
 }
 
 /// Returns 0, or the cause of failure.
-int reserve_after(int descriptor, Index size, Index bytes) {
+int reserve_after_end(const Descriptor& file, Index bytes) {
+  const int descriptor = file.number();
+  const Index size = file.size();
   if (!is_within_size_limit(size + bytes)) return EFBIG;
   struct statvfs space {};
   if (fstatvfs(descriptor, &space) == 0 && space.f_blocks > 0 &&
@@ -39,7 +41,7 @@ int reserve_after(int descriptor, Index size, Index bytes) {
   }
 #ifdef __linux__
   // In a memory file system that figure is exact, and reserving would add a third to the time of the write.
-  if (struct statfs system{}; fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC) return 0;
+  if (file.is_in_memory()) return 0;
   // Unlike the figure above, this heeds quotas and other writers. Some file systems lack it.
   if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, size, bytes) != 0 &&
       (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
@@ -109,6 +111,15 @@ FileIdentity Descriptor::identity() const {
   return {found.st_dev, found.st_ino};
 }
 
+bool Descriptor::is_in_memory() const {
+#ifdef __linux__
+  struct statfs system {};
+  return fstatfs(number_, &system) == 0 && system.f_type == TMPFS_MAGIC;
+#else
+  return false;
+#endif
+}
+
 Index Descriptor::read(Index offset, void* data, Index bytes) const {
   Index done = 0;
   while (done < bytes) {
@@ -147,7 +158,7 @@ void Descriptor::resize(Index bytes) const {
 }
 
 void Descriptor::reserve(Index bytes) const {
-  if (const int error = reserve_after(number_, size(), bytes); error != 0) {
+  if (const int error = reserve_after_end(*this, bytes); error != 0) {
     fail_on_file(fmt::format("write {} to", bytes_text(static_cast<double>(bytes))), shown_, error);
   }
 }

@@ -86,9 +86,7 @@ class Rounds {
 
   /// Whether one rank writes long runs, which all come from its node.
   bool can_write_through_ring() const {
-    const Network& network = network_of(array_.mesh());
-    return run_ > 0 && span_.offset >= 0 && aggregators_.size() == 1 && network.ring() != nullptr &&
-           network.node().size() == team().size();
+    return run_ > 0 && span_.offset >= 0 && aggregators_.size() == 1 && is_on_one_node() && network().ring() != nullptr;
   }
 
   /// Moves a slab and writes it. If it comes from one peer, it is written straight from the shared memory.
@@ -122,7 +120,7 @@ class Rounds {
   std::future<void> touch_file_meanwhile(Index round) {
     const bool has_next = me_ && slab(*me_, round + 1);
     // Where no thread can be had, it runs when it is awaited.
-    return std::async(has_next && !getenv("NT") ? std::launch::async | std::launch::deferred : std::launch::deferred,
+    return std::async(has_next ? std::launch::async | std::launch::deferred : std::launch::deferred,
                       [this, round] { touch_file(round); });
   }
 
@@ -137,7 +135,9 @@ class Rounds {
 
  private:
   const ElementType& type() const { return array_.element_type(); }
-  const Team& team() const { return network_of(array_.mesh()).all(); }
+  const Network& network() const { return network_of(array_.mesh()); }
+  const Team& team() const { return network().all(); }
+  bool is_on_one_node() const { return network().node().size() == team().size(); }
   const Memory& buffer(Index round) const { return buffers_[round % 2]; }
 
   /// Chooses the aggregators, and gives them the file unless the elements go through HDF5.
@@ -146,8 +146,10 @@ class Rounds {
     const Index bytes = window_.box.shape().size() * type().bytes;
     if (window_.offset < 0 || bytes < min_shared_bytes) return {root};
     std::vector<int> ranks{root};
-    if (how.mode == io::Mode::parallel) {
-      ranks = choose_aggregators(network_of(array_.mesh()), how.ranks, slabs_.count(), root);
+    // A memory file system takes one write at a time, and long runs leave a second writer nothing else to do.
+    const bool is_one_enough = is_writing_ && run_ > 0 && window_.is_in_memory && is_on_one_node();
+    if (how.mode == io::Mode::parallel && !is_one_enough) {
+      ranks = choose_aggregators(network(), how.ranks, slabs_.count(), root);
     }
     const bool has_others = ranks != std::vector{root};
     if (!has_others && !(is_writing_ && run_ > 0)) return ranks;
@@ -262,6 +264,7 @@ Window window_of(const Store& store, hid_t dataset, const ElementType& type, con
     Index first = 0;
     for (int d = 0; d < box.lo.rank(); ++d) first = first * info.shape[static_cast<std::size_t>(d)] + box.lo[d];
     window.offset = static_cast<Index>(start) + first * type.bytes;
+    window.is_in_memory = store.bytes().descriptor().is_in_memory();
   }
   return window;
 }

@@ -14,8 +14,9 @@ struct Window {
 
   /// If the box is one span of the file, in the array's own type: where it begins. Otherwise negative.
   Index offset = -1;
+  bool is_in_memory = false;  ///< Whether such a span is in a memory file system.
 
-  void pass_to(Parcel& parcel) { parcel(box, array_axes, chunks, offset); }
+  void pass_to(Parcel& parcel) { parcel(box, array_axes, chunks, offset, is_in_memory); }
 };
 
 /// On the root.

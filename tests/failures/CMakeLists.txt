@@ -31,7 +31,12 @@ if(KSHARD_ENABLE_IO)
   kshard_set_test_options(killed_checkpoint)
   target_link_libraries(killed_checkpoint PRIVATE kshard::io Threads::Threads)
 
-  # One rank writes through HDF5, and two through MPI-IO.
+  add_executable(failed_close failed_close.cpp)
+  kshard_set_test_options(failed_close)
+  target_link_libraries(failed_close PRIVATE kshard::io)
+  kshard_add_test(failures.close RANKS 2 CODE failure ONCE "close: cannot create 'taken.h5'" COMMAND $<TARGET_FILE:failed_close>)
+
+  # On two ranks, both write.
   function(add_kill moment ranks)
     set(name killed.${moment}_on_${ranks})
     kshard_add_test(${name} RANKS ${ranks} CODE failure NEVER "kshard: error" COMMAND $<TARGET_FILE:killed_checkpoint> ${name} ${moment})

@@ -1,4 +1,6 @@
+#include "comm/mesh_state.hpp"
 #include "core/files.hpp"
+#include "io/aggregators.hpp"
 #include "io/fixture.hpp"
 #include "io/system_calls.hpp"
 
@@ -105,6 +107,22 @@ TEST_F(Files, WithoutLocksThereIsStillOneWriter) {
   MPI_Barrier(MPI_COMM_WORLD);
   file.close();
   expect_only({"file.h5"});
+}
+
+// It also runs under Slurm, on nodes of unequal sizes whose ranks are not consecutive.
+TEST(Aggregators, AreOneOnEachNodeBeforeAnyHasTwo) {
+  const detail::Network& network = detail::network_of(line());
+  const auto on_this_node = [&](int wanted) {
+    const std::vector<int> ranks = detail::choose_aggregators(network, wanted, 1000, 0);
+    auto count = static_cast<int>(std::count(ranks.begin(), ranks.end(), world_rank()));
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, network.node().comm());
+    return count;
+  };
+  int nodes = network.node().rank() == 0 ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &nodes, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  EXPECT_EQ(on_this_node(automatic), 1);
+  EXPECT_EQ(on_this_node(nodes), 1);
+  EXPECT_EQ(on_this_node(2 * nodes), std::min(2, network.node().size()));
 }
 
 TEST_F(Files, ParallelModeRefusesAHostWithAnotherFileAtThePath) {

@@ -68,4 +68,5 @@ add_refusal(ferro.blows_up "blew up at step [0-9]+. try a smaller --dt" ${ferro}
 # It takes a minute or two, and needs strace.
 kshard_add_test(ferro.kills LABELS slow COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kill-at-each-write" ${ferro})
 set_tests_properties(ferro.kills PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+
 include(inputs_refused.cmake)

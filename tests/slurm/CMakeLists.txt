@@ -18,6 +18,8 @@ set(matvec $<TARGET_FILE:kshard-matvec> --local-size 50 --output y.h5)
 # Rank 0 shares memory with some ranks, and not with others.
 add_slurm_test(doctor CODE 0 ONCE "\n +0 +0 [^\n]* to [12] on the node, [a-z_]+ to [23] off the node.*All [0-9]+ checks passed"
                COMMAND ${srun} --nodes=3 --ntasks=5 --ntasks-per-node=2 $<TARGET_FILE:kshard-doctor> --mebibytes 1)
+add_slurm_test(writers CODE 0 ONCE "PASSED.* 3 tests" COMMAND ${srun} --nodes=3 --ntasks=5 --distribution=cyclic
+               $<TARGET_FILE:test_io> --gtest_brief=1 --gtest_filter=Aggregators.*:Files.LongRuns*:Files.HaveTheSameBytes*)
 add_slurm_test(linear CODE 0 ONCE "y:\n +-0.28306" COMMAND ${srun} --nodes=3 $<TARGET_FILE:kshard-linear>)
 add_slurm_test(sbatch CODE 0 ONCE "on 4 ranks.*check +passed" COMMAND ${batch_job} none - ${cpu_script} ${matvec})
 foreach(signal USR1 TERM)
