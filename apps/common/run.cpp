@@ -79,9 +79,9 @@ void Run::expect_nothing_to_lose(const Start& start) const {
 void Run::expect_earlier_output(const Start& start, const io::Checkpoint& checkpoint) const {
   const auto fail_as_lost = [&](const std::string& what) {
     throw Error(
-        fmt::format("{}, so the run cannot go on from {}; bring back the run's own, or add --new-output to go on "
+        fmt::format("{}, so the run cannot go on from {}; bring back the run's own, or {}add --new-output to go on "
                     "without the output so far",
-                    what, checkpoints_.path(checkpoint.step)));
+                    what, checkpoints_.path(checkpoint.step), has_output() ? "move this one away and " : ""));
   };
   if (!has_output()) {
     // The checkpoints of release 0.1 do not name their output.

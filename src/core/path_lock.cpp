@@ -55,14 +55,17 @@ std::shared_ptr<const PathLock> PathLock::acquire(const std::string& path, int s
   const fs::path target = real_path(path);
   if (const auto held = held_locks().find(target); held != held_locks().end()) return held->second.lock();
   std::shared_ptr<const PathLock> lock(new PathLock(target, path, seconds));
-  held_locks()[target] = lock;
+  if (lock->file_) held_locks()[target] = lock;
   return lock;
 }
 
 PathLock::PathLock(fs::path target, std::string shown, int seconds)
     : target_(std::move(target)), shown_(std::move(shown)), location_(hidden_beside(target_, "lock")) {
-  // Nothing can be made or replaced in a closed folder, so there a lock on the file itself is enough.
-  if (access(target_.parent_path().c_str(), W_OK) != 0) return;
+  if (access(target_.parent_path().c_str(), W_OK) != 0) {
+    // Nothing can be made or replaced there, so a file needs only the lock on itself. A folder has its lock inside.
+    if (access((target_ / ".").c_str(), W_OK) != 0) return;
+    location_ = target_ / ".kshard.lock";
+  }
   constexpr int tries_per_second = 100;
   for (int tries = 0; const std::optional<std::string> rival = try_once(); ++tries) {
     if (tries > seconds * tries_per_second)
@@ -94,7 +97,8 @@ std::optional<std::string> PathLock::try_once() {
 }
 
 PathLock::~PathLock() {
-  if (file_) unlink(location_.c_str());
+  if (!file_) return;
+  unlink(location_.c_str());
   held_locks().erase(target_);
 }
 

@@ -12,7 +12,8 @@ std::vector<int> choose_aggregators(const Network& network, int wanted, Index li
   const int is_first = node.rank() == 0 ? 1 : 0;
   int nodes = 0;
   call_and_wait(MPI_Iallreduce, &is_first, &nodes, 1, MPI_INT, MPI_SUM, all.comm());
-  const auto count = static_cast<int>(std::min<Index>({limit, wanted == automatic ? nodes : wanted, all.size()}));
+  const Index most = Index{nodes} * all.largest(node.size());
+  const auto count = static_cast<int>(std::min<Index>({limit, wanted == automatic ? nodes : wanted, most}));
   if (count <= 1) return {root};
 
   int node_number = 0;

@@ -64,6 +64,7 @@ std::optional<Checkpoint> restore_newest(CheckpointFolder& folder, Reader read) 
     }
     folder.root().on_root("restore", [&] { cut_series(outputs, file.contents().outputs); });
     folder.restart.step = *step;
+    folder.restart.has_found_nothing = false;
     return Checkpoint{*step, arrays, file.contents().scalars, skipped};
   }
   if (!all.empty()) fail("no checkpoint in '{}' is whole:\n  {}", folder.root().path, fmt::join(skipped, "\n  "));
@@ -104,6 +105,7 @@ void Checkpoints::save(Index step, const Tree& arrays, const Attributes& scalars
         step, root.path, *other);
   }
   folder_->prepare();
+  folder_->lock("checkpoint");  // outputs may lie in the folder that has just been made
   const auto outputs = root.ask_root("checkpoint", [&] {
     std::vector<detail::SeriesLengths> lengths;
     for (const std::string& output : folder_->options().outputs) lengths.push_back(detail::measure_series(output));
@@ -111,6 +113,7 @@ void Checkpoints::save(Index step, const Tree& arrays, const Attributes& scalars
   });
   write_checkpoint(root.mesh, path(step), step, arrays, scalars, outputs, folder_->options().save);
   folder_->restart.step = step;
+  if (step > 0) folder_->restart.has_found_nothing = false;
   folder_->remember(step, true);
   folder_->prune();
 }
@@ -132,6 +135,7 @@ void Checkpoints::rewind(Index step) const {
   folder_->remove("rewind", {all.rbegin(), last});
   folder_->root().on_root("rewind", [&] { cut_series(folder_->options().outputs, recorded); });
   folder_->restart.step = step;
+  folder_->restart.has_found_nothing = false;
 }
 
 std::vector<Index> Checkpoints::steps() const {

@@ -3,7 +3,7 @@
 #include "io/journaled_file.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <limits>
 
 namespace kshard::detail {
 namespace {
@@ -128,6 +128,7 @@ void JournaledFile::forget_unchanged() {
 }
 
 void JournaledFile::commit(Index signature) {
+  forget(size_, std::numeric_limits<Index>::max() - size_);  // HDF5 may have freed what it has just written
   forget_unchanged();
   if (pending_.empty() && !has_touched_disk_ && size_ == committed_size_) return end_transaction();
   const bool has_unchecked_bytes = std::exchange(has_touched_disk_, true);
@@ -230,7 +231,7 @@ void JournaledFile::copy(Index from, Index to, Index bytes) const {
   std::vector<char> buffer(static_cast<std::size_t>(std::min(step, bytes)));
   for (Index done = 0; done < bytes; done += step) {
     const Index count = std::min(step, bytes - done);
-    file_.read(from + done, buffer.data(), count);
+    if (file_.read(from + done, buffer.data(), count) < count) fail_on_file("read the log of", file_.shown(), EIO);
     file_.write(to + done, buffer.data(), count);
   }
 }

@@ -23,6 +23,14 @@ void try_to_recover(const std::string& path) {
   });
 }
 
+/// The oldest format is whole after a flush. Later ones may say in their superblock that a writer has the file open, or
+/// keep a list of free space that only closing brings up to date.
+bool is_whole_only_when_closed(hid_t file) {
+  H5F_info2_t info{};
+  h5::check(H5Fget_info2(file, &info), "cannot read the superblock");
+  return info.super.version >= 2;
+}
+
 }  // namespace
 
 OpenFile::OpenFile(Descriptor file, bool is_writable)
@@ -62,9 +70,7 @@ void OpenFile::open_in_hdf5() {
   const hid_t id = H5Fopen(name_.c_str(), is_writable_ ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
   if (id < 0) expect_no_failure();
   id_ = {id, fmt::format("cannot open '{}'", bytes().descriptor().shown())};
-  // A late superblock says that a writer has the file open, and HDF5 refuses a file that a killed one has left so.
-  H5F_info2_t info{};
-  is_marked_while_open_ = is_writable_ && H5Fget_info2(id_, &info) >= 0 && info.super.version >= 3;
+  needs_closing_ = is_writable_ && is_whole_only_when_closed(id_);
 }
 
 void OpenFile::close_in_hdf5() {
@@ -78,7 +84,7 @@ void OpenFile::expect_no_failure() {
 }
 
 void OpenFile::commit() {
-  if (is_marked_while_open_) {
+  if (needs_closing_) {
     close_in_hdf5();
   } else {
     h5::check(H5Fflush(id_, H5F_SCOPE_LOCAL), fmt::format("cannot write to '{}'", bytes().descriptor().shown()));

@@ -38,7 +38,7 @@ class OpenFile {
   std::string name_;
   bool is_writable_;
   bool has_failed_ = false;
-  bool is_marked_while_open_ = false;
+  bool needs_closing_ = false;  // before a commit
   std::shared_ptr<h5::DriverFile> file_;
   h5::Id id_;
 };

@@ -20,13 +20,13 @@ Restart::~Restart() { live_restarts().erase(this); }
 
 void Restart::expect_to_allow_dropping(const io::DatasetInfo& series, Index count) {
   const auto& all = live_restarts();
-  if (std::any_of(all.begin(), all.end(), [](const Restart* restart) { return restart->step.has_value(); })) return;
   for (const Restart* restart : all) {
     if (!restart->has_found_nothing) continue;
-    fail("{} has {} steps, but '{}' has no checkpoint; check the folder's name, or call rewind(-1) to start anew",
+    fail("{} has {} steps, but '{}' had no checkpoint; check the folder's name, or call rewind(-1) to start anew",
          to_string(series), series.shape[0], restart->folder_);
   }
-  if (count == 0) {
+  const auto has_step = [](const Restart* restart) { return restart->step.has_value(); };
+  if (count == 0 && std::none_of(all.begin(), all.end(), has_step)) {
     fail("that would drop all {} steps of {}, and no checkpoint was restored; to start anew, remove it",
          series.shape[0], to_string(series));
   }

@@ -18,6 +18,8 @@ class Restart {
 
   /// The step that was last restored, saved or rewound to.
   std::optional<Index> step;
+
+  /// From a restore that finds no checkpoint until one that does, a rewind, or a save after step 0.
   bool has_found_nothing = false;
 
  private:

@@ -30,7 +30,8 @@ Index steps_of(const SeriesLengths* lengths, const std::string& name) {
 }  // namespace
 
 SeriesLengths measure_series(const std::string& path) {
-  SeriesLengths lengths{std::filesystem::path(path).filename(), !is_vacant(path), {}, {}};
+  SeriesLengths lengths{
+      std::filesystem::path(path).filename(), Store::writer_of(path) != nullptr || !is_vacant(path), {}, {}};
   if (!lengths.exists) return lengths;
   with_store(path, io::Access::read, [&](const Store& store) {
     for (const h5::Link& link : h5::links_in(store.id(), true)) {
@@ -46,6 +47,11 @@ SeriesLengths measure_series(const std::string& path) {
 
 void expect_series(const std::vector<std::string>& paths, const std::vector<SeriesLengths>& recorded,
                    const std::string& source) {
+  for (const SeriesLengths& then : recorded) {
+    const auto is_it = [&](const std::string& path) { return record_of(path, recorded) == &then; };
+    if (paths.empty() || then.names.empty() || std::any_of(paths.begin(), paths.end(), is_it)) continue;
+    fail("the checkpoint goes with the series in '{}', which is not among the outputs", then.output);
+  }
   for (const std::string& path : paths) {
     const SeriesLengths now = measure_series(path);
     const SeriesLengths* const then = record_of(path, recorded);

@@ -49,11 +49,14 @@ Descriptor SharedSpan::open(const std::string& shown) const {
   return in_call("parallel mode needs a folder that all hosts share", [&] {
     Descriptor file(location, is_written ? O_RDWR : O_RDONLY, shown);
     if (fingerprint_of(file, *this) != fingerprint) fail("this host has another file than rank 0's at '{}'", shown);
-    // NFS would write a page that it has read back whole, over what other hosts have put there since.
-    constexpr Index page = Index{64} << 10;
-    if (is_written) posix_fadvise(file.number(), offset / page * page, 2 * page, POSIX_FADV_DONTNEED);
+    if (is_written) drop_from_cache(file, min_shared_bytes);
     return file;
   });
+}
+
+void SharedSpan::drop_from_cache(const Descriptor& file, Index bytes) const {
+  constexpr Index page = Index{64} << 10;
+  posix_fadvise(file.number(), offset / page * page, bytes + 2 * page, POSIX_FADV_DONTNEED);
 }
 
 }  // namespace kshard::detail

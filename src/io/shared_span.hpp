@@ -16,6 +16,9 @@ struct SharedSpan {
   /// On another rank. Throws if its host has no file at the location, or another one.
   Descriptor open(const std::string& shown) const;
 
+  /// Forgets the first `bytes` of the span. NFS would go on using a page that it has, whatever other hosts write there.
+  void drop_from_cache(const Descriptor& file, Index bytes) const;
+
   void pass_to(Parcel& parcel) { parcel(location, offset, sampled_bytes, is_written, fingerprint); }
 
   std::string location;

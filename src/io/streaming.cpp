@@ -127,10 +127,13 @@ class Rounds {
   bool has_failed(Index round) const { return (round + 1) % rounds_between_agreements == 0 && !team().all(!failure_); }
 
   void end() {
+    const bool shares_writing = is_writing_ && raw_ != nullptr && (own_file_ || aggregators_.size() > 1);
     team().agree(call_, [&] {
       if (failure_) throw Error(*failure_);
-      if (own_file_ && is_writing_) own_file_->sync();
+      if (shares_writing) raw_->sync();
     });
+    if (shares_writing && file_.is_root() && !is_on_one_node())
+      span_.drop_from_cache(*raw_, window_.box.shape().size() * type().bytes);
   }
 
  private:

@@ -227,7 +227,7 @@ TEST_F(Files, ARestartTakesTheSeriesBackToItsCheckpoint) {
   const auto steps_of = [&](const char* name) { return io::File(line(), path()).info(name).shape[0]; };
   const io::Checkpoints checkpoints(line(), path("run"), with_output(path()));
   EXPECT_FALSE(checkpoints.restore_latest_into(state));
-  io::File file(line(), path(), io::Access::update);
+  io::File file(line(), path(), io::Access::replace);
   for (Index step = 1; step <= 5; ++step) {
     file.append("log", {1.0});
     if (step == 5) file.append("late", {1.0});
@@ -235,6 +235,10 @@ TEST_F(Files, ARestartTakesTheSeriesBackToItsCheckpoint) {
   }
   EXPECT_ERROR(io::Checkpoints(line(), path("typo"), with_output(path())).restore_latest_into(state),
                "typo' has no checkpoint to go with them", "rewind(-1)");
+  EXPECT_ERROR(io::Checkpoints(line(), path("run"), with_output(path("typo.h5"))).restore_latest_into(state),
+               "goes with the series in 'file.h5'");
+  file.close();
+  file = io::File(line(), path(), io::Access::update);
   EXPECT_EQ(checkpoints.restore(abstract(state), 2).step, 2);
   EXPECT_EQ(steps_of("log"), 5);
   EXPECT_EQ(checkpoints.restore_latest_into(state).value().step, 4);
@@ -258,7 +262,8 @@ TEST_F(Files, AMistypedFolderCostsNoSteps) {
   EXPECT_ERROR(file.keep_steps("log", 0), "would drop all 3 steps");
   const io::Checkpoints checkpoints(line(), path("typo"));
   EXPECT_FALSE(checkpoints.restore_latest(abstract(state_at(0))));
-  for (const Index count : {0, 1}) EXPECT_ERROR(file.keep_steps("log", count), "typo' has no checkpoint", "rewind(-1)");
+  checkpoints.save(0, {});
+  for (const Index count : {0, 1}) EXPECT_ERROR(file.keep_steps("log", count), "typo' had no checkpoint", "rewind(-1)");
   EXPECT_EQ(file.info("log").shape[0], 3);
   checkpoints.rewind(-1);
   file.keep_steps("log", 0);

@@ -77,6 +77,14 @@ std::vector<Call> changes(io::Mode mode) {
               file.append("series", filled(11));
             });
           },
+          [=](io::File& file) {
+            file.transaction([&] {
+              file.save("snapshots/1/u", filled(12), plain);
+              for (int i = 0; i < 5; ++i) file.append("rows", filled(13, 8));
+              file.keep_steps("rows", 1);
+            });
+            EXPECT_EQ(mean(file.load<double, 2>("snapshots/1/u", partitioned(line()))), 12);
+          },
           [=](io::File& file) { file.remove("snapshots/1/u"); }};
 }
 
@@ -84,13 +92,14 @@ std::vector<Call> changes(io::Mode mode) {
 
 class Kills : public Files {
  protected:
-  /// A file of another program, in HDF5's latest format and after a user block.
-  void make_foreign_file() const {
+  /// A file of another program, after a user block: in HDF5's latest format, or else with a list of its free space.
+  void make_foreign_file(bool is_latest) const {
     on_rank_0([&] {
       const h5::Id creation(H5Pcreate(H5P_FILE_CREATE));
       const h5::Id access(H5Pcreate(H5P_FILE_ACCESS));
       H5Pset_userblock(creation, 512);
-      H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST);
+      is_latest ? H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST)
+                : H5Pset_file_space_strategy(creation, H5F_FSPACE_STRATEGY_FSM_AGGR, true, 1);
       const h5::Id file(H5Fcreate(path().c_str(), H5F_ACC_TRUNC, creation, access));
     });
   }
@@ -141,9 +150,9 @@ TEST_F(Kills, AtAnyWriteLeaveTheFileAsBeforeTheCallOrAsAfterIt) {
   kill_at_each_write(world_size() == 3 ? io::Mode::parallel : io::Mode::gather);
 }
 
-TEST_F(Kills, DoSoInAFileOfTheLatestFormatToo) {
-  NEED_RANKS(2);
-  make_foreign_file();
+TEST_F(Kills, DoSoInFilesOfLaterFormatsToo) {
+  if (world_size() > 2) GTEST_SKIP();
+  make_foreign_file(world_size() == 2);
   kill_at_each_write(io::Mode::parallel);
 }
 
