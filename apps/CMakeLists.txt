@@ -54,9 +54,9 @@ kshard_add_simulation(pm cosmology gravity start)
 kshard_add_simulation(ferro crystal dynamics pair_force record)
 
 # Their readers are units of their own, which Kokkos's headers stay out of.
-target_sources(kshard_app_pm PRIVATE pm/spectrum_file.cpp)
+target_sources(kshard_app_pm PRIVATE pm/spectrum_file.cpp pm/spectrum_words.cpp)
 target_sources(kshard_app_ferro PRIVATE ferro/material.cpp)
-set_source_files_properties(pm/spectrum_file.cpp ferro/material.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(pm/spectrum_file.cpp pm/spectrum_words.cpp ferro/material.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(kshard_app_ferro PRIVATE nlohmann_json::nlohmann_json)
 
 kshard_add_app(doctor kshard_app_run kshard::hdf5 kshard::fft_kernels)

@@ -39,14 +39,18 @@ TEST(SpectrumTable, ReadsTwoUnnamedColumns) {
     expect_four_rows(table("", row));
   for (const char* row : {"K P", "K\tP", "K;P", R"("K","P")"}) expect_four_rows(table("", row, ','));
   for (const char* of_pandas : {"0,1\n", "\"0\",\"1\"\n"}) expect_four_rows(table(of_pandas, "K,P"));
+  expect_four_rows(table("Linear spectrum\n", "K,P"));
+  EXPECT_EQ(pm::parse_spectrum("0,1;2\n0,2;3\n0,3;4\n").spectrum.k.size(), 3U);  // unlike pandas' 0,1,2
   expect_four_rows("1.0D-03\t3.9005d3 ! first\n\n% more\n1.0-002\t22000.25\n// more\n+.1 5500.75\n1.5\u00A035.125");
   for (const char* heading :
        {"2015 Planck spectrum\n\n4\n", "Linear spectrum\n\n", "The k of this table is in h/Mpc\n", "# k in h/Mpc\n",
+        "# Source: CAMB\n", "# Planck 2018\n", "# w_0=-1 w_a=0\n",
         "# H0 = 67.7 km/s/Mpc, k_pivot = 0.05 1/Mpc, z_reio = 7.7, r_drag = 147 Mpc, a = 1.0\n",
         "# Power spectrum from the transfer function of BBKS, z = 0.000, uniform in log k, ln(10^10 A_s) = 3\n"}) {
     expect_four_rows(table(heading));
   }
-  EXPECT_EQ(pm::parse_spectrum(table("Made last year\n# by me\n")).titles, std::vector<std::string>{"Made last year"});
+  EXPECT_EQ(pm::parse_spectrum(table("Made last year\n# by a script\n")).titles,
+            std::vector<std::string>{"Made last year"});
 }
 
 TEST(SpectrumTable, ReadsTheColumnsThatTheHeaderNames) {
@@ -67,6 +71,7 @@ TEST(SpectrumTable, ReadsTheColumnsThatTheHeaderNames) {
       {"# columns: k P error\n", "K P I"},
       {"# N k [h Mpc^-1] P(k) [h^-3 Mpc^3]\n", "I K P"},
       {"k_h_Mpc,P_Mpc3_h3\n", "K,P"},
+      {"# P/(Mpc/h)^3 k/(h/Mpc)\n", "P K"},
       {"k,P_NL,P_L\n", "K,9,P"},
       {"P_nonlin P_lin k\n", "9 P K"},
       {"k\t\tP\terror\n", "K\tP\tI"},
@@ -86,6 +91,9 @@ TEST(SpectrumTable, LeavesDoubtToTheFlag) {
       {"# k vs P\n", "K P 7", {"1", "2"}},
       {"k,P_NL\n", "K,P", {"1", "2"}},
       {"x y\n", "K P", {"x", "y"}},
+      {"# r xi\n", "K P", {"r", "xi"}},
+      {"# r xi\n", "K,P", {"1", "2"}},
+      {"# k \u03C3_P\n", "K P", {"1", "2"}},
       {"", "I K P", {"2", "3"}},
       {",0,1\n", "I,K,P", {"2", "3"}},
       {"\"k\" \"P\"\n", "\"I\" K P", {"2", "3"}},
@@ -112,7 +120,7 @@ TEST(SpectrumTable, RefusesOtherQuantities) {
         "k P\n1/Mpc Mpc^3", "# k in h/kpc", "k P # 1/Mpc"}},
       {"transfer function", {"# k Tk", "k T(k)", "# Transfer functions T_i(k) at redshift z=0", "# k/h CDM baryon"}},
       {"logarithms", {"# k log10(P)", "# ln k, ln P", "k logPk"}},
-      {"another kind", {"# k Delta^2(k)", "# non-linear matter power spectrum"}}};
+      {"another kind", {"# k Delta^2(k)", "# non-linear matter power spectrum", "# dimensionless power"}}};
   for (const auto& cause : headings) {
     for (const std::string& heading : cause.second) {
       SCOPED_TRACE(heading);
@@ -154,6 +162,14 @@ TEST(SpectrumTable, NamesWhatIsWrong) {
   EXPECT_ERROR(pm::parse_spectrum("0.1;1,234\n0.2;1\n"), "line 1", "ambiguous");
   EXPECT_ERROR(pm::parse_spectrum(std::string(100'001, '1')), "line 1", "100000 bytes");
   EXPECT_ERROR(pm::parse_spectrum(std::string(1'000'001, '\n')), "1000000 lines");
+}
+
+TEST(SpectrumTable, ReadsBelowTheLongestLines) {
+  for (const std::string start : {"# z = ", "# a ", "# h", "# P"}) {
+    for (const char filling : {'0', ' ', 'k', '('}) {
+      EXPECT_NO_THROW(pm::parse_spectrum(table(start + std::string(99'990, filling) + "\nk P\n")));
+    }
+  }
 }
 
 TEST(SpectrumTable, MustCoverTheMesh) {
