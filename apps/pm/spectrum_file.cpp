@@ -44,6 +44,7 @@ std::optional<double> number_in(std::string cell) {
 auto count_numbers(const Cells& cells) { return std::count_if(cells.begin(), cells.end(), number_in); }
 auto count_tabs(const Line& line) { return std::count(line.content.begin(), line.content.end(), '\t'); }
 bool has_unit(const Line& line) { return line.content.find("pc") != std::string::npos; }
+bool is_symbol(const std::string& name) { return name.size() <= 3; }
 bool has_content(const Line& line) { return !app::trimmed(line.content).empty(); }
 
 /// The separator that makes a line a row of numbers, or 0.
@@ -101,7 +102,7 @@ void find_header(Table& table, const std::string& chosen_k) {
     const bool names_k = !columns_named(names, Quantity::k, app::to_real(chosen_k) ? "" : chosen_k).empty();
     const bool is_last_resort = table.names.empty() && line.number + 1 == table.body[0].number;
     const bool is_title = has_content(line) ? app::split(line.content, table.separator).size() != table.width
-                                            : line.comment.find_first_of("0123456789") != std::string::npos;
+                                            : !std::all_of(names.begin(), names.end(), is_symbol);
     if (names_k || (is_last_resort && !is_title)) std::tie(table.header, table.names) = std::tie(line, names);
   }
 }

@@ -1,7 +1,6 @@
 #include "array/storage.hpp"
 #include "core/job.hpp"
 #include "io/aggregators.hpp"
-#include "io/catalog.hpp"
 #include "io/shared_span.hpp"
 #include "io/streaming.hpp"
 
@@ -16,15 +15,6 @@ namespace {
 /// After a failure the ranks go on without the file, until they next agree.
 constexpr Index rounds_between_agreements = 256;
 constexpr Index max_workspace = Index{32} << 20;
-
-bool is_one_span(const Region& box, const std::vector<Index>& shape) {
-  int d = 0;
-  while (d + 1 < box.lo.rank() && box.shape()[d] == 1) ++d;
-  for (++d; d < box.lo.rank(); ++d) {
-    if (box.shape()[d] != shape[static_cast<std::size_t>(d)]) return false;
-  }
-  return true;
-}
 
 /// The chunks that a box touches.
 Region chunks_in(const Window& window) {
@@ -184,6 +174,7 @@ class Rounds {
         plan.locals[0].source.strides == plan.locals[0].target.strides) {
       data = array_.state().memory.data() + plan.locals[0].source.offset * type().bytes;
       plan.locals.clear();
+      if (!own_run_access_) own_run_access_.emplace();
     }
     const Route route = is_writing_ ? Route{Space::device, Space::host} : Route{Space::host, Space::device};
     auto exchange = std::make_shared<Exchange>(array_.mesh().state().network, plan, std::vector{type()}, route);
@@ -249,28 +240,11 @@ class Rounds {
   std::optional<int> me_;
   Memory buffers_[2];
   std::byte* slab_data_[2] = {};  // to write: in a buffer, or in the array itself
+  std::optional<DeviceAccess> own_run_access_;
   std::optional<std::string> failure_;
 };
 
 }  // namespace
-
-Window window_of(const Store& store, hid_t dataset, const ElementType& type, const Region& box,
-                 const Dims& array_axes) {
-  const io::DatasetInfo info = h5::describe(dataset, "");
-  Window window{box, array_axes, Dims::filled(box.lo.rank(), 1)};
-  for (std::size_t d = 0; d < info.chunks.size(); ++d) window.chunks[static_cast<int>(d)] = info.chunks[d];
-  const bool is_own_type = H5Tequal(h5::Id(H5Dget_type(dataset)), h5::type_for(type)) > 0;
-  if (!info.chunks.empty() || H5Dget_storage_size(dataset) == 0 || !is_own_type || !is_one_span(box, info.shape))
-    return window;
-  // A link may lead to a dataset of another file.
-  if (const haddr_t start = H5Dget_offset(dataset); start != HADDR_UNDEF && h5::is_in_file(dataset, store.id())) {
-    Index first = 0;
-    for (int d = 0; d < box.lo.rank(); ++d) first = first * info.shape[static_cast<std::size_t>(d)] + box.lo[d];
-    window.offset = static_cast<Index>(start) + first * type.bytes;
-    window.is_in_memory = store.bytes().descriptor().is_in_memory();
-  }
-  return window;
-}
 
 void expect_valid(const Streaming& how) {
   if (how.slab_bytes < 1 || how.slab_bytes > (Index{128} << 20)) {

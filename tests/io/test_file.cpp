@@ -173,6 +173,19 @@ TEST_F(Files, ADamagedChunkFailsItsChecksum) {
   EXPECT_ERROR((load<int, 1>("a")), "cannot read dataset 'a'", "checksum");
 }
 
+TEST_F(Files, OfFormatVersion1OpenWithALogOrASeal) {
+  on_rank_0([&] {
+    fs::copy(data_file("format1/killed.h5"), path());
+    fs::copy(data_file("format1/sealed"), path("run"));
+  });
+  EXPECT_EQ(values_of(load<float, 1>("y")), (std::vector{0.212523222F, -0.432540655F, 0.0810074806F}));
+
+  const io::Checkpoints checkpoints(line(), path("run"));
+  EXPECT_EQ(checkpoints.inspect(1).at("samples").shape, (Dims{1, 13}));
+  on_rank_0([&] { std::fstream(checkpoints.path(1), std::ios::in | std::ios::out).seekp(100) << "damage"; });
+  EXPECT_ERROR(checkpoints.inspect(1), "its headers or compressed arrays differ from their checksum");
+}
+
 TEST_F(Files, OfFormatVersion1Open) {
   const io::File file(line(), data_file("format1/fields.h5"));
   const Sharding rows = partitioned(line());

@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <thread>
+
 namespace kshard::test {
 namespace {
 
@@ -123,6 +125,19 @@ TEST(Aggregators, AreOneOnEachNodeBeforeAnyHasTwo) {
   EXPECT_EQ(on_this_node(automatic), 1);
   EXPECT_EQ(on_this_node(nodes), 1);
   EXPECT_EQ(on_this_node(2 * nodes), std::min(2, network.node().size()));
+}
+
+TEST_F(Files, FromAGpuASlabIsWrittenBesideTheCopyOfTheNext) {
+  const ScopedGpu gpu;
+  const auto a = arange<int, 2>({4, 50000}, partitioned(line()), Ghosts(1));
+  const std::thread::id copier = std::this_thread::get_id();
+  int beside = 0;
+  {
+    const AtEachWrite watch([&] { beside += std::this_thread::get_id() != copier ? 1 : 0; });
+    io::save(path(), "a", a, {200000});
+  }
+  EXPECT_EQ(beside, world_rank() == 0 ? 2 * 3 : 0) << "two calls for each slab but the last";
+  EXPECT_TRUE(is_arange(load<int, 2>("a")));
 }
 
 TEST_F(Files, ParallelModeRefusesAHostWithAnotherFileAtThePath) {

@@ -49,7 +49,7 @@ TEST(SpectrumTable, ReadsTwoUnnamedColumns) {
         "# Power spectrum from the transfer function of BBKS, z = 0.000, uniform in log k, ln(10^10 A_s) = 3\n"}) {
     expect_four_rows(table(heading));
   }
-  EXPECT_EQ(pm::parse_spectrum(table("Made last year\n# by a script\n")).titles,
+  EXPECT_EQ(pm::parse_spectrum(table("Made last year\n# CAMB output\n")).titles,
             std::vector<std::string>{"Made last year"});
 }
 
