@@ -42,6 +42,7 @@ NO_LOADS = Limits(bytes_in_flight=0)
 CASES = [
     Case("map", f"RunColumn<.*AssignResult<{BENCH}Axpy>", "STG", 12),
     Case("from_function", f"RunColumn<.*StoreAtIndex<float, 3, {BENCH}Ramp>", "STG", 4, limits=NO_LOADS),
+    Case("stencil", f"RunColumn<.*{BENCH}LaplacianAround", "STG", 8),
     # A functor that stores for itself has only one cell's loads in flight.
     Case("stencil by for_each", f"RunColumn<.*{BENCH}StoreStencil>", "STG", 8, (16,), Limits(bytes_in_flight=28)),
     Case("stencil by from_function", f"RunColumn<.*StoreAtIndex<float, 3, {BENCH}Laplacian>", "STG", 8),

@@ -30,6 +30,12 @@ struct Laplacian {
   }
 };
 
+struct LaplacianAround {
+  KOKKOS_FUNCTION float operator()(Neighborhood<float, 3> u) const {
+    return u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1) - 4 * u(0, 0, 0);
+  }
+};
+
 struct StoreStencil {
   Cells out;
   Laplacian stencil;
@@ -164,8 +170,10 @@ class Kernels {
     enter("from_function", 1, ramp, [&] { return holds(ramp(), Ramp()); });
 
     const Laplacian laplacian{ghosted_.global()};
-    const auto stencil = [this, laplacian] { for_each("stencil", out_.box(), StoreStencil{out_.global(), laplacian}); };
-    enter("stencil by for_each", 2, stencil, [&] { return holds(out_, laplacian); });
+    const auto around = [this] { stencil_into(out_, LaplacianAround(), ghosted_, Boundary::untouched()); };
+    enter("stencil_into", 2, around, [&] { return holds(out_, laplacian); });
+    const auto stored = [this, laplacian] { for_each("stencil", out_.box(), StoreStencil{out_.global(), laplacian}); };
+    enter("stencil by for_each", 2, stored, [&] { return holds(out_, laplacian); });
     const auto returned = [this, laplacian] { return from_function<float, 3>(x_.shape(), whole_, laplacian); };
     enter("stencil by from_function", 2, returned, [&] { return holds(returned(), laplacian); });
   }

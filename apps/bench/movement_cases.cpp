@@ -94,7 +94,7 @@ Outcome halo_case(const Options& options, Index n) {
   Race race(options, fmt::format("f64 {}^3, width {}, periodic, corners", n, width));
   HaloPlan plan(a);
   const auto start_and_finish = [&] {
-    plan.start();
+    plan.start(a);
     plan.finish();
   };
   race.enter(

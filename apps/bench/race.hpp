@@ -114,6 +114,7 @@ Outcome exact_sum_case(const Options& options, Index n);
 Outcome reshard_case(const Options& options, Index n);
 Outcome transpose_case(const Options& options, Index n);
 Outcome halo_case(const Options& options, Index n);
+Outcome stencil_case(const Options& options, Index n);
 Outcome plan_case(const Options& options, Index n);
 Outcome matmul_case(const Options& options, Index n);
 Outcome matmul_f32_case(const Options& options, Index n);

@@ -139,7 +139,7 @@ void Crystal<T>::find_forces(app::Phases& phases) {
 template <class T>
 void Crystal<T>::find_forces(app::Phases& phases, const Values<T, 6>& products) {
   phases.time("pair forces", [&] { pairs_.apply(forces.u, positions.u); });
-  phases.time("halos", [&] { halo_.run(); });
+  phases.time("halos", [&] { halo_.run({positions.u, positions.w}); });
   phases.time("local forces", [&] {
     LocalForces<T> kernel{Stencils<T>::of(model_), Sites<T>(positions.u), Sites<T>(positions.w), {}, {},
                           forces.u.global(),       forces.w.global()};

@@ -12,6 +12,7 @@
 #include <kshard/array/reshard.hpp>
 #include <kshard/array/slice.hpp>
 #include <kshard/array/statistics.hpp>
+#include <kshard/array/stencil.hpp>
 #include <kshard/comm/stop.hpp>
 #include <kshard/config.hpp>
 #include <kshard/core/error.hpp>

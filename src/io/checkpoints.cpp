@@ -63,13 +63,12 @@ std::optional<Checkpoint> restore_newest(CheckpointFolder& folder, Reader read) 
       if (folder.root().is_root()) detail::warn(fmt::format("going back to step {}: {}", *step, cause));
     }
     folder.root().on_root("restore", [&] { cut_series(outputs, file.contents().outputs); });
-    folder.restart.step = *step;
-    folder.restart.has_found_nothing = false;
+    folder.restart.go_to(*step);
     return Checkpoint{*step, arrays, file.contents().scalars, skipped};
   }
   if (!all.empty()) fail("no checkpoint in '{}' is whole:\n  {}", folder.root().path, fmt::join(skipped, "\n  "));
   expect_outputs("restore", folder, nullptr);
-  folder.restart.has_found_nothing = true;
+  folder.restart.find_nothing();
   return std::nullopt;
 }
 
@@ -98,7 +97,7 @@ void Checkpoints::save(Index step, const Tree& arrays, const Attributes& scalars
   folder_->lock("checkpoint");
   const std::vector<Index> all = folder_->steps();
   for (auto other = all.rbegin(); other != all.rend() && *other >= step; ++other) {
-    if ((*other == step && folder_->restart.step == step) || !folder_->is_sound(*other)) continue;
+    if ((*other == step && folder_->restart.step() == step) || !folder_->is_sound(*other)) continue;
     fail(
         "checkpoint: cannot save step {}, since '{}' has step {}; restore that, take another folder, or call rewind to "
         "discard it",
@@ -112,8 +111,7 @@ void Checkpoints::save(Index step, const Tree& arrays, const Attributes& scalars
     return lengths;
   });
   write_checkpoint(root.mesh, path(step), step, arrays, scalars, outputs, folder_->options().save);
-  folder_->restart.step = step;
-  if (step > 0) folder_->restart.has_found_nothing = false;
+  folder_->restart.save(step);
   folder_->remember(step, true);
   folder_->prune();
 }
@@ -129,13 +127,12 @@ void Checkpoints::rewind(Index step) const {
     const CheckpointFile file = folder_->open(*sound);
     expect_outputs("rewind", *folder_, &file);
     recorded = file.contents().outputs;
-  } else if (step > 0) {
+  } else if (step >= 0) {
     fail("rewind: '{}' has no sound checkpoint up to step {}; rewind(-1) starts anew", folder_->root().path, step);
   }
   folder_->remove("rewind", {all.rbegin(), last});
   folder_->root().on_root("rewind", [&] { cut_series(folder_->options().outputs, recorded); });
-  folder_->restart.step = step;
-  folder_->restart.has_found_nothing = false;
+  folder_->restart.go_to(step);
 }
 
 std::vector<Index> Checkpoints::steps() const {
@@ -157,7 +154,7 @@ Checkpoint Checkpoints::restore(const AbstractTree& like, Index step, const Rest
   expect_undamaged(file);
   const Tree arrays = read_new_arrays(file, like, options.allow_partial);
   expect_undamaged(file);
-  folder_->restart.step = step;
+  folder_->restart.go_to(step);
   return {step, arrays, file.contents().scalars, {}};
 }
 

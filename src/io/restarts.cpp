@@ -21,11 +21,11 @@ Restart::~Restart() { live_restarts().erase(this); }
 void Restart::expect_to_allow_dropping(const io::DatasetInfo& series, Index count) {
   const auto& all = live_restarts();
   for (const Restart* restart : all) {
-    if (!restart->has_found_nothing) continue;
+    if (!restart->has_found_nothing_) continue;
     fail("{} has {} steps, but '{}' had no checkpoint; check the folder's name, or call rewind(-1) to start anew",
          to_string(series), series.shape[0], restart->folder_);
   }
-  const auto has_step = [](const Restart* restart) { return restart->step.has_value(); };
+  const auto has_step = [](const Restart* restart) { return restart->step_.has_value(); };
   if (count == 0 && std::none_of(all.begin(), all.end(), has_step)) {
     fail("that would drop all {} steps of {}, and no checkpoint was restored; to start anew, remove it",
          series.shape[0], to_string(series));

@@ -17,13 +17,23 @@ class Restart {
   static void expect_to_allow_dropping(const io::DatasetInfo& series, Index count);
 
   /// The step that was last restored, saved or rewound to.
-  std::optional<Index> step;
+  std::optional<Index> step() const { return step_; }
 
-  /// From a restore that finds no checkpoint until one that does, a rewind, or a save after step 0.
-  bool has_found_nothing = false;
+  /// These three record a restore or a rewind, a restore without a checkpoint, and a save.
+  void go_to(Index step) {
+    step_ = step;
+    has_found_nothing_ = false;
+  }
+  void find_nothing() { has_found_nothing_ = true; }
+  void save(Index step) {
+    step_ = step;
+    if (step > 0) has_found_nothing_ = false;  // a run that has lost its checkpoints saves step 0 too
+  }
 
  private:
   std::string folder_;
+  std::optional<Index> step_;
+  bool has_found_nothing_ = false;
 };
 
 }  // namespace kshard::detail

@@ -120,7 +120,7 @@ TEST(Halo, FillsEveryGhostAsItsBoundariesSay) {
       fill_halo(c.array, c.options);
     } else {
       HaloPlan plan(c.array, c.options);
-      plan.start();
+      plan.start(c.array);
       plan.finish();
     }
     EXPECT_TRUE(has_cells(c.array, [&](const Dims& index) {
@@ -143,7 +143,7 @@ TEST(Halo, AccumulateIsTheAdjointOfFill) {
       accumulate_halo(c.array, c.options);
     } else {
       AccumulateHaloPlan plan(c.array, c.options);
-      plan.start();
+      plan.start(c.array);
       plan.finish();
     }
 
@@ -215,7 +215,7 @@ TEST(Halo, InnerCellsCanBeComputedMeanwhile) {
     const auto u = arange<int, 2>({n, n}, partitioned(plane()), Ghosts(2, 1));
     const auto result = zeros<int, 2>(u.shape(), u.sharding());
     HaloPlan plan(u);
-    plan.start();
+    plan.start(u);
     difference(inner_box(u), result.global(), u.global());
     plan.finish();
     for (const Box<2>& rim : rim_boxes(u)) difference(rim, result.global(), u.global());

@@ -31,13 +31,15 @@ TEST(Plans, RunAgainOnNewData) {
   const auto a = arange<int, 2>({6, 4}, partitioned(plane()));
   const auto turned = empty<int, 2>({4, 6}, partitioned(plane()));
   const auto row = empty<int, 1>({6}, partitioned(line()));
-  std::vector<ExchangePlan> plans;
-  plans.push_back(TransposePlan(turned, a));
-  plans.push_back(SlicePlan(row, turned, 1));
-  plans.push_back(RollPlan(row, row, 1, 0));
-  plans.push_back(AssignSlicePlan(a, row, whole, 1));
+  TransposePlan turn(turned, a);
+  SlicePlan take(row, turned, 1);
+  RollPlan shift(row, row, 1, 0);
+  AssignSlicePlan put(a, row, whole, 1);
   for (int step = 0; step < 2; ++step) {
-    for (ExchangePlan& plan : plans) plan.run();
+    turn.run(turned, a);
+    take.run(row, turned);
+    shift.run(row, row);
+    put.run(a, row);
   }
   EXPECT_EQ(values_of(slice(a, whole, 1)), (std::vector{17, 21, 1, 5, 9, 13}));
 }
@@ -48,9 +50,9 @@ TEST(Plans, FinishInOppositeOrdersAroundTheUsersCollective) {
     const auto field = arange<double, 2>({30, 40}, partitioned(mesh), Ghosts(2));
     ReshardPlan plans[] = {{moves[0].target, moves[0].source}, {moves[1].target, moves[1].source}};
     HaloPlan halo(field);
-    plans[0].start();
-    halo.start();
-    plans[1].start();
+    plans[0].start(moves[0].target, moves[0].source);
+    halo.start(field);
+    plans[1].start(moves[1].target, moves[1].source);
     MPI_Barrier(mesh.comm());
     plans[mesh.rank() % 2].finish();
     if (mesh.rank() % 2 == 0) halo.finish();
@@ -66,28 +68,65 @@ TEST(Plans, AdvanceOnProgressAlone) {
   on_every_transport([](const Mesh& mesh) {
     const LongMove move(mesh);
     ReshardPlan plan(move.target, move.source);
-    plan.start();
+    plan.start(move.target, move.source);
     while (!plan.progress()) std::this_thread::yield();
     EXPECT_TRUE(is_arange(move.target));
     plan.finish();
   });
 }
 
-TEST(Plans, ADroppedPlanGoesOnAndKeepsItsArrays) {
+TEST(Plans, MoveTheArraysOfEachRun) {
   on_every_transport([](const Mesh& mesh) {
-    {
-      const LongMove move(mesh);
-      ReshardPlan plan(move.target, move.source);
-      plan.start();
-      if (mesh.rank() == 0) {
-        plan.finish();
-        EXPECT_TRUE(is_arange(move.target));
-      }
+    auto u = arange<int, 1>({9}, partitioned(mesh), Ghosts(1));
+    auto next = zeros_like(u);
+    HaloPlan halo(next);
+    RollPlan shift(u, u, 1, 0);  // made for one array in both places
+    for (Index step = 1; step <= 3; ++step) {
+      shift.run(next, u);
+      std::swap(u, next);
+      halo.run(u);
+      EXPECT_TRUE(has_cells(u, [&](const Dims& at) { return (at[0] + 18 - step) % 9; }));
     }
-    const LongMove next(mesh);
-    reshard_into(next.target, next.source);
-    EXPECT_TRUE(is_arange(next.target));
-    EXPECT_EQ(sum(ones<int, 1>({9}, partitioned(mesh))), 9);
+    RollPlan(next, u, 3, 0).run(u, u);  // and the other way round
+    EXPECT_EQ(values_of(u), (std::vector{3, 4, 5, 6, 7, 8, 0, 1, 2}));
+  });
+}
+
+TEST(Plans, RefuseArraysUnlikeThoseTheyWereMadeFrom) {
+  const auto u = zeros<int, 2>({6, 6}, partitioned(line()), Ghosts(1)).with_names({"x", "y"});
+  HaloPlan halo(u);
+  EXPECT_ERROR(halo.run(zeros<int, 2>({6, 7}, u.sharding(), Ghosts(1))), "fill_halo", "(6, 6)", "(6, 7)");
+  EXPECT_ERROR(halo.run(zeros<float, 2>({6, 6}, u.sharding(), Ghosts(1))), "int32", "float32");
+  EXPECT_ERROR(halo.start(zeros<int, 2>({6, 6}, u.sharding(), Ghosts(2))), "Ghosts(1, 1)", "Ghosts(2, 2)");
+  EXPECT_ERROR(halo.run(u.with_names({"y", "x"})), "(x=6, y=6)", "(y=6, x=6)");
+  EXPECT_ERROR(halo.run({u, zeros_like(u)}), "made for 1 array", "given 2");
+  EXPECT_ERROR(AccumulateHaloPlan({u, zeros_like(u)}).run({u, u}), "given twice");
+  halo.run(u.with_names({"", ""}));
+  if (world_size() == 1) return;
+
+  const LongMove move(line());
+  EXPECT_ERROR(ReshardPlan(move.target, move.source).run(move.source, move.target), "reshard", "P(None,x)");
+  const Reordered reversed(-world_rank());
+  const Mesh other(reversed.comm(), {{"x"}});
+  EXPECT_ERROR(halo.run(zeros<int, 2>({6, 6}, partitioned(other), Ghosts(1))), "another order");
+}
+
+TEST(Plans, ADroppedPlanIsFinished) {
+  on_every_transport([](const Mesh& mesh) {
+    const LongMove move(mesh);
+    const auto start_and_drop = [&] {
+      ReshardPlan plan(move.target, move.source);
+      plan.start(move.target, move.source);
+      if (mesh.rank() == 1) plan.finish();
+    };
+    start_and_drop();
+    fill(move.target, 0);
+    sum(move.source);  // a wait, in which a plan that was still running would go on
+    EXPECT_EQ(max(move.target), 0);
+
+    start_and_drop();
+    fill(move.source, 0);
+    EXPECT_TRUE(is_arange(move.target));
   });
 }
 
@@ -98,10 +137,10 @@ TEST(Plans, AllocateNothingOnceWarm) {
     ReshardPlan reshard_plan(move.target, move.source);
     HaloPlan halo(field, {{}, true, {Boundary::constant(1), Boundary::periodic(), Boundary::odd()}});
     const std::function<void()> run_plans = [&] {
-      reshard_plan.run();
-      halo.start();
+      reshard_plan.run(move.target, move.source);
+      halo.start(field);
       halo.finish();
-      halo.run();
+      halo.run({field});
     };
     const auto run_all = [&] {
       run_plans();
@@ -136,9 +175,9 @@ TEST(Plans, RefuseCallsOutOfOrder) {
   const LongMove move(line());
   ReshardPlan plan(move.target, move.source);
   EXPECT_ERROR(plan.finish(), "not started");
-  plan.start();
-  EXPECT_ERROR(plan.start(), "already started");
-  EXPECT_ERROR(plan.run(), "already started");
+  plan.start(move.target, move.source);
+  EXPECT_ERROR(plan.start(move.target, move.source), "already started");
+  EXPECT_ERROR(plan.run(move.target, move.source), "already started");
   plan.finish();
   EXPECT_TRUE(is_arange(move.target));
 }

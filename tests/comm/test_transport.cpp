@@ -115,7 +115,8 @@ TEST(Leaks, MpiObjectsStayFlatOverManyMeshesArraysAndPlans) {
   for (int i = 0; i < (world_size() <= 2 && !detail::on_gpu ? 5000 : 50); ++i) {
     const Mesh mesh = Mesh::xy(i % 2 == 0 ? MPI_COMM_WORLD : reversed.comm());
     const auto a = ones<float, 1>({9}, {mesh, P(axes("x", "y"))});
-    ReshardPlan(empty<float, 1>({9}, replicated(i % 2 == 0 ? mesh : Mesh(mesh.comm(), {{"x"}}))), a).run();
+    const auto copy = empty<float, 1>({9}, replicated(i % 2 == 0 ? mesh : Mesh(mesh.comm(), {{"x"}})));
+    ReshardPlan(copy, a).run(copy, a);
     EXPECT_EQ(sum(a), 9);
   }
   EXPECT_EQ(mpi_counts().live_objects, before);

@@ -20,7 +20,12 @@ kshard_add_test(failures.unchecked_launch CODE 0 NEVER "alone" ENVIRONMENT MPI_L
                 COMMAND ${alone})
 kshard_add_test(failures.print_arguments CODE 3 ONCE ".print_arguments..--help..--threads=9.\n" NEVER "Kokkos Core"
                 COMMAND $<TARGET_FILE:failures> print_arguments --help --kokkos-disable-warnings --threads=9)
+if(NOT Kokkos_ENABLE_CUDA) # where each thread prints
+  add_failure(read_beyond_the_ghosts CODE failure ONCE "offset \\(-2, 0\\) is outside .-1, 2. x .-1, 2.: give the array wider" ENVIRONMENT OMP_NUM_THREADS=1)
+  add_failure(read_an_unfilled_corner CODE failure ONCE "offset \\(1, 1\\) is outside[^\n]*corners" ENVIRONMENT OMP_NUM_THREADS=1)
+endif()
 if(KSHARD_PROTECT_MEMORY)
+  add_failure(read_another_ranks_cell RANKS 2 CODE failure ONCE "the index \\(6\\) is outside .0, 4." ENVIRONMENT OMP_NUM_THREADS=1)
   add_failure(read_on_host CODE failure ONCE "Invalid permissions")
   add_failure(hand_to_mpi CODE failure ONCE "Invalid permissions")
 endif()

@@ -40,8 +40,9 @@ void keep_static_array() { static const auto array = matrix(line()); }
 void drop_a_plan_and_end() {
   const ks::Mesh mesh(MPI_COMM_WORLD, {{"x", ks::automatic}}, {ks::Transport::fastest, 4096});
   const auto columns = ks::empty<double, 2>({800, 800}, {mesh, ks::P(ks::none, "x")});
-  ks::ReshardPlan plan(columns, matrix(mesh));
-  plan.start();
+  const auto rows = matrix(mesh);
+  ks::ReshardPlan plan(columns, rows);
+  plan.start(columns, rows);
   if (mesh.rank() != 0) return;
   plan.finish();
   std::cout << "got " << ks::to_host(columns)(799, 0) << '\n';
@@ -56,6 +57,27 @@ void wait_for_a_signal() {
   while (!stop.poll()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   const double total = ks::sum(a);
   if (a.mesh().rank() == 0) std::cout << "stopped with " << total << std::endl;
+}
+
+void read_beyond_the_ghosts() {
+  const auto u = ks::zeros<double, 2>({8, 8}, ks::partitioned(line()), ks::Ghosts(1));
+  ks::stencil(
+      KOKKOS_LAMBDA(ks::Neighborhood<double, 2> v) { return v(0, 1) + v(-2, 0); }, u);
+  Kokkos::fence();
+}
+
+void read_an_unfilled_corner() {
+  const auto u = ks::zeros<double, 2>({8, 8}, ks::partitioned(line()), ks::Ghosts(1));
+  ks::stencil(
+      KOKKOS_LAMBDA(ks::Neighborhood<double, 2> v) { return v(0, 1) + v(1, 1); }, u, ks::HaloOptions{{}, false, {}});
+  Kokkos::fence();
+}
+
+void read_another_ranks_cell() {
+  const auto x = ks::ones<double, 1>({8}, ks::partitioned(line()));
+  const auto cells = x.global();
+  ks::reduce_indices(
+      ks::Sum(), KOKKOS_LAMBDA(ks::Index) { return cells(6); }, x);
 }
 
 void read_on_host() { std::cout << matrix(line()).local()(0, 0) << '\n'; }
@@ -105,6 +127,8 @@ int main(int argc, char** argv) {
       {"skip_a_collective", skip_a_collective}, {"keep_static_mesh", keep_static_mesh},
       {"keep_static_array", keep_static_array}, {"drop_a_plan_and_end", drop_a_plan_and_end},
       {"read_on_host", read_on_host},           {"hand_to_mpi", hand_to_mpi},
+      {"read_beyond_the_ghosts", read_beyond_the_ghosts}, {"read_an_unfilled_corner", read_an_unfilled_corner},
+      {"read_another_ranks_cell", read_another_ranks_cell},
       {"wait_for_a_signal", wait_for_a_signal}};
   return ks::run(argc, argv, [&] { programs.at(name)(); });
 }

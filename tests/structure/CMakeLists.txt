@@ -15,6 +15,8 @@ endfunction()
 add_misuse(wrong_layout "error[^\n]*use from_local_copy")
 add_misuse(wrong_shape "error[^\n]*one number for each axis")
 add_misuse(const_halo "error[^\n]*elements are const")
+add_misuse(plan_without_arrays "error[^\n]*halo.start.u.*error[^\n]*plan.run.out, in")
+add_misuse(wrong_stencil "error[^\n]*must take a Neighborhood<T, Rank> or a T")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA) # others report in another order
   add_misuse(wrong_arrays "one element of each array.*another number of axes.*element types differ.*one Index for each axis")
 endif()

@@ -4,6 +4,7 @@
 #include <kshard/array/local.hpp>
 #include <kshard/array/map.hpp>
 #include <kshard/array/reshard.hpp>
+#include <kshard/array/stencil.hpp>
 #include <kshard/core/for_each.hpp>
 
 #include <array>
@@ -24,6 +25,12 @@ void misuse(const kshard::Array<int, 1>& array) {
   array.owner({1, 2});
 #elif defined(CONST_HALO)
   kshard::fill_halo(kshard::Array<const int, 1>(array));
+#elif defined(PLAN_WITHOUT_ARRAYS)
+  kshard::HaloPlan(array).start();
+  kshard::ReshardPlan(array, array).run();
+#elif defined(WRONG_STENCIL)
+  kshard::stencil(
+      KOKKOS_LAMBDA(kshard::Neighborhood<double, 1> u) { return u(0); }, array);
 #elif defined(HOST_CALL)
   kshard::for_each(
       "misuse", array.box(), KOKKOS_LAMBDA(kshard::Index i) { out(i) = host_only(i); });

@@ -1,29 +1,45 @@
 #pragma once
 
+#include <kshard/array/any_array.hpp>
 #include <kshard/layout/cost.hpp>
 
 #include <memory>
 
 namespace kshard {
 namespace detail {
-struct BoundExchange;
-}
 
-/// A movement between given arrays, worked out once and run any number of times. It keeps the arrays alive.
+struct PlanState;
+
+/// Arrays that are lent for the length of a call.
+class ArraySpan {
+ public:
+  ArraySpan(const AnyArray* first, std::size_t size) : first_(first), size_(size) {}
+
+  std::size_t size() const { return size_; }
+  const AnyArray* begin() const { return first_; }
+  const AnyArray* end() const { return first_ + size_; }
+  const AnyArray& operator[](std::size_t number) const { return first_[number]; }
+
+ private:
+  const AnyArray* first_;
+  std::size_t size_;
+};
+
+}  // namespace detail
+
+/// A movement that is worked out once and run any number of times. It knows only the types, shapes, shardings and
+/// ghosts of the arrays that it was made from. Each run is given arrays like those, and throws for any others.
 ///
 /// Making one does not communicate, and once it has run it allocates nothing. `start` and `run` are collective: all
-/// ranks start their plans in the same order, and may finish them in any. In between, users may read the source and
-/// work on the cells that the plan does not touch.
-///
-/// A started plan may be dropped. It then goes on whenever kshard waits for anything else.
+/// ranks start their plans in the same order, and may finish them in any. In between, the plan keeps the arrays alive,
+/// and users may read the source and work on the cells that the plan does not touch.
 class ExchangePlan {
  public:
   ExchangePlan(ExchangePlan&& other) noexcept;
   ExchangePlan& operator=(ExchangePlan&& other) noexcept;
-  ~ExchangePlan();
 
-  /// Waits for nobody. Throws if the last start has not been finished.
-  void start();
+  /// Finishes the plan if it is started. If other ranks keep that from happening for a minute, it ends the job.
+  ~ExchangePlan();
 
   /// Moves all started plans along without waiting, and says whether this one is done. `finish` must still follow.
   bool progress();
@@ -31,19 +47,29 @@ class ExchangePlan {
   /// Waits until the target is written. Throws if the plan has not been started.
   void finish();
 
-  /// The same as `start` and `finish`, in bounded memory and by the fastest way.
-  void run();
-
-  /// What `start` and `finish` ask of this rank.
+  /// What `start` and `finish` ask of this rank, besides a copy of a source that shares memory with its target.
   Cost cost() const;
 
+  /// These two only say what is missing.
+  template <bool HasArrays = false>
+  void start() {
+    static_assert(HasArrays, "kshard: give a plan its arrays at each start: halo.start(u), or plan.start(out, in)");
+  }
+  template <bool HasArrays = false>
+  void run() {
+    static_assert(HasArrays, "kshard: give a plan its arrays at each run: halo.run(u), or plan.run(out, in)");
+  }
+
  protected:
-  explicit ExchangePlan(std::unique_ptr<detail::BoundExchange> exchange);
+  explicit ExchangePlan(std::unique_ptr<detail::PlanState> state);
+
+  void start_on(detail::ArraySpan arrays);
+  void run_on(detail::ArraySpan arrays);
 
  private:
-  detail::BoundExchange& exchange() const;
+  detail::PlanState& state() const;
 
-  std::unique_ptr<detail::BoundExchange> exchange_;
+  std::unique_ptr<detail::PlanState> state_;
 };
 
 }  // namespace kshard

@@ -31,15 +31,35 @@ void fill_halo(const std::vector<AnyArray>& arrays, const HaloOptions& options =
 void accumulate_halo(const AnyArray& array, const HaloOptions& options = {});
 void accumulate_halo(const std::vector<AnyArray>& arrays, const HaloOptions& options = {});
 
-/// The plan of `fill_halo`. Its `start` packs and posts everything, so MPI can deliver while `inner_box` is computed.
-class HaloPlan : public ExchangePlan {
+/// What the two plans of halos have in common. Each run takes as many arrays as the plan was made from.
+class GhostExchangePlan : public ExchangePlan {
+ public:
+  using ExchangePlan::run;
+  using ExchangePlan::start;
+
+  /// Packs and posts everything, and waits for nobody. Throws if the last start has not been finished.
+  void start(const AnyArray& array) { start_on({&array, 1}); }
+  void start(std::initializer_list<AnyArray> arrays) { start_on({arrays.begin(), arrays.size()}); }
+  void start(const std::vector<AnyArray>& arrays) { start_on({arrays.data(), arrays.size()}); }
+
+  /// The same as `start` and `finish`, in bounded memory and by the fastest way.
+  void run(const AnyArray& array) { run_on({&array, 1}); }
+  void run(std::initializer_list<AnyArray> arrays) { run_on({arrays.begin(), arrays.size()}); }
+  void run(const std::vector<AnyArray>& arrays) { run_on({arrays.data(), arrays.size()}); }
+
+ protected:
+  explicit GhostExchangePlan(std::unique_ptr<detail::PlanState> state);
+};
+
+/// The plan of `fill_halo`. After `start`, MPI can deliver while `inner_box` is computed.
+class HaloPlan : public GhostExchangePlan {
  public:
   explicit HaloPlan(const AnyArray& array, const HaloOptions& options = {});
   explicit HaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options = {});
 };
 
 /// The plan of `accumulate_halo`. Between `start` and `finish` it writes the ghosts and the cells outside `inner_box`.
-class AccumulateHaloPlan : public ExchangePlan {
+class AccumulateHaloPlan : public GhostExchangePlan {
  public:
   explicit AccumulateHaloPlan(const AnyArray& array, const HaloOptions& options = {});
   explicit AccumulateHaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options = {});

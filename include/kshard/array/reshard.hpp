@@ -5,7 +5,7 @@
 // No rank receives more than its new shard, and the workspace is a few messages. If source and target share memory,
 // the source's shard is copied first. An `_into` function leaves the target's ghosts alone.
 
-#include <kshard/array/detail/movement.hpp>
+#include <kshard/array/movement_plan.hpp>
 
 namespace kshard {
 
@@ -72,8 +72,8 @@ void roll_into(const Array<T, Rank>& target, const Array<U, SourceRank>& source,
                     detail::rolling(detail::readable_as<T>(detail::of_rank<Rank>(source)), shifts));
 }
 
-/// Each plan takes the arguments of the `_into` function of its name.
-class ReshardPlan : public detail::MovementPlan {
+/// Each plan is made from the arguments of the `_into` function of its name.
+class ReshardPlan : public MovementPlan {
  public:
   template <class T, class U, int Rank, int SourceRank>
   ReshardPlan(const Array<T, Rank>& target, const Array<U, SourceRank>& source)
@@ -81,7 +81,7 @@ class ReshardPlan : public detail::MovementPlan {
                      detail::resharding(detail::readable_as<T>(detail::of_rank<Rank>(source)))) {}
 };
 
-class TransposePlan : public detail::MovementPlan {
+class TransposePlan : public MovementPlan {
  public:
   template <class T, class U, int Rank, int SourceRank>
   TransposePlan(const Array<T, Rank>& target, const Array<U, SourceRank>& source, const std::vector<Axis>& axes = {})
@@ -89,7 +89,7 @@ class TransposePlan : public detail::MovementPlan {
                      detail::transposing(detail::readable_as<T>(detail::of_rank<Rank>(source)), axes)) {}
 };
 
-class RollPlan : public detail::MovementPlan {
+class RollPlan : public MovementPlan {
  public:
   template <class T, class U, int Rank, int SourceRank>
   RollPlan(const Array<T, Rank>& target, const Array<U, SourceRank>& source, Index shift, const Axis& axis)

@@ -4,7 +4,7 @@
 // `slice(a, 3, Range(0, none, 2))` is NumPy's `a[3, 0::2]`, as a copy. All are collective.
 
 #include <kshard/array/detail/assign.hpp>
-#include <kshard/array/detail/movement.hpp>
+#include <kshard/array/movement_plan.hpp>
 
 #include <initializer_list>
 
@@ -132,7 +132,7 @@ detail::NewArray<T, Rank + 1> stack(std::initializer_list<Array<T, Rank>> arrays
 }
 
 /// The plan of `slice_into`.
-class SlicePlan : public detail::MovementPlan {
+class SlicePlan : public MovementPlan {
  public:
   template <class T, int PartRank, class U, int Rank, class... Subscripts>
   SlicePlan(const Array<T, PartRank>& target, const Array<U, Rank>& source, const Subscripts&... subscripts)
@@ -141,7 +141,7 @@ class SlicePlan : public detail::MovementPlan {
 };
 
 /// The plan of `assign_slice`.
-class AssignSlicePlan : public detail::MovementPlan {
+class AssignSlicePlan : public MovementPlan {
  public:
   template <class T, int Rank, class U, int PartRank, class... Subscripts>
   AssignSlicePlan(const Array<T, Rank>& target, const Array<U, PartRank>& source, const Subscripts&... subscripts)

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <kshard/core/compat.hpp>
-#include <kshard/layout/dims.hpp>
+#include <kshard/core/detail/index_check.hpp>
 
 #include <utility>
 
@@ -36,7 +35,7 @@ template <class T, int Rank>
 using HostShardView = Kokkos::View<detail::DataType<T, Rank>, Kokkos::LayoutStride, Kokkos::HostSpace>;
 
 /// A shard as kernels see it through global indices. It reaches the owned cells and the ghosts; the ghost before
-/// element 0 has index -1.
+/// element 0 has index -1. Without `NDEBUG`, and in the page-protected build, any other index ends the job.
 template <class T, int Rank>
 class GlobalView {
  public:
@@ -62,6 +61,12 @@ class GlobalView {
  private:
   template <int... Axes>
   KOKKOS_FORCEINLINE_FUNCTION T& at(const Point<Rank>& index, std::integer_sequence<int, Axes...> /*axes*/) const {
+#if KSHARD_CHECKS_INDICES
+    const Box<Rank> held{origin_, {(origin_[Axes] + static_cast<Index>(storage_.extent(Axes)))...}};
+    if (!held.contains(index)) {
+      detail::abort_outside("the index", index, held, "global() reaches only this rank's shard and its ghosts");
+    }
+#endif
     if (detail::views_check_access()) return storage_((index[Axes] - origin_[Axes])...);
     return data_[(offset_of_zero_ + ... + (Axes == Rank - 1 ? index[Axes] : index[Axes] * strides_[Axes]))];
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <kshard/array/array.hpp>
-#include <kshard/array/exchange_plan.hpp>
 #include <kshard/layout/detail/index_map.hpp>
 
 #include <optional>
@@ -31,12 +30,6 @@ void move_into(const AnyArray& target, const Movement& movement);
 
 /// Without a sharding, each axis of the result is cut over the mesh axes that cut it in the source.
 AnyArray move_to_new(const Movement& movement, const std::optional<Sharding>& sharding = {}, const Ghosts& ghosts = {});
-
-/// The base of the plans that are a `Movement`.
-class MovementPlan : public ExchangePlan {
- protected:
-  MovementPlan(const AnyArray& target, const Movement& movement);
-};
 
 Cost reshard_cost(const AnyArray& source, const Sharding& sharding, const Ghosts& ghosts);
 

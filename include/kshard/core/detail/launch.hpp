@@ -83,6 +83,28 @@ void launch(const std::string& label, const Loop& loop) {
   if constexpr (!on_gpu) on_rows(label, loop, [](int /*thread*/, const auto& at, Index count) { run_row(at, count); });
 }
 
+/// Runs the rows of a loop from `begin` to `end` on this thread.
+template <class Loop>
+void run_rows(const Loop& loop, Index begin, Index end) {
+  for_each_row(loop.row_length(), begin, end,
+               [&](Index flat, Index count) { loop.row(flat, [&](const auto& at) { run_row(at, count); }); });
+}
+
+template <class Loop>
+__attribute__((flatten)) void run_rows_inlined(const Loop& loop, Index begin, Index end) {
+  const Loop untracked = untracked_copy(loop);
+  run_rows(untracked, begin, end);
+}
+
+/// The same as `launch`, for a functor whose arguments are cheap only once it is inlined.
+template <class Loop>
+void launch_inlined(const std::string& label, const Loop& loop) {
+  if (gpu_style() || loop.size() == 0) return launch_by_column(label, loop);
+  if constexpr (!on_gpu) {
+    on_threads(label, loop.size(), [&](int /*thread*/, Index begin, Index end) { run_rows_inlined(loop, begin, end); });
+  }
+}
+
 /// The same for a large functor that stores for itself. A CPU runs it by `with_best_instructions`.
 template <class Loop>
 void launch_simd(const std::string& label, const Loop& loop) {
@@ -90,11 +112,7 @@ void launch_simd(const std::string& label, const Loop& loop) {
   if constexpr (!on_gpu) {
     on_threads(label, loop.size(), [&](int /*thread*/, Index begin, Index end) {
       const Loop untracked = untracked_copy(loop);
-      with_best_instructions([&] {
-        for_each_row(untracked.row_length(), begin, end, [&](Index flat, Index count) {
-          untracked.row(flat, [&](const auto& at) { run_row(at, count); });
-        });
-      });
+      with_best_instructions([&] { run_rows(untracked, begin, end); });
     });
   }
 }
