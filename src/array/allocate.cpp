@@ -63,10 +63,10 @@ AnyArray allocate(std::string_view call, const ElementType& type, const Dims& sh
     return fmt::format("{}, {}", text, to_string(ghosts));
   });
   Layout layout = in_call(call, [&] { return sharding.layout(shape); });
-  const Dims widths = in_call(call, [&] { return ghosts.for_rank(shape.rank()); });
+  const Ghosts widths = in_call(call, [&] { return ghosts.for_shard(layout, mesh.rank()); });
   const Index most_bytes = in_call(call, [&] {
     bytes_of(shape, type);
-    return bytes_of(with_ghosts(layout.largest_shard(), widths), type);
+    return bytes_of(with_ghosts(layout.largest_shard(), ghosts.for_rank(shape.rank())), type);
   });
   const Dims owned = layout.box(mesh.rank()).shape();
   Memory memory = allocate_everywhere(call, mesh, Space::device, bytes_of(with_ghosts(owned, widths), type), most_bytes,
@@ -89,7 +89,7 @@ AnyArray allocate_like(std::string_view call, const AnyArray& model, const Eleme
 AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding& sharding) {
   Layout layout = sharding.layout(shape);
   const Index bytes = bytes_of(layout.box(sharding.mesh().rank()).shape(), type);
-  return wrap_memory(borrow(Space::device, bytes), type, sharding, std::move(layout), Dims::filled(shape.rank(), 0));
+  return wrap_memory(borrow(Space::device, bytes), type, sharding, std::move(layout), {});
 }
 
 AnyArray clone(const AnyArray& array) {

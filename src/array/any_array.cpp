@@ -51,18 +51,22 @@ Operand<Counter> flat_indices(const AnyArray& array) {
 }
 
 AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout,
-                     const Dims& ghosts, AxisNames names) {
+                     const Ghosts& ghosts, AxisNames names) {
   const Region box = layout.box(sharding.mesh().rank());
-  const Strided storage = dense(memory.data(), Space::device, type, with_ghosts(box.shape(), ghosts));
+  const Ghosts widths = ghosts.for_shard(layout, sharding.mesh().rank());
+  const Strided storage = dense(memory.data(), Space::device, type, with_ghosts(box.shape(), widths));
   names.resize(static_cast<std::size_t>(layout.rank()));
-  return AnyArray(std::make_shared<const ArrayState>(ArrayState{sharding, std::move(layout), box, ghosts,
+  return AnyArray(std::make_shared<const ArrayState>(ArrayState{sharding, std::move(layout), box, widths,
                                                                 std::move(names), std::move(memory), storage,
-                                                                part_of(storage, owned_part(box.shape(), ghosts))}));
+                                                                part_of(storage, owned_part(box.shape(), widths))}));
 }
 
-Region owned_part(const Dims& extents, const Dims& ghosts) {
-  Region region{ghosts, extents};
-  for (int d = 0; d < extents.rank(); ++d) region.hi[d] += ghosts[d];
+Region owned_part(const Dims& extents, const Ghosts& ghosts) {
+  Region region;
+  for (int d = 0; d < extents.rank(); ++d) {
+    region.lo.push_back(ghosts.low(d));
+    region.hi.push_back(ghosts.low(d) + extents[d]);
+  }
   return region;
 }
 

@@ -31,10 +31,9 @@ Memory gather(const AnyArray& array, std::optional<int> root) {
   const bool receives = !root || *root == mesh.rank();
   Memory whole = allocate_everywhere(call, mesh, Space::host, receives ? bytes : 0, bytes, "kshard::gather");
 
-  const Dims origin = Dims::filled(array.rank(), 0);
   const Layout target =
       root ? Layout::on_one_rank(array.shape(), mesh.size(), *root) : replicated(mesh).layout(array.shape());
-  move_once(array, plan_reshard(storage_of(array), {target, origin}, mesh.rank()), {Space::device, Space::host},
+  move_once(array, plan_reshard(storage_of(array), {target, {}}, mesh.rank()), {Space::device, Space::host},
             array.state().memory, whole);
   return whole;
 }
@@ -52,8 +51,7 @@ AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const 
   AnyArray array = allocate("scatter", view.type, shape, sharding, ghosts, Zeroed::ghosts);
   fence();  // a kernel may be writing the View, if it is pinned or managed memory
   const Layout source = Layout::on_one_rank(shape, mesh.size(), root);
-  const Plan plan =
-      plan_transfer({source, Dims::filled(shape.rank(), 0)}, storage_of(array), identity_map(shape), mesh.rank());
+  const Plan plan = plan_transfer({source, {}}, storage_of(array), identity_map(shape), mesh.rank());
   move_once(array, plan, {Space::host, Space::device}, span_of(view), array.state().memory);
   return array;
 }

@@ -25,28 +25,62 @@ struct Halo {
   }
 };
 
-Dims halo_widths(const AnyArray& array, const HaloOptions& options) {
-  const Dims& ghosts = array.state().ghosts;
+Ghosts halo_widths(const AnyArray& array, const HaloOptions& options) {
+  const Ghosts& ghosts = array.state().ghosts;
   if (!options.widths) {
-    if (ghosts == Dims::filled(array.rank(), 0)) fail("{} has no ghosts; make it with Ghosts(width)", to_string(array));
+    if (ghosts == Ghosts()) fail("{} has no ghosts; make it with Ghosts(width)", to_string(array));
     return ghosts;
   }
-  const Dims widths = options.widths->for_rank(array.rank());
-  if (!std::equal(widths.begin(), widths.end(), ghosts.begin(), std::less_equal<>())) {
-    fail("the widths {} exceed the array's {}", to_string(widths), to_string(array.ghosts()));
+  const Ghosts widths = options.widths->for_rank(array.rank());
+  std::vector<AxisGhosts> filled;
+  for (int d = 0; d < array.rank(); ++d) {
+    const AxisGhosts& wanted = widths.along(d);
+    const AxisGhosts& held = ghosts.along(d);
+    if (wanted.widest_low() > held.widest_low() || wanted.widest_high() > held.widest_high()) {
+      fail("the widths {} exceed the array's {}", to_string(widths), to_string(ghosts));
+    }
+    filled.push_back({std::min(wanted.low, held.low), std::min(wanted.high, held.high),
+                      std::min(wanted.first_low, held.first_low), std::min(wanted.last_high, held.last_high)});
   }
-  return widths;
+  return Ghosts::from_axes(filled);
+}
+
+/// Periodic, unless the spec gives the axis to a mesh axis that ends in walls.
+Boundary default_boundary(const Sharding& sharding, int axis) {
+  const SpecEntry entry = sharding.spec()[axis];
+  const auto is_periodic = [&](const std::string& name) { return sharding.mesh().is_periodic(name); };
+  return std::all_of(entry.names.begin(), entry.names.end(), is_periodic) ? Boundary::periodic()
+                                                                          : Boundary::untouched();
+}
+
+/// One entry for each axis of the array.
+std::vector<AxisBoundary> boundaries_of(const AnyArray& array, const std::vector<AxisBoundary>& given) {
+  const auto rank = static_cast<std::size_t>(array.rank());
+  std::vector<Axis> named;
+  for (const AxisBoundary& ends : given) {
+    if (!ends.axis.empty()) named.emplace_back(ends.axis);
+  }
+  if (named.size() < given.size()) {
+    if (!named.empty()) fail("some boundaries name their axis and some do not; name all, or none");
+    if (given.size() != 1 && given.size() != rank) {
+      fail("there are {} boundaries for an array of {} axes; give one, or one for each axis", given.size(), rank);
+    }
+    return given.size() == rank ? given : std::vector<AxisBoundary>(rank, given.front());
+  }
+  std::vector<AxisBoundary> all;
+  all.reserve(rank);
+  for (int d = 0; d < array.rank(); ++d) all.emplace_back(default_boundary(array.sharding(), d));
+  auto ends = given.begin();
+  for (const int d : distinct_axes(array, named)) all[static_cast<std::size_t>(d)] = *ends++;
+  return all;
 }
 
 Halo apply_options(const AnyArray& array, const HaloOptions& options, Direction direction) {
   Halo halo{&array, {halo_widths(array, options), options.corners}, {}};
   const ElementType& type = array.element_type();
-  const std::size_t given = options.boundaries.size();
-  if (given > 1 && static_cast<int>(given) != array.rank()) {
-    fail("there are {} boundaries for an array of {} axes; give one, or one for each axis", given, array.rank());
-  }
-  for (int d = 0; given > 0 && d < array.rank(); ++d) {
-    const AxisBoundary& ends = options.boundaries[given == 1 ? 0 : static_cast<std::size_t>(d)];
+  const std::vector<AxisBoundary> boundaries = boundaries_of(array, options.boundaries);
+  for (int d = 0; d < array.rank(); ++d) {
+    const AxisBoundary& ends = boundaries[static_cast<std::size_t>(d)];
     for (int end = 0; end < 2; ++end) {
       const Boundary& boundary = end == 0 ? ends.low : ends.high;
       halo.shape.rules[d][end] = boundary.rule();
@@ -86,8 +120,9 @@ PlanKey key_of(const std::vector<Halo>& halos, Direction direction) {
     key.add({static_cast<Index>(array->element_type().scalar), array->element_type().bytes, shape.corners ? 1 : 0,
              array->mesh().state().id});
     for (int d = 0; d < array->rank(); ++d) {
-      key.add({array->state().ghosts[d], shape.widths[d], static_cast<Index>(shape.rules[d][0]),
-               static_cast<Index>(shape.rules[d][1])});
+      key.add(widths_along(array->state().ghosts, d));
+      key.add(widths_along(shape.widths, d));
+      key.add({static_cast<Index>(shape.rules[d][0]), static_cast<Index>(shape.rules[d][1])});
     }
   }
   return key;
@@ -163,12 +198,13 @@ std::unique_ptr<BoundExchange> plan_halos(const std::vector<AnyArray>& arrays, c
 }  // namespace
 
 Region inner_region(const AnyArray& array, const std::optional<Ghosts>& widths) {
-  const Dims reach = in_call("inner_box", [&] { return widths.value_or(array.ghosts()).for_rank(array.rank()); });
+  const Ghosts reach = in_call(
+      "inner_box", [&] { return widths.value_or(array.ghosts()).for_shard(array.layout(), array.mesh().rank()); });
   Region inner = array.box();
   for (int d = 0; d < array.rank(); ++d) {
     const Index extent = inner.hi[d] - inner.lo[d];
-    inner.lo[d] += std::min(reach[d], extent);
-    inner.hi[d] = std::max(inner.hi[d] - std::min(reach[d], extent), inner.lo[d]);
+    inner.lo[d] += std::min(reach.low(d), extent);
+    inner.hi[d] = std::max(inner.hi[d] - std::min(reach.high(d), extent), inner.lo[d]);
   }
   return inner;
 }

@@ -62,13 +62,13 @@ void begin_adoption(std::string_view call, const Strided& view, const Sharding& 
 AnyArray adopt(std::string_view call, const Strided& view, const Owner& owner, const Sharding& sharding,
                const Ghosts& ghosts) {
   begin_adoption(call, view, sharding, ghosts);
-  const Dims widths = in_call(call, [&] { return ghosts.for_rank(view.extents.rank()); });
+  const Ghosts widths = in_call(call, [&] { return ghosts.for_rank(view.extents.rank()); });
   Dims owned = view.extents;
   network_of(sharding.mesh()).all().agree(call, [&] {
     for (int d = 0; d < owned.rank(); ++d) {
-      if (widths[d] > owned[d] / 2)
+      if (widths.low(d) > owned[d] - widths.high(d))
         fail("a View of extents {} has no room for {}", to_string(view.extents), to_string(ghosts));
-      owned[d] -= 2 * widths[d];
+      owned[d] -= widths.low(d) + widths.high(d);
     }
     if (!is_dense(view))
       fail("the View is padded or a part of a larger one, so it cannot be shared; use from_local_copy");

@@ -29,7 +29,7 @@ PlanKey key_of(const AnyArray& target, const Movement& movement) {
   key.add(target.mesh().state().id);
   for (const AnyArray* array : {&movement.source, &target}) {
     key.add(array->layout().key());
-    key.add(array->state().ghosts);
+    for (int d = 0; d < array->rank(); ++d) key.add(widths_along(array->state().ghosts, d));
   }
   for (const AxisMap& axis : movement.map) {
     key.add({axis.source_axis, axis.target_axis, static_cast<Index>(axis.runs.size())});
@@ -148,7 +148,7 @@ MovementPlan::MovementPlan(const AnyArray& target, const Movement& movement)
 
 Cost reshard_cost(const AnyArray& source, const Sharding& sharding, const Ghosts& ghosts) {
   const Layout layout = in_call("reshard_cost", [&] { return sharding.layout(source.shape()); });
-  const Dims widths = in_call("reshard_cost", [&] { return ghosts.for_rank(source.rank()); });
+  const Ghosts widths = in_call("reshard_cost", [&] { return ghosts.for_rank(source.rank()); });
   return make_exchange(resharding(source), sharding.mesh(), {layout, widths})->cost();
 }
 

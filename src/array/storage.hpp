@@ -7,7 +7,7 @@ namespace kshard::detail {
 
 /// An array on memory that is large enough for this rank's shard. Not collective.
 AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout,
-                     const Dims& ghosts, AxisNames names = {});
+                     const Ghosts& ghosts, AxisNames names = {});
 
 /// An array without ghosts on workspace from the pool, for the length of one call. Not collective; failure aborts the
 /// job.
@@ -22,7 +22,13 @@ Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space,
                            const std::string& label);
 
 /// Where the owned cells lie among those of a shard with ghosts.
-Region owned_part(const Dims& extents, const Dims& ghosts);
+Region owned_part(const Dims& extents, const Ghosts& ghosts);
+
+/// All that the ghosts say of one axis, for the key of a plan.
+inline Dims widths_along(const Ghosts& ghosts, int axis) {
+  const AxisGhosts& widths = ghosts.along(axis);
+  return {widths.low, widths.high, widths.first_low, widths.last_high};
+}
 
 inline Storage storage_of(const AnyArray& array) { return {array.layout(), array.state().ghosts}; }
 

@@ -15,7 +15,7 @@ std::shared_ptr<detail::MeshState> make_state(MPI_Comm comm, detail::FunctionRef
       detail::MeshState{++meshes, std::make_shared<detail::Network>(comm, make_grid, options), {}});
 }
 
-Grid cartesian_grid(MPI_Comm comm, const std::vector<std::string>& names, int ranks) {
+Grid cartesian_grid(MPI_Comm comm, const std::vector<std::string>& names, int ranks, std::vector<int>& periods) {
   int topology = MPI_UNDEFINED;
   MPI_Topo_test(comm, &topology);
   if (topology != MPI_CART) fail("from_cart needs a communicator from MPI_Cart_create");
@@ -25,7 +25,7 @@ Grid cartesian_grid(MPI_Comm comm, const std::vector<std::string>& names, int ra
     fail("from_cart has {} names for a communicator of {} dimensions", names.size(), count);
   }
   std::vector<int> sizes(names.size());
-  std::vector<int> periods(names.size());
+  periods.resize(names.size());
   std::vector<int> coordinates(names.size());
   MPI_Cart_get(comm, count, sizes.data(), periods.data(), coordinates.data());
   std::vector<MeshAxis> axes;
@@ -63,15 +63,24 @@ Mesh Mesh::zy(MPI_Comm comm, int p0, int p1, const MeshOptions& options) {
 }
 
 Mesh Mesh::from_cart(MPI_Comm comm, const std::vector<std::string>& names, const MeshOptions& options) {
-  const auto grid = [&](int ranks) { return cartesian_grid(comm, names, ranks); };
-  return Mesh(make_state(comm, grid, options));
+  std::vector<int> periods;
+  const auto grid = [&](int ranks) { return cartesian_grid(comm, names, ranks, periods); };
+  Mesh mesh(make_state(comm, grid, options));
+  mesh.state_->periods = std::move(periods);
+  return mesh;
 }
 
 int Mesh::rank() const { return state_->network->all().rank(); }
 int Mesh::size() const { return grid().size(); }
 int Mesh::size(std::string_view axis) const { return grid().size(grid().axis(axis)); }
 int Mesh::coordinate(std::string_view axis) const { return grid().coordinate(rank(), grid().axis(axis)); }
+bool Mesh::is_periodic(std::string_view axis) const {
+  const auto number = static_cast<std::size_t>(grid().axis(axis));
+  return state_->periods.empty() || state_->periods[number] != 0;
+}
 int Mesh::neighbor(std::string_view axis, int offset) const {
+  const Index place = Index{coordinate(axis)} + offset;
+  if (!is_periodic(axis) && (place < 0 || place >= size(axis))) return MPI_PROC_NULL;
   return grid().neighbor(rank(), grid().axis(axis), offset);
 }
 MPI_Comm Mesh::comm() const { return state_->network->for_users().comm(); }

@@ -12,6 +12,7 @@ struct MeshState {
   Index id;  ///< No other mesh of the process has had it.
   std::shared_ptr<Network> network;
   PlanCache plans;
+  std::vector<int> periods = {};  ///< Those of a Cartesian communicator. Without any, every axis is periodic.
 };
 
 inline Network& network_of(const Mesh& mesh) { return *mesh.state().network; }

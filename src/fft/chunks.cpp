@@ -98,7 +98,7 @@ Plan Chunks::plan_delivery(Index chunk, const Storage& target, int rank) const {
     shape.push_back(bounds.back());
   }
   const Layout buffers(partition, shape);
-  return plan_transfer({buffers, Dims::filled(shape.rank(), 0)}, target, map, rank);
+  return plan_transfer({buffers, {}}, target, map, rank);
 }
 
 }  // namespace kshard::detail::fourier

@@ -27,8 +27,8 @@ double Geometry::volume() const {
 
 Geometry geometry_of(const FieldForm& field, const fft::Options& options) {
   const int rank = field.shape.rank();
-  const AnyArray model = wrap_memory({}, field.type, field.sharding, field.sharding.layout(field.shape),
-                                     Dims::filled(rank, 0), field.names);
+  const AnyArray model =
+      wrap_memory({}, field.type, field.sharding, field.sharding.layout(field.shape), {}, field.names);
   Geometry geometry{field.shape, distinct_axes(model, options.axes)};
   if (geometry.axes.empty()) {
     geometry.axes.resize(static_cast<std::size_t>(rank));

@@ -33,7 +33,7 @@ Index peers_of(const Step& step) {
 
 }  // namespace
 
-Index Place::bytes(int rank) const { return bytes_of(with_ghosts(layout.box(rank).shape(), ghosts), type); }
+Index Place::bytes(int rank) const { return bytes_of(storage().cells(rank).shape(), type); }
 
 bool Pass::End::is_as_in_buffer() const {
   if (in_array.extents.size() == 0) return true;
@@ -106,10 +106,10 @@ Chunks Pass::cut(const Layout& transformed, Index elements) {
   Chunks chunks(transformed, step_.axes, elements, !is_real(step_.kind));
   const auto end_of = [&](Index number, const Place& place, const Dims& shard) {
     const Region region = chunks.region(number, shard);
-    const Dims strides = row_major_strides(with_ghosts(shard, place.ghosts));
+    const Ghosts ghosts = place.ghosts.for_shard(place.layout, rank_);
+    const Dims strides = row_major_strides(with_ghosts(shard, ghosts));
     End end{0, {nullptr, Space::device, place.type, region.shape(), strides}, {}, {}};
-    for (int d = 0; d < shard.rank(); ++d)
-      end.offset += (region.lo[d] + place.ghosts[d]) * strides[d] * place.type.bytes;
+    for (int d = 0; d < shard.rank(); ++d) end.offset += (region.lo[d] + ghosts.low(d)) * strides[d] * place.type.bytes;
     end.in_buffer = end.in_array;
     end.in_buffer.strides = chunks.buffer_strides(region.shape());
     return end;

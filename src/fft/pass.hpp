@@ -15,7 +15,7 @@ namespace kshard::detail::fourier {
 struct Place {
   Layout layout;
   ElementType type;
-  Dims ghosts;
+  Ghosts ghosts;
   Buffer buffer = Buffer::input;
 
   Storage storage() const { return {layout, ghosts}; }

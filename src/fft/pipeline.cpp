@@ -36,8 +36,8 @@ std::vector<Step> steps_of(const Geometry& geometry, std::vector<Stage> stages, 
   const Dims spectrum_shape = geometry.spectrum_shape();
   bool is_field = is_forward;
   const auto place = [&](const Stage& stage) {
-    return Place{stage.sharding.layout(is_field ? geometry.shape : spectrum_shape),
-                 is_field ? errand.field_type : complex, Dims::filled(spectrum_shape.rank(), 0)};
+    return Place{
+        stage.sharding.layout(is_field ? geometry.shape : spectrum_shape), is_field ? errand.field_type : complex, {}};
   };
   if (!is_forward) std::reverse(stages.begin(), stages.end());
 
@@ -63,12 +63,12 @@ std::vector<Step> steps_of(const Geometry& geometry, std::vector<Stage> stages, 
 
 /// Works in place where it can, in the output as early as it can, and otherwise in the input or in a spare shard.
 void assign_buffers(std::vector<Step>& steps, const Errand& errand, int rank) {
-  const auto put = [&](std::size_t step, Buffer buffer, const Dims& ghosts) {
+  const auto put = [&](std::size_t step, Buffer buffer, const Ghosts& ghosts) {
     steps[step].target.buffer = buffer;
     steps[step].target.ghosts = ghosts;
     if (step + 1 < steps.size()) steps[step + 1].source = steps[step].target;
   };
-  const Dims none = steps.front().source.ghosts;
+  const Ghosts none;
   steps.front().source.ghosts = errand.source_ghosts;
   const Index input_bytes =
       errand.may_overwrite_source && errand.source_ghosts == none ? steps[0].source.bytes(rank) : -1;

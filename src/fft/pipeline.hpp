@@ -11,8 +11,8 @@ namespace kshard::detail::fourier {
 struct Errand {
   Direction direction;
   ElementType field_type;
-  Dims source_ghosts;
-  Dims target_ghosts;
+  Ghosts source_ghosts;
+  Ghosts target_ghosts;
   bool may_overwrite_source;
 };
 

@@ -141,7 +141,7 @@ FieldForm form_of(const AnyArray& field) {
 
 Transform::Transform(const char* call, const FieldForm& field, const fft::Options& options, Use use) {
   const Mesh& mesh = field.sharding.mesh();
-  const Dims ghosts = in_call(call, [&] {
+  const Ghosts ghosts = in_call(call, [&] {
     if (options.chunk_bytes != automatic && (options.chunk_bytes < 1 || options.chunk_bytes > Index{1} << 40)) {
       fail("chunk_bytes must be from 1 to 2^40, not {}", options.chunk_bytes);
     }
@@ -172,7 +172,7 @@ Transform::Transform(const char* call, const FieldForm& field, const fft::Option
   network_of(mesh).check([&] { return fmt::format("{} for {}", call, s.description); });
   s.tuning = tuning_for(mesh, s.stages, options, use);
   if (use == Use::one_call) return;
-  const Dims none = Dims::filled(ghosts.rank(), 0);
+  const Ghosts none;
   s.add_pipelines(call, {{Direction::forward, field.type, ghosts, none, options.overwrite_field},
                          {Direction::inverse, field.type, none, ghosts, options.overwrite_spectrum}});
 }

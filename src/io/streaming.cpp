@@ -213,7 +213,7 @@ class Rounds {
   Plan plan_for(const Region& region, int aggregator) const {
     const Layout layout =
         Layout::on_one_rank(region.shape(), team().size(), aggregators_[static_cast<std::size_t>(aggregator)]);
-    const Storage slab{layout, Dims::filled(layout.rank(), 0)};
+    const Storage slab{layout, {}};
     IndexMap map;
     for (int d = 0; d < layout.rank(); ++d) {
       map.push_back(

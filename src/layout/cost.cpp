@@ -10,8 +10,7 @@ Cost reshard_traffic(const Layout& from, const Layout& to, Index element_bytes, 
     detail::fail("reshard_traffic: {} and {} differ in shape or in number of ranks", to_string(from), to_string(to));
   }
   static_cast<void>(from.box(rank));  // throws if there is no such rank
-  const Dims no_ghosts = Dims::filled(from.rank(), 0);
-  return detail::plan_reshard({from, no_ghosts}, {to, no_ghosts}, rank).cost({element_bytes});
+  return detail::plan_reshard({from, {}}, {to, {}}, rank).cost({element_bytes});
 }
 
 std::string bytes_text(double bytes) {

@@ -76,8 +76,11 @@ class Extension {
 };
 
 /// The parts of the zones in the low ghosts, the owned cells and the high ghosts of a shard, but for untouched ones.
-std::vector<Zone> zones_of_shard(const std::vector<Zone>& zones, Index lo, Index hi, Index width) {
-  const Index bounds[] = {lo - width, lo, hi, hi + width};
+std::vector<Zone> zones_of_shard(const std::vector<Zone>& zones, const Cuts& cuts, int block,
+                                 const AxisGhosts& widths) {
+  const Index lo = cuts.begin(block);
+  const Index hi = cuts.end(block);
+  const Index bounds[] = {lo - widths.before(block), lo, hi, hi + widths.after(block, cuts.blocks())};
   std::vector<Zone> parts;
   for (int part = 0; part < 3; ++part) {
     for (const Zone& zone : zones) {
@@ -90,8 +93,8 @@ std::vector<Zone> zones_of_shard(const std::vector<Zone>& zones, Index lo, Index
 
 std::vector<Piece> constant_pieces(const std::vector<std::vector<Zone>>& axes, const Storage& storage, bool corners,
                                    int rank) {
-  const Region box = storage.layout.box(rank);
-  const Dims strides = row_major_strides(with_ghosts(box.shape(), storage.ghosts));
+  const Region stored = storage.cells(rank);
+  const Dims strides = row_major_strides(stored.shape());
   std::vector<Piece> pieces;
   for_each_choice(axes, [&](const std::vector<const Zone*>& choice) {
     Piece piece{rank, 0, false, {}, {-1, Dims::filled(strides.rank(), 0)}, {0, strides}};
@@ -99,7 +102,7 @@ std::vector<Piece> constant_pieces(const std::vector<std::vector<Zone>>& axes, c
     for (int d = 0; d < strides.rank(); ++d) {
       const Zone& zone = *choice[static_cast<std::size_t>(d)];
       piece.extents.push_back(zone.run.count);
-      piece.target.offset += (zone.run.target - box.lo[d] + storage.ghosts[d]) * strides[d];
+      piece.target.offset += (zone.run.target - stored.lo[d]) * strides[d];
       ghost_axes += zone.in_ghosts ? 1 : 0;
       if (zone.kind != Zone::Kind::constant) continue;
       piece.source.offset = Index{2} * d + zone.run.source;
@@ -113,16 +116,17 @@ std::vector<Piece> constant_pieces(const std::vector<std::vector<Zone>>& axes, c
 }  // namespace
 
 HaloPieces plan_halo(const Storage& storage, const HaloShape& halo, int rank) {
-  const Region box = storage.layout.box(rank);
   IndexMap map;
   std::vector<std::vector<Zone>> near;
   for (int d = 0; d < storage.layout.rank(); ++d) {
-    const std::vector<Zone> zones = Extension(storage.layout.shape()[d], halo.widths[d], halo.rules[d]).zones();
+    const AxisGhosts& widths = halo.widths.along(d);
+    const Index depth = std::max(widths.widest_low(), widths.widest_high());
+    const std::vector<Zone> zones = Extension(storage.layout.shape()[d], depth, halo.rules[d]).zones();
     map.push_back({d, d, {}});
     for (const Zone& zone : zones) {
       if (zone.kind == Zone::Kind::copied) map.back().runs.push_back(zone.run);
     }
-    near.push_back(zones_of_shard(zones, box.lo[d], box.hi[d], halo.widths[d]));
+    near.push_back(zones_of_shard(zones, storage.layout.cuts(d), storage.layout.block(rank, d), widths));
   }
   HaloPieces pieces{plan_ghosts(storage, map, halo.widths, halo.corners, rank), {}};
   pieces.constants.locals = constant_pieces(near, storage, halo.corners, rank);

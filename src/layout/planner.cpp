@@ -16,10 +16,10 @@ using Choice = std::vector<const Segment*>;
 class Planner {
  public:
   Planner(const Storage& source, const Storage& target, const IndexMap& map, const RankOrder& order)
-      : source_(source), target_(target), map_(map), order_(order), reach_(Dims::filled(target.layout.rank(), 0)) {}
+      : source_(source), target_(target), map_(map), order_(order) {}
 
   /// Plans for the ghosts instead of the owned cells.
-  void aim_at_ghosts(const Dims& widths, bool corners) {
+  void aim_at_ghosts(const Ghosts& widths, bool corners) {
     reach_ = widths;
     fewest_ghost_axes_ = 1;
     most_ghost_axes_ = corners ? max_rank : 1;
@@ -34,7 +34,8 @@ class Planner {
     for (const AxisMap& axis : map_) {
       const int s = axis.source_axis;
       const int t = axis.target_axis;
-      const AxisPlanner planner{axis.runs, cuts_of(source_, s), cuts_of(target_, t), t < 0 ? 0 : reach_[t]};
+      const AxisPlanner planner{axis.runs, cuts_of(source_, s), cuts_of(target_, t),
+                                t < 0 ? AxisGhosts() : reach_.along(t)};
       leaving.push_back(planner.leaving(s < 0 ? 0 : source_.layout.block(rank, s)));
       arriving.push_back(planner.arriving(t < 0 ? 0 : target_.layout.block(order_.to_target(rank), t)));
     }
@@ -100,17 +101,17 @@ class Planner {
   }
 
   Piece make_piece(const Choice& choice, int source_rank, int target_rank) const {
-    const Region from = source_.layout.box(source_rank);
-    const Region to = target_.layout.box(target_rank);
-    const Dims source_strides = row_major_strides(with_ghosts(from.shape(), source_.ghosts));
-    const Dims target_strides = row_major_strides(with_ghosts(to.shape(), target_.ghosts));
+    const Region from = source_.cells(source_rank);
+    const Region to = target_.cells(target_rank);
+    const Dims source_strides = row_major_strides(from.shape());
+    const Dims target_strides = row_major_strides(to.shape());
     Piece piece;
     for (std::size_t a = 0; a < map_.size(); ++a) {
       const Run& run = choice[a]->run;
       const int s = map_[a].source_axis;
       const int t = map_[a].target_axis;
-      if (s >= 0) piece.source.offset += (run.source - from.lo[s] + source_.ghosts[s]) * source_strides[s];
-      if (t >= 0) piece.target.offset += (run.target - to.lo[t] + target_.ghosts[t]) * target_strides[t];
+      if (s >= 0) piece.source.offset += (run.source - from.lo[s]) * source_strides[s];
+      if (t >= 0) piece.target.offset += (run.target - to.lo[t]) * target_strides[t];
       piece.negate = piece.negate != run.negate;
       if (run.count == 1) continue;
       piece.extents.push_back(run.count);
@@ -124,7 +125,7 @@ class Planner {
   const Storage& target_;
   const IndexMap& map_;
   const RankOrder& order_;
-  Dims reach_;
+  Ghosts reach_;
   int fewest_ghost_axes_ = 0;
   int most_ghost_axes_ = 0;
 };
@@ -133,8 +134,7 @@ class Planner {
 std::optional<AllGather> find_all_gather(const Storage& source, const Storage& target, int rank) {
   const Layout& from = source.layout;
   const Layout& to = target.layout;
-  const Dims no_ghosts = Dims::filled(from.rank(), 0);
-  if (from.grid() != to.grid() || source.ghosts != no_ghosts || target.ghosts != no_ghosts) return std::nullopt;
+  if (from.grid() != to.grid() || source.ghosts != Ghosts() || target.ghosts != Ghosts()) return std::nullopt;
   for (int d = 1; d < from.rank(); ++d) {
     if (from.axes(d) != to.axes(d) || from.cuts(d) != to.cuts(d)) return std::nullopt;
   }
@@ -157,6 +157,17 @@ std::optional<AllGather> find_all_gather(const Storage& source, const Storage& t
 
 }  // namespace
 
+Region Storage::cells(int rank) const {
+  const Ghosts widths = ghosts.for_shard(layout, rank);
+  Region region = layout.box(rank);
+  const Dims extents = with_ghosts(region.shape(), widths);
+  for (int d = 0; d < layout.rank(); ++d) {
+    region.lo[d] -= widths.low(d);
+    region.hi[d] = region.lo[d] + extents[d];
+  }
+  return region;
+}
+
 Plan plan_transfer(const Storage& source, const Storage& target, const IndexMap& map, int rank,
                    const RankOrder& order) {
   return Planner(source, target, map, order).plan(rank);
@@ -170,7 +181,7 @@ Plan plan_reshard(const Storage& source, const Storage& target, int rank, const 
   return plan;
 }
 
-Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Dims& widths, bool corners, int rank) {
+Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Ghosts& widths, bool corners, int rank) {
   const RankOrder same;
   Planner planner(storage, storage, map, same);
   planner.aim_at_ghosts(widths, corners);

@@ -8,22 +8,24 @@ namespace {
 Index first_of(const Run& run, End end) { return end == End::source ? run.source : run.target; }
 Index step_of(const Run& run, End end) { return end == End::source ? run.source_step : run.target_step; }
 
-/// Calls `f` with each block that lies within `reach` of the indices at one end of a run.
+/// Calls `f` with each block whose `reach` may take in the indices at one end of a run.
 template <class F>
-void for_blocks_near(const Cuts& cuts, const Run& run, End end, Index reach, const F& f) {
+void for_blocks_near(const Cuts& cuts, const Run& run, End end, const AxisGhosts& reach, const F& f) {
   if (run.count == 0) return;
   const Index first = first_of(run, end);
   const Index last = first + (run.count - 1) * step_of(run, end);
-  const Index lo = std::min(first, last) - reach;
-  const Index hi = std::max(first, last) + reach;
+  const Index lo = std::min(first, last) - reach.widest_high();
+  const Index hi = std::max(first, last) + reach.widest_low();
+  if (hi < 0 || lo >= cuts.extent()) return;
   const int last_block = hi >= cuts.extent() ? cuts.blocks() - 1 : cuts.owner(hi);
   for (int block = lo < 0 ? 0 : cuts.owner(lo); block <= last_block; ++block) f(block);
 }
 
 /// Calls `f` with the parts of a run in the low ghosts, the owned cells and the high ghosts of a target block.
 template <class F>
-void for_parts_in(const Cuts& cuts, int block, Index reach, const Run& run, const F& f) {
-  const Index bounds[] = {cuts.begin(block) - reach, cuts.begin(block), cuts.end(block), cuts.end(block) + reach};
+void for_parts_in(const Cuts& cuts, int block, const AxisGhosts& reach, const Run& run, const F& f) {
+  const Index bounds[] = {cuts.begin(block) - reach.before(block), cuts.begin(block), cuts.end(block),
+                          cuts.end(block) + reach.after(block, cuts.blocks())};
   for (int zone = 0; zone < 3; ++zone) {
     const Run part = clip(run, End::target, bounds[zone], bounds[zone + 1]);
     if (part.count > 0) f(part, zone != 1);
@@ -63,7 +65,7 @@ std::vector<Segment> AxisPlanner::arriving(int target_block) const {
   std::vector<Segment> segments;
   for (const Run& run : runs) {
     for_parts_in(target, target_block, reach, run, [&](const Run& mine, bool in_ghosts) {
-      for_blocks_near(source, mine, End::source, 0, [&](int block) {
+      for_blocks_near(source, mine, End::source, {}, [&](int block) {
         const Run part = clip(mine, End::source, source.begin(block), source.end(block));
         if (part.count > 0) segments.push_back({part, block, target_block, in_ghosts});
       });

@@ -2,6 +2,7 @@
 
 #include <kshard/layout/cuts.hpp>
 #include <kshard/layout/detail/index_map.hpp>
+#include <kshard/layout/ghosts.hpp>
 
 #include <vector>
 
@@ -27,7 +28,7 @@ struct AxisPlanner {
   const std::vector<Run>& runs;
   Cuts source;
   Cuts target;
-  Index reach = 0;
+  AxisGhosts reach;
 
   std::vector<Segment> leaving(int source_block) const;
   std::vector<Segment> arriving(int target_block) const;

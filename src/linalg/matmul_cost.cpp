@@ -59,7 +59,7 @@ MatmulCost matmul_cost(const Layout& c, const Layout& a, const Layout& b, const 
     detail::fail("matmul_cost: the result has shape {}, not {}", to_string(shape), to_string(c.shape()));
   }
   detail::in_call("matmul_cost", [&] { c.box(rank); });
-  const auto term = [&](const Layout& layout) { return detail::Product::Term{layout, {0, 0}, rank}; };
+  const auto term = [&](const Layout& layout) { return detail::Product::Term{layout, {}, rank}; };
   const auto alike = [](detail::Role, detail::Role) { return detail::RankOrder(); };
   return detail::Product({term(b), term(a), term(c)}, alike, type, options).summary();
 }

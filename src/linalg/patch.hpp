@@ -62,7 +62,7 @@ class Patch {
   Band bands_[2];
   Order order_ = Order::row_major;
   Layout layout_;  // of the storage, with the indices sorted by holder
-  Dims ghosts_{0, 0};
+  Ghosts ghosts_;
   Memory memory_;
   Strided cells_;
 };

@@ -211,8 +211,8 @@ Product::Part Product::part(Role role, Index step) const {
 Plan Product::fetch(Role role, Index step) const {
   const Term& term = terms_[role];
   const auto [layout, map] = panel(role, step);
-  const Storage source = role == role_c && sums_ ? Storage{*sums_, {0, 0}} : Storage{term.layout, term.ghosts};
-  const Storage target{layout, {0, 0}};
+  const Storage source = role == role_c && sums_ ? Storage{*sums_, {}} : Storage{term.layout, term.ghosts};
+  const Storage target{layout, {}};
   const RankOrder order = orders_(role, stationary_);
   if (steps_ == 1) return plan_reshard(source, target, term.rank, order);
   Plan plan = plan_transfer(source, target, map, term.rank, order);
@@ -222,7 +222,7 @@ Plan Product::fetch(Role role, Index step) const {
 
 Plan Product::share_sums() const {
   const Term& c = terms_[role_c];
-  return plan_reshard({*sums_, {0, 0}}, {c.layout, c.ghosts}, c.rank);
+  return plan_reshard({*sums_, {}}, {c.layout, c.ghosts}, c.rank);
 }
 
 MatmulCost Product::summary() const {

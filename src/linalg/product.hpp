@@ -21,7 +21,7 @@ class Product {
  public:
   struct Term {
     Layout layout;
-    Dims ghosts;
+    Ghosts ghosts;
     int rank;  ///< This process's, in the matrix's mesh.
   };
 

@@ -119,7 +119,8 @@ class Meeting {
     in_call(call, [&] { expect_fit(); });
   }
 
-  HaloOptions halo() const { return {particles::ghosts_for(window_, array_.rank()), true, {}}; }
+  /// A set's box is periodic on any mesh.
+  HaloOptions halo() const { return {particles::ghosts_for(window_, array_.rank()), true, {Boundary::periodic()}}; }
 
   /// Calls `f` with the `Cloud`, and then throws on every rank if it has met a particle of another rank.
   template <class F>
@@ -158,7 +159,7 @@ class Meeting {
     }
     const Ghosts needed = particles::ghosts_for(window_, array_.rank());
     for (int d = 0; d < 3; ++d) {
-      if (array_.ghosts()[d] < needed[d]) {
+      if (array_.ghosts().along(d).narrowest() < needed[d]) {
         fail("this window needs {}, and the array has {}", to_string(needed), to_string(array_.ghosts()));
       }
     }

@@ -28,19 +28,22 @@ struct HaloCase {
   HaloCase(Dice& dice, const std::vector<Mesh>& meshes, const ElementType& type) {
     const Dims shape = dice.shape(dice.number(1, 4));
     const Mesh mesh = dice.one_of(meshes);
-    const Dims ghosts = dice.widths(shape.rank(), shape.rank() > 2 ? 2 : dice.one_of<int>({2, 3, 30}));
-    array = detail::allocate("halo", type, shape, {mesh, dice.partition(mesh.grid(), shape)}, Ghosts(ghosts),
+    const Ghosts ghosts = dice.ghosts(shape.rank(), shape.rank() > 2 ? 2 : dice.one_of<int>({2, 3, 30}));
+    array = detail::allocate("halo", type, shape, {mesh, dice.partition(mesh.grid(), shape)}, ghosts,
                              detail::Zeroed::nothing);
-    widths = ghosts;
+    Dims low;
+    Dims high;
     for (int d = 0; d < shape.rank(); ++d) {
-      if (dice.one_in(4)) widths[d] = dice.number(0, static_cast<int>(ghosts[d]));
+      const auto up_to = [&](Index most) { return dice.one_in(4) ? dice.number(0, static_cast<int>(most)) : most; };
+      low.push_back(up_to(ghosts.along(d).widest_low()));
+      high.push_back(up_to(ghosts.along(d).widest_high()));
       const auto boundary = [&](int end) {
         return dice.one_of<Boundary>({Boundary::periodic(), Boundary::untouched(), Boundary::nearest(),
                                       Boundary::even(), Boundary::odd(), Boundary::constant(constant_of(d, end))});
       };
       options.boundaries.push_back(dice.one_in(3) ? Boundary::periodic() : AxisBoundary{boundary(0), boundary(1)});
     }
-    options.widths = Ghosts(widths);
+    options.widths = Ghosts::low_high(low, high);
     options.corners = !dice.one_in(3);
   }
 
@@ -51,8 +54,8 @@ struct HaloCase {
       outside += index[d] < box.lo[d] || index[d] >= box.hi[d] ? 1 : 0;
       walk(d, result);
     }
-    result.is_written =
-        result.is_written && outside > 0 && (options.corners || outside == 1) && holds(grown(box, widths), index);
+    result.is_written = result.is_written && outside > 0 && (options.corners || outside == 1) &&
+                        holds(grown(box, *options.widths), index);
     return result;
   }
 
@@ -78,7 +81,6 @@ struct HaloCase {
   }
 
   AnyArray array;
-  Dims widths;
   HaloOptions options;
 };
 
@@ -151,7 +153,7 @@ TEST(Halo, AccumulateIsTheAdjointOfFill) {
     for (int rank = 0; rank < world_size(); ++rank) {
       if (layout.replica(rank) != layout.replica(me)) continue;
       const Region box = layout.box(rank);
-      for_each_index(grown(box, c.widths), [&](const Dims& index) {
+      for_each_index(grown(box, c.array.ghosts().for_shard(layout, rank)), [&](const Dims& index) {
         const Meaning ghost = c.meaning(box, index);
         if (ghost.is_written && !ghost.constant)
           added[flat(ghost.element, layout.shape())] += ghost.sign * before(box, index);
@@ -230,7 +232,7 @@ TEST(Halo, NamesWhatIsWrong) {
   const auto a = zeros<unsigned, 2>({8, 8}, partitioned(plane()), Ghosts(1));
   const auto with = [](const std::vector<AxisBoundary>& boundaries) { return HaloOptions{{}, true, boundaries}; };
   EXPECT_ERROR(fill_halo(zeros<int, 1>({8}, partitioned(line()))), "fill_halo", "has no ghosts");
-  EXPECT_ERROR(fill_halo(a, {Ghosts(1, 2), true, {}}), "widths (1, 2) exceed");
+  EXPECT_ERROR(fill_halo(a, {Ghosts(1, 2), true, {}}), "widths Ghosts(1, 2) exceed");
   EXPECT_ERROR(fill_halo(a, with({Boundary::even(), Boundary::even(), Boundary::even()})), "3 boundaries", "2 axes");
   EXPECT_ERROR(fill_halo(a, with({Boundary::odd()})), "uint32 cannot be negated");
   EXPECT_ERROR(fill_halo(a, with({Boundary::constant(0.5)})), "uint32 cannot hold the constant 0.5");

@@ -116,9 +116,7 @@ detail::LoopPart<Loop> all_of(const Loop& loop) {
   return {loop, whole_of(loop.extents())};
 }
 
-Dims strides_with_ghosts(const Dims& shape) {
-  return detail::row_major_strides(with_ghosts(shape, Dims::filled(shape.rank(), 1)));
-}
+Dims strides_with_ghosts(const Dims& shape) { return detail::row_major_strides(with_ghosts(shape, Ghosts(1))); }
 
 struct ReadWord {
   double operator()(const TracedWord& word) const { return static_cast<double>(word); }

@@ -41,7 +41,7 @@ struct RandomCase {
   }
 
   static AnyArray make(Dice& dice, const ElementType& type, const Dims& shape, const Sharding& sharding) {
-    const Ghosts ghosts(dice.widths(shape.rank(), dice.one_in(2) ? 0 : 2));
+    const Ghosts ghosts = dice.ghosts(shape.rank(), dice.one_in(2) ? 0 : 2);
     AnyArray array = detail::allocate("test", type, shape, sharding, ghosts, detail::Zeroed::nothing);
     write_cells(array, [](const Dims&) { return unwritten; });
     return array;

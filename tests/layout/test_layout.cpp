@@ -128,7 +128,20 @@ TEST(Layout, RefusesBadShapesCutsAndGhosts) {
   EXPECT_ERROR(Layout(rows, {4}).owner({4}), "outside");
   EXPECT_ERROR(Ghosts(1, 1).for_rank(3), "2 widths", "3 axes");
   EXPECT_ERROR(Ghosts(-1).for_rank(3), "negative");
-  EXPECT_ERROR(with_ghosts({4}, {Index{1} << 62}), "overflows");
+  EXPECT_ERROR(with_ghosts({4}, Ghosts(Index{1} << 62)), "overflows");
+  EXPECT_ERROR(Ghosts::low_high(1, -1).for_rank(3), "Ghosts::low_high(1, -1) has a negative width");
+  EXPECT_ERROR(Ghosts::low_high({1, 1}, {1, 1, 1}), "2 low widths and 3 high ones");
+}
+
+TEST(Ghosts, MayHaveOtherWidthsOnTheTwoSides) {
+  const Ghosts ghosts = Ghosts::low_high(1, {2, 1});
+  EXPECT_EQ(with_ghosts({4, 4}, ghosts), (Dims{7, 6}));
+  EXPECT_EQ(ghosts, Ghosts::low_high(Ghosts(1, 1), Ghosts(2, 1)));
+  EXPECT_NE(ghosts, Ghosts::low_high({2, 1}, 1));
+  EXPECT_EQ(Ghosts::low_high(0, 0), Ghosts());
+  EXPECT_EQ(to_string(ghosts), "Ghosts::low_high({1, 1}, {2, 1})");
+  EXPECT_EQ(ghosts[1], 1);
+  EXPECT_ERROR(static_cast<void>(ghosts[0]), "no single width on axis 0", "low(0) or high(0)");
 }
 
 TEST(Layout, IsDrawnWithItsOwners) {

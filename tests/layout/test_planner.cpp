@@ -8,8 +8,7 @@ namespace kshard::test {
 namespace {
 
 detail::Plan reshard_plan(const Layout& from, const Layout& to, int rank) {
-  const Dims no_ghosts = Dims::filled(from.rank(), 0);
-  return detail::plan_reshard({from, no_ghosts}, {to, no_ghosts}, rank);
+  return detail::plan_reshard({from, {}}, {to, {}}, rank);
 }
 
 /// The row-major global index of each element of a piece, as one of its ends sees it.

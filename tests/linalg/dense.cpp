@@ -124,10 +124,11 @@ AnyArray Trial::spread(const Dense& a, int rank) {
 
 AnyArray Trial::spread(const Dense& a, const Sharding& sharding, const Dims& ghosts) const {
   const Dims shape = ghosts.rank() == 1 ? Dims{a.rows} : Dims{a.rows, a.columns};
-  AnyArray array = detail::allocate("spread", type_, shape, sharding, Ghosts(ghosts), detail::Zeroed::nothing);
+  const Ghosts widths = Ghosts::low_high(ghosts, ghosts[0]);
+  AnyArray array = detail::allocate("spread", type_, shape, sharding, widths, detail::Zeroed::nothing);
   detail::with_number(type_, [&](auto zero) {
     std::vector<decltype(zero)> cells;
-    for_each_index(grown(array.box(), ghosts), [&](const Dims& at) {
+    for_each_index(grown(array.box(), widths), [&](const Dims& at) {
       detail::Number value(std::nan(""), 0);
       if (holds(array.box(), at)) value = a(at[0], at.rank() == 1 ? 0 : at[1]);
       cells.push_back(detail::narrow<decltype(zero)>(value));

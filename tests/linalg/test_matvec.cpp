@@ -38,7 +38,7 @@ void expect_serial_product(Dice& dice, const std::vector<Mesh>& meshes) {
   const std::vector<T> a_values = small_numbers<T>(dice, shape.size());
   const std::vector<T> x_values = small_numbers<T>(dice, shape[summed]);
   const Sharding of_a = sharding(shape);
-  const Array<const T, 2> a = from_values(shape.as_shape<2>(), of_a, a_values, Ghosts(dice.widths(2, 1)));
+  const Array<const T, 2> a = from_values(shape.as_shape<2>(), of_a, a_values, dice.ghosts(2, 1));
   const Sharding of_x = sharding({shape[summed]});
   const auto x = from_values<T, 1>({shape[summed]}, of_x, x_values, Ghosts(dice.number(0, 1)));
   const auto y = ones<T, 1>({shape[1 - summed]}, sharding({shape[1 - summed]}), Ghosts(1));

@@ -74,10 +74,10 @@ Index flat(const Dims& index, const Dims& shape) {
 
 Region whole_of(const Dims& shape) { return {Dims::filled(shape.rank(), 0), shape}; }
 
-Region grown(Region region, const Dims& widths) {
-  for (int d = 0; d < widths.rank(); ++d) {
-    region.lo[d] -= widths[d];
-    region.hi[d] += widths[d];
+Region grown(Region region, const Ghosts& ghosts) {
+  for (int d = 0; d < region.lo.rank(); ++d) {
+    region.lo[d] -= ghosts.low(d);
+    region.hi[d] += ghosts.high(d);
   }
   return region;
 }
@@ -112,6 +112,18 @@ Dims Dice::widths(int rank, int most) {
   Dims widths;
   for (int d = 0; d < rank; ++d) widths.push_back(number(0, most));
   return widths;
+}
+
+Ghosts Dice::ghosts(int rank, int most) {
+  const int kind = number(0, 2);
+  std::vector<detail::AxisGhosts> all;
+  for (int d = 0; d < rank; ++d) {
+    const Dims drawn = widths(4, most);
+    const detail::AxisGhosts kinds[] = {
+        {drawn[0], drawn[0]}, {drawn[0], drawn[1]}, {drawn[0], drawn[1], drawn[2], drawn[3]}};
+    all.push_back(kinds[kind]);
+  }
+  return Ghosts::from_axes(all);
 }
 
 std::vector<int> Dice::permutation(int count) {

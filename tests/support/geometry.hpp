@@ -3,6 +3,7 @@
 // Helpers that need neither MPI nor Kokkos.
 
 #include <kshard/core/error.hpp>
+#include <kshard/layout/ghosts.hpp>
 #include <kshard/layout/layout.hpp>
 
 #include <gtest/gtest.h>
@@ -50,7 +51,7 @@ void for_each_index(const Region& region, const std::function<void(const Dims&)>
 
 Index flat(const Dims& index, const Dims& shape);
 Region whole_of(const Dims& shape);
-Region grown(Region region, const Dims& widths);
+Region grown(Region region, const Ghosts& ghosts);
 bool holds(const Region& region, const Dims& index);
 
 /// Draws the cases of property tests, the same on every rank. KSHARD_TEST_SEED gives other ones.
@@ -70,6 +71,10 @@ class Dice {
   /// Of a few hundred elements, sometimes none.
   Dims shape(int rank);
   Dims widths(int rank, int most);
+
+  /// With equal sides, with unequal ones, or with other widths at the domain's ends too.
+  Ghosts ghosts(int rank, int most);
+
   std::vector<int> permutation(int count);
 
   /// One to three axes that hold `ranks`.

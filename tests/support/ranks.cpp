@@ -155,7 +155,7 @@ CellValue numbered(const Dims& shape) {
 AnyArray random_array(Dice& dice, const std::vector<Mesh>& meshes, const ElementType& type, const Dims& shape) {
   const Mesh mesh = dice.one_of(meshes);
   const Sharding sharding(mesh, dice.partition(mesh.grid(), shape));
-  const Ghosts ghosts(dice.widths(shape.rank(), dice.one_in(2) ? 0 : 2));
+  const Ghosts ghosts = dice.ghosts(shape.rank(), dice.one_in(2) ? 0 : 2);
   AnyArray array = detail::allocate("random_array", type, shape, sharding, ghosts, detail::Zeroed::nothing);
   write_cells(array, [](const Dims&) { return unwritten; });
   return array;

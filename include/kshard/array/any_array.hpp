@@ -19,7 +19,7 @@ struct ArrayState {
   Sharding sharding;
   Layout layout;
   Region box;
-  Dims ghosts;
+  Ghosts ghosts;  ///< With an entry for each axis, and for this rank's shard.
   AxisNames names;
   Memory memory;
   Strided storage;   ///< The owned cells and the ghosts.
@@ -45,7 +45,7 @@ class AnyArray {
   const Mesh& mesh() const { return sharding().mesh(); }
   const Layout& layout() const { return state().layout; }
   const Region& box() const { return state().box; }
-  Ghosts ghosts() const { return Ghosts(state().ghosts); }
+  Ghosts ghosts() const { return state().ghosts; }
   const AxisNames& names() const { return state().names; }
 
   /// The same elements under other names. Throws unless there is one for each axis, and none but "" comes twice.

@@ -78,7 +78,7 @@ class Array {
   /// The shard with its ghosts, for kernels that use global indices.
   GlobalView<T, Rank> global() const {
     Point<Rank> origin = box().lo;
-    for (int d = 0; d < Rank; ++d) origin[d] -= array_.state().ghosts[d];
+    for (int d = 0; d < Rank; ++d) origin[d] -= array_.state().ghosts.low(d);
     return {local(), origin};
   }
 

@@ -3,6 +3,9 @@
 #include <kshard/core/element.hpp>
 #include <kshard/layout/detail/halo_planner.hpp>
 
+#include <string>
+#include <utility>
+
 namespace kshard {
 
 /// What the ghosts beyond one end of an axis hold. For an axis with the cells `a b c`, the two before it are shown.
@@ -40,13 +43,17 @@ class Boundary {
   double imaginary_ = 0;
 };
 
-/// The boundaries at the two ends of an axis.
+/// The boundaries at the two ends of an axis, which may be given by its name: `{"x", Boundary::even()}`.
 struct AxisBoundary {
   AxisBoundary(const Boundary& both) : low(both), high(both) {}
   AxisBoundary(const Boundary& at_low, const Boundary& at_high) : low(at_low), high(at_high) {}
+  AxisBoundary(std::string name, const Boundary& both) : low(both), high(both), axis(std::move(name)) {}
+  AxisBoundary(std::string name, const Boundary& at_low, const Boundary& at_high)
+      : low(at_low), high(at_high), axis(std::move(name)) {}
 
   Boundary low;
   Boundary high;
+  std::string axis;
 };
 
 }  // namespace kshard

@@ -16,8 +16,9 @@ struct HaloOptions {
   /// Whether to fill the ghosts that lie outside the shard on several axes.
   bool corners = true;
 
-  /// One entry for each axis, or one for all; by default periodic. A ghost beyond several ends is left alone if any of
-  /// them is untouched, and otherwise takes the constant of the last axis that has one.
+  /// One entry for each axis, one for all, or some that name their axes. By default an axis is periodic, unless its
+  /// spec has a mesh axis that is not: then it is untouched. A ghost beyond several ends is left alone if any of them
+  /// is untouched, and otherwise takes the constant of the last axis that has one.
   std::vector<AxisBoundary> boundaries;
 };
 

@@ -30,7 +30,7 @@ class Mesh {
   /// JaxPM's grid: axis "z" has `p1` entries, "y" has `p0`, and block (i, j) is on rank `j * p1 + i`.
   static Mesh zy(MPI_Comm comm, int p0 = automatic, int p1 = automatic, const MeshOptions& options = {});
 
-  /// Takes the sizes and the order of ranks from a Cartesian communicator.
+  /// Takes the sizes, the periods and the order of ranks from a Cartesian communicator.
   static Mesh from_cart(MPI_Comm comm, const std::vector<std::string>& names, const MeshOptions& options = {});
 
   int rank() const;
@@ -38,7 +38,10 @@ class Mesh {
   int size(std::string_view axis) const;
   int coordinate(std::string_view axis) const;
 
-  /// The rank `offset` steps along an axis, wrapping around.
+  /// Whether an axis wraps around. All do, but those that end in walls in the communicator given to `from_cart`.
+  bool is_periodic(std::string_view axis) const;
+
+  /// The rank `offset` steps along an axis, wrapping around; beyond a wall, `MPI_PROC_NULL`.
   int neighbor(std::string_view axis, int offset) const;
 
   /// Communicators for the user's own messages: of all ranks, and of those that differ from this one only along an

@@ -10,7 +10,7 @@ namespace kshard::detail {
 enum class Rule : std::uint8_t { periodic, untouched, constant, nearest, even, odd };
 
 struct HaloShape {
-  Dims widths;
+  Ghosts widths;
   bool corners = true;
   Rule rules[max_rank][2] = {};  ///< The low and the high end of each axis.
 };

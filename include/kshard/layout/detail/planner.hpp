@@ -2,6 +2,7 @@
 
 #include <kshard/layout/detail/index_map.hpp>
 #include <kshard/layout/detail/plan.hpp>
+#include <kshard/layout/ghosts.hpp>
 #include <kshard/layout/layout.hpp>
 
 #include <vector>
@@ -11,7 +12,10 @@ namespace kshard::detail {
 /// How an array is stored: each shard is dense and row-major, with ghosts around it.
 struct Storage {
   const Layout& layout;
-  Dims ghosts;
+  Ghosts ghosts;
+
+  /// The global indices of the cells that `rank` stores: those that it owns, and its ghosts.
+  Region cells(int rank) const;
 };
 
 /// How two meshes over the same processes number them. Empty lists mean that they agree.
@@ -40,6 +44,6 @@ Plan plan_reshard(const Storage& source, const Storage& target, int rank, const 
 
 /// Moves owned cells to the ghosts that lie within `widths` of each shard, as `map` says. Without `corners`, a ghost
 /// that is outside its shard on several axes is left out.
-Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Dims& widths, bool corners, int rank);
+Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Ghosts& widths, bool corners, int rank);
 
 }  // namespace kshard::detail
