@@ -37,8 +37,8 @@ kshard_add_sources(kshard_layout layout layout cost cuts dims ghosts grid halo_p
 kshard_add_part(core)
 kshard_add_sources(kshard_core core core array_pool block copier element event files host_copy host_memory job launch
                    launcher memory path_lock placement protection replacement runtime stopwatch strided)
-kshard_add_sources(kshard_core comm comm all_reduce exchange mesh message_window network plan_cache ring settings sharding
-                   stop stream team team_sum waiting)
+kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce exchange mesh message_window network
+                   plan_cache process_group ring settings sharding stop stream team team_sum waiting)
 kshard_add_sources(kshard_core array array allocate any_array boundary broadcast cells create exchange_plan gather halo
                    local movement slice)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)

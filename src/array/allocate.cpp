@@ -45,8 +45,10 @@ Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space,
                            const std::string& label) {
   const Network& network = network_of(mesh);
   Memory memory;
+  const bool checks_room = most_bytes >= least_bytes_to_check && (space == Space::host || !on_gpu);
+  if (checks_room) network.all().compare_calls();
   network.all().agree(call, [&] {
-    if (most_bytes >= least_bytes_to_check && (space == Space::host || !on_gpu)) expect_room(network.node(), bytes);
+    if (checks_room) expect_room(network.node(), bytes);
     memory = space == Space::device ? Memory::pooled(bytes, label) : Memory(space, bytes, label);
   });
   return memory;
@@ -55,13 +57,7 @@ Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space,
 AnyArray allocate(std::string_view call, const ElementType& type, const Dims& shape, const Sharding& sharding,
                   const Ghosts& ghosts, Zeroed zeroed, const AxisNames& names) {
   const Mesh& mesh = sharding.mesh();
-  network_of(mesh).check([&] {
-    std::string text = fmt::format("{} of {} {} as {}", call, to_string(type), to_string(shape), to_string(sharding));
-    for (int d = 0; d < max_rank; ++d) {
-      if (const auto& cuts = sharding.partition().cuts(d)) text += fmt::format(", cuts {}", to_string(*cuts));
-    }
-    return fmt::format("{}, {}", text, to_string(ghosts));
-  });
+  network_of(mesh).enter(call, "of", type, shape, "as", sharding, "with", to_string(ghosts));
   Layout layout = in_call(call, [&] { return sharding.layout(shape); });
   const Dims widths = in_call(call, [&] { return ghosts.for_rank(shape.rank()); });
   const Index most_bytes = in_call(call, [&] {
@@ -71,7 +67,8 @@ AnyArray allocate(std::string_view call, const ElementType& type, const Dims& sh
   const Dims owned = layout.box(mesh.rank()).shape();
   Memory memory = allocate_everywhere(call, mesh, Space::device, bytes_of(with_ghosts(owned, widths), type), most_bytes,
                                       "kshard::array");
-  AnyArray array = wrap_memory(std::move(memory), type, sharding, std::move(layout), widths, names);
+  AnyArray array = wrap_memory(std::move(memory), type, sharding, std::move(layout), widths, names,
+                               network_of(mesh).log().next_serial());
 
   const Strided& storage = array.state().storage;
   if (zeroed == Zeroed::everything) clear(storage);
@@ -93,6 +90,7 @@ AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding
 }
 
 AnyArray clone(const AnyArray& array) {
+  enter_call("clone", {&array});
   AnyArray result = allocate_like("clone", array, array.element_type(), Zeroed::nothing);
   copy(result.state().storage, array.state().storage);
   return result;

@@ -1,8 +1,11 @@
 #include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/array.hpp>
+
+#include <utility>
 
 namespace kshard {
 
@@ -35,6 +38,21 @@ std::string to_string(const AnyArray& array) {
 
 namespace detail {
 
+void add_argument(Call& call, const AnyArray& array) {
+  call.describe([&] { return to_string(array); });
+  call.fold_serial(array.state().serial);
+  call.fold(array.shape());  // in which the views of one array may differ
+}
+
+void add_argument(Call& call, std::initializer_list<const AnyArray*> arrays) {
+  const char* separator = "of";
+  for (const AnyArray* array : arrays) call.add(std::exchange(separator, "and"), *array);
+}
+
+void enter_call(std::string_view name, std::initializer_list<const AnyArray*> arrays) {
+  network_of((*arrays.begin())->mesh()).enter(name, arrays);
+}
+
 void expect_type(const AnyArray& array, const ElementType& type, int rank) {
   if (array.element_type() != type || array.rank() != rank) {
     fail("Array: {} is not an array of {} with {} axes", to_string(array), to_string(type), rank);
@@ -51,13 +69,13 @@ Operand<Counter> flat_indices(const AnyArray& array) {
 }
 
 AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout,
-                     const Dims& ghosts, AxisNames names) {
+                     const Dims& ghosts, AxisNames names, Index serial) {
   const Region box = layout.box(sharding.mesh().rank());
   const Strided storage = dense(memory.data(), Space::device, type, with_ghosts(box.shape(), ghosts));
   names.resize(static_cast<std::size_t>(layout.rank()));
-  return AnyArray(std::make_shared<const ArrayState>(ArrayState{sharding, std::move(layout), box, ghosts,
-                                                                std::move(names), std::move(memory), storage,
-                                                                part_of(storage, owned_part(box.shape(), ghosts))}));
+  return AnyArray(std::make_shared<const ArrayState>(
+      ArrayState{sharding, std::move(layout), box, ghosts, std::move(names), std::move(memory), storage,
+                 part_of(storage, owned_part(box.shape(), ghosts)), serial}));
 }
 
 Region owned_part(const Dims& extents, const Dims& ghosts) {

@@ -138,9 +138,7 @@ void sum_into(const AnyArray& result, const AnyArray& array, const std::vector<i
 AnyArray sum_along(const AnyArray& array, const std::vector<Axis>& axes) {
   std::vector<int> summed = in_call("sum", [&] { return distinct_axes(array, axes); });
   std::sort(summed.begin(), summed.end());
-  network_of(array.mesh()).check([&] {
-    return fmt::format("sum of {} along {}", to_string(array), fmt::join(summed, ", "));
-  });
+  network_of(array.mesh()).enter("sum", "of", array, "along", summed);
   std::vector<int> kept;
   Dims shape;
   for (int d = 0; d < array.rank(); ++d) {

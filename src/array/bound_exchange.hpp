@@ -19,7 +19,7 @@ struct BoundExchange {
   Mesh mesh;
   std::shared_ptr<Exchange> exchange;
   std::vector<Binding> bindings;
-  std::string description;      ///< For KSHARD_CHECK, and empty without it.
+  Call call;                    ///< What each start enters.
   bool starts_at_once = false;  ///< Whether `ExchangePlan::start` posts everything.
   Memory aliased_source{};      ///< If set, it is copied to the first binding's source before each run.
   bool is_started = false;

@@ -12,6 +12,7 @@ namespace kshard::detail {
 /// Reduces `f` of each element, and returns the accumulator. Collective.
 template <class T, class Op, class F>
 auto accumulate_cells(const char* call, const AnyArray& array, const Op& op, const F& f) {
+  enter_call(call, {&array});
   const Strided& cells = array.state().interior;
   return accumulate(call, array.mesh(), array.layout(), op, element_loop(cells.extents, f, operand<const T>(cells)));
 }

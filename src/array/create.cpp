@@ -26,6 +26,10 @@ void fill_by_host_callback(const AnyArray& array, FunctionRef<void(const Strided
   copy(cells, on_host);
 }
 
+void enter_full(const Mesh& mesh, const ElementType& type, const void* value) {
+  network_of(mesh).enter("full (fill takes a rank's own value)", "with", Elements{type, value, 1});
+}
+
 Dims one_per_block(const Mesh& mesh, int rank) {
   const int axes = static_cast<int>(mesh.grid().axes().size());
   if (axes > rank) fail("device_arange: mesh {} has {} axes; call device_arange<int, {}>", to_string(mesh), axes, axes);

@@ -111,12 +111,11 @@ void exact_sum_of(const AnyArray& array, Real* result) {
   FixedPoint totals[2] = {};
   Strided cells = array.state().interior;
   for (int d = 0; d < array.rank(); ++d) cells.strides[d] *= parts;
-  if (begin_reduction("exact_sum", array.mesh(), array.layout(), array.element_type().bytes) &&
-      cells.extents.size() > 0) {
+  enter_call("exact_sum", {&array});
+  if (array.layout().replica(array.mesh().rank()) == 0 && cells.extents.size() > 0) {
     for (int part = 0; part < parts; ++part, cells.data += sizeof(Real)) totals[part] = sum_of_shard<Real>(cells);
   }
-  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, totals, parts * FixedPoint::size, MPI_INT64_T, MPI_SUM,
-                network_of(array.mesh()).all().comm());
+  network_of(array.mesh()).all().sum(reinterpret_cast<Index*>(totals), Index{parts} * FixedPoint::size);
   using Limits = std::numeric_limits<Real>;
   for (int part = 0; part < parts; ++part) {
     result[part] = static_cast<Real>(totals[part].rounded(Limits::digits, Limits::min_exponent - Limits::digits));

@@ -6,7 +6,7 @@ namespace kshard {
 namespace detail {
 
 void BoundExchange::start(bool all_at_once) {
-  network_of(mesh).check([&]() -> const std::string& { return description; });
+  network_of(mesh).enter(call);
   if (aliased_source.bytes() > 0) {
     const auto bytes = [](const Memory& memory) {
       return dense(memory.data(), Space::device, element_type<std::uint8_t>(), {memory.bytes()});

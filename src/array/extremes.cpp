@@ -48,6 +48,7 @@ void dispatch_extreme(const char* call, const AnyArray& array, bool least, const
 
 void extreme(const AnyArray& array, bool least, void* result) {
   const char* const call = least ? "min" : "max";
+  enter_call(call, {&array});
   const Strided& cells = array.state().interior;
   dispatch_extreme(call, array, least, [&](auto tag, auto op) {
     using T = typename decltype(tag)::Type;
@@ -59,6 +60,7 @@ void extreme(const AnyArray& array, bool least, void* result) {
 
 Index place_of_extreme(const AnyArray& array, bool least) {
   const char* const call = least ? "argmin" : "argmax";
+  enter_call(call, {&array});
   const Strided& cells = array.state().interior;
   Index place = 0;
   dispatch_extreme(call, array, least, [&](auto tag, auto op) {

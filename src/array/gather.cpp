@@ -25,7 +25,7 @@ void move_once(const AnyArray& array, const Plan& plan, Route route, const Memor
 Memory gather(const AnyArray& array, std::optional<int> root) {
   const std::string_view call = root ? "gather" : "all_gather";
   const Mesh& mesh = array.mesh();
-  network_of(mesh).check([&] { return fmt::format("{} of {} to rank {}", call, to_string(array), root.value_or(0)); });
+  network_of(mesh).enter(call, "of", array, "to rank", root.value_or(0));
   expect_root(call, mesh, root.value_or(0));
   const Index bytes = bytes_of(array.shape(), array.element_type());
   const bool receives = !root || *root == mesh.rank();
@@ -42,7 +42,7 @@ Memory gather(const AnyArray& array, std::optional<int> root) {
 AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const Ghosts& ghosts) {
   const Mesh& mesh = sharding.mesh();
   const Team& all = network_of(mesh).all();
-  network_of(mesh).check([&] { return fmt::format("scatter from rank {}", root); });
+  network_of(mesh).enter("scatter", "of rank", view.extents.rank(), "from rank", root);
   expect_root("scatter", mesh, root);
   all.agree("scatter", [&] {
     if (mesh.rank() == root && !is_dense(view)) fail("the View is padded or a part of a larger one; give a dense one");

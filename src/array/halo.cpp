@@ -93,16 +93,14 @@ PlanKey key_of(const std::vector<Halo>& halos, Direction direction) {
   return key;
 }
 
-std::string describe(const std::vector<Halo>& halos, Direction direction) {
-  std::string text = call_of(direction);
+Call describe(const std::vector<Halo>& halos, Direction direction) {
+  Call call = network_of(halos.front().array->mesh()).call(call_of(direction));
   for (const auto& [array, shape, constants] : halos) {
-    text += fmt::format(" of {}, widths {}, corners {}, boundaries ", to_string(*array), to_string(shape.widths),
-                        shape.corners);
-    for (int d = 0; d < array->rank(); ++d) {
-      text += fmt::format("{}{}", static_cast<int>(shape.rules[d][0]), static_cast<int>(shape.rules[d][1]));
-    }
+    call.add("of", *array, "with widths", shape.widths, "corners", shape.corners, "boundaries");
+    for (int d = 0; d < array->rank(); ++d) call.add(shape.rules[d][0], shape.rules[d][1]);
+    if (!constants.empty()) call.add(Elements{array->element_type(), constants.data(), Index{2} * array->rank()});
   }
-  return text;
+  return call;
 }
 
 /// Each array is a field of the plan, and so is its table of constants, if it has one.
@@ -145,7 +143,7 @@ BoundExchange bind_halos(const AnyArray* arrays, std::size_t count, const HaloOp
   BoundExchange bound{mesh,
                       reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
                       {},
-                      network_of(mesh).is_checking() ? describe(halos, direction) : "",
+                      describe(halos, direction),
                       true};
   for (const Halo& halo : halos) {
     const Memory& memory = halo.array->state().memory;

@@ -62,7 +62,8 @@ std::vector<double> detail::tally_everywhere(const Mesh& mesh, const Layout& lay
   const std::vector<double>& edges = bins.edges();
   const Index size = bins.count();
   std::vector<double> sums(static_cast<std::size_t>(size));
-  if (begin_reduction("histogram", mesh, layout, size * Index{sizeof(double)})) {
+  network_of(mesh).enter("histogram", "with edges", edges);
+  if (layout.replica(mesh.rank()) == 0) {
     const Index copies = copies_for(size);
     const Memory memory = borrow(Space::device, (size + 1 + copies * size) * Index{sizeof(double)});
     const double bins_per_unit = static_cast<double>(size) / (edges.back() - edges.front());
@@ -75,8 +76,7 @@ std::vector<double> detail::tally_everywhere(const Mesh& mesh, const Layout& lay
     launch_each("kshard::histogram", size, AddCopies{tally});
     copy(doubles(sums.data(), Space::host, size), doubles(tally.sums, Space::device, size));
   }
-  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, sums.data(), static_cast<int>(size), MPI_DOUBLE, MPI_SUM,
-                network_of(mesh).all().comm());
+  network_of(mesh).all().sum(sums.data(), size);
   return sums;
 }
 

@@ -18,8 +18,7 @@ Cuts cuts_from_lengths(const Team& all, const Partition& partition, int dim, Ind
   if (grid.with_block(all.rank(), axes, 0) == 0) {
     bounds[static_cast<std::size_t>(grid.block_of(all.rank(), axes)) + 1] = length;
   }
-  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, bounds.data(), static_cast<int>(bounds.size()), MPI_INT64_T, MPI_SUM,
-                all.comm());
+  all.sum(bounds.data(), static_cast<Index>(bounds.size()));
   std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
   return Cuts::from_bounds(std::move(bounds));
 }
@@ -51,10 +50,8 @@ Layout layout_from_shards(std::string_view call, const Sharding& sharding, const
 }
 
 void begin_adoption(std::string_view call, const Strided& view, const Sharding& sharding, const Ghosts& ghosts) {
-  network_of(sharding.mesh()).check([&] {
-    return fmt::format("{} of {} with {} axes as {}, {}", call, to_string(view.type), view.extents.rank(),
-                       to_string(sharding), to_string(ghosts));
-  });
+  network_of(sharding.mesh())
+      .enter(call, "of", view.type, "of rank", view.extents.rank(), "as", sharding, "with", to_string(ghosts));
 }
 
 }  // namespace
@@ -76,7 +73,7 @@ AnyArray adopt(std::string_view call, const Strided& view, const Owner& owner, c
   Layout layout = layout_from_shards(call, sharding, owned);
   const Sharding with_cuts(sharding.mesh(), layout.partition());
   return wrap_memory(Memory(view.data, bytes_of(view.extents, view.type), owner), view.type, with_cuts,
-                     std::move(layout), widths);
+                     std::move(layout), widths, {}, network_of(sharding.mesh()).log().next_serial());
 }
 
 AnyArray adopt_copy(const Strided& view, const Sharding& sharding, const Ghosts& ghosts) {

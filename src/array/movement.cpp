@@ -38,17 +38,16 @@ PlanKey key_of(const AnyArray& target, const Movement& movement) {
   return key;
 }
 
-std::string describe(const AnyArray& target, const Movement& movement) {
-  std::string text = fmt::format("{} of {} into {}", movement.call, to_string(movement.source), to_string(target));
-  if (movement.keeps_indices) return text;
+Call describe(const Movement& movement) {
+  Call call = network_of(movement.source.mesh()).call(movement.call);
+  call.add("of", movement.source);
   for (const AxisMap& axis : movement.map) {
-    text += fmt::format("; axis {} to {}:", axis.source_axis, axis.target_axis);
+    call.add("axis", axis.source_axis, "to", axis.target_axis);
     for (const Run& run : axis.runs) {
-      text += fmt::format(" {} from {} by {} to {} by {}", run.count, run.source, run.source_step, run.target,
-                          run.target_step);
+      call.add(run.count, "from", run.source, "by", run.source_step, "to", run.target, "by", run.target_step);
     }
   }
-  return text;
+  return call;
 }
 
 BoundExchange bind_movement(const AnyArray& target, const Movement& movement, Reuse reuse) {
@@ -61,7 +60,7 @@ BoundExchange bind_movement(const AnyArray& target, const Movement& movement, Re
   BoundExchange bound{mesh,
                       reuse == Reuse::cached ? mesh.state().plans.get(key_of(target, movement).text(), make) : make(),
                       {{movement.source.state().memory, target.state().memory}},
-                      network_of(mesh).is_checking() ? describe(target, movement) : ""};
+                      describe(movement).add("into", target)};
   // Only this rank can know of an overlap, so it is handled here rather than refused.
   Memory& source = bound.bindings.front().source;
   if (source.overlaps(target.state().memory)) {
@@ -136,6 +135,8 @@ void move_into(const AnyArray& target, const Movement& movement) {
 AnyArray move_to_new(const Movement& movement, const std::optional<Sharding>& sharding, const Ghosts& ghosts) {
   const AnyArray& source = movement.source;
   if (sharding) in_call(movement.call, [&] { expect_same_processes(source.mesh(), sharding->mesh()); });
+  // Before the all-reduce of the allocation, which then finds a mismatch on all ranks at once.
+  network_of(source.mesh()).enter(describe(movement));
   AnyArray target = allocate(movement.call, source.element_type(), movement.target_shape,
                              sharding ? *sharding : inherited_sharding(movement), ghosts, Zeroed::ghosts,
                              movement.keeps_indices ? source.names() : names_of(source, origins(movement.map)));

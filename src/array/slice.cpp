@@ -43,13 +43,18 @@ std::vector<Subscript> subscripts_of(const Dims& index) { return {index.begin(),
 
 void get_element(const AnyArray& array, const Dims& index, void* value) {
   const Network& network = network_of(array.mesh());
-  network.check([&] { return fmt::format("get_element {} of {}", to_string(index), to_string(array)); });
+  network.enter("get_element", index, "of", array);
   const Strided cell = selected_cells("get_element", array, subscripts_of(index));
   Dims from_start = index;
   for (int d = 0; d < index.rank(); ++d) from_start[d] = wrap(index[d], array.shape()[d]);
   const int owner = array.layout().owner(from_start);
   if (owner == array.mesh().rank()) copy(dense(value, Space::host, cell.type, cell.extents), cell);
-  call_and_wait(MPI_Ibcast, value, static_cast<int>(cell.type.bytes), MPI_BYTE, owner, network.all().comm());
+  // An all-reduce rather than a broadcast, so that no rank returns before the calls have been compared.
+  const Index bytes = cell.type.bytes;
+  if (owner != array.mesh().rank()) std::memset(value, 0, static_cast<std::size_t>(bytes));
+  network.all().all_reduce(value, bytes, [&](const void* earlier, void* later) {
+    for (Index i = 0; i < bytes; ++i) static_cast<std::byte*>(later)[i] |= static_cast<const std::byte*>(earlier)[i];
+  });
 }
 
 AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {

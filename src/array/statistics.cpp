@@ -26,8 +26,8 @@ struct IsNonzero {
 
 }  // namespace
 
-bool begin_reduction(const char* call, const Mesh& mesh, const Layout& layout, Index value_bytes) {
-  network_of(mesh).check([&] { return fmt::format("{} of {} to {} bytes", call, to_string(layout), value_bytes); });
+bool begin_reduction(const char* call, const Mesh& mesh, const Layout& layout, const char* op, Index value_bytes) {
+  network_of(mesh).enter(call, "by", op, "of", layout.shape(), "to", value_bytes, "bytes");
   return layout.replica(mesh.rank()) == 0;
 }
 

@@ -7,7 +7,7 @@ namespace kshard::detail {
 
 /// An array on memory that is large enough for this rank's shard. Not collective.
 AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sharding, Layout layout,
-                     const Dims& ghosts, AxisNames names = {});
+                     const Dims& ghosts, AxisNames names = {}, Index serial = 0);
 
 /// An array without ghosts on workspace from the pool, for the length of one call. Not collective; failure aborts the
 /// job.

@@ -143,11 +143,11 @@ bool Exchange::reads_source() const {
 
 void Exchange::start(bool all_at_once, Index most_workspace) {
   const Team* const members = collective_ ? &network_->along(collective_->axes) : nullptr;
+  tag_ = network_->next_tag();
   is_running_ = is_driven_ = true;
   ++network_->plans_to_drive;
   network_->bytes_sent += cost_.bytes_out;
   network_->bytes_received += cost_.bytes_in;
-  tag_ = network_->next_tag();
   locals_copied_ = 0;
   if (network_->settings().transport != Transport::staged) access_.emplace();
 
@@ -155,7 +155,7 @@ void Exchange::start(bool all_at_once, Index most_workspace) {
     const bool fits = all_at_once && side->window.workspace_bytes(side->all, true) <= most_workspace;
     side->window.open(side->by_mpi(all_at_once), fits);
     if (all_at_once) continue;
-    for (RingFlow& flow : side->flows) flow.open();
+    for (RingFlow& flow : side->flows) flow.open(network_->log().traffic());
   }
   advance_messages();
   const bool is_alone = sends_.all.empty() && receives_.all.empty();
@@ -228,7 +228,15 @@ void Exchange::end() {
   is_running_ = false;
 }
 
+void Exchange::abandon() {
+  receives_.window.cancel();
+  if (std::exchange(is_driven_, false)) --network_->plans_to_drive;
+  access_.reset();
+  is_running_ = false;
+}
+
 void Exchange::finish() {
+  network_->all().group().throw_if_stopped();
   // After this the caller may block in its own MPI call, while another rank waits for a plan that was started with
   // this.
   wait_until([&] { return !is_running_ && network_->plans_to_drive == 0; });

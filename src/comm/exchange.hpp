@@ -65,6 +65,7 @@ class Exchange final : public Operation, public std::enable_shared_from_this<Exc
 
   bool advance() override;
   bool is_running() const override { return is_running_; }
+  void abandon() override;
 
  private:
   /// The streams in one direction, and the ways that they take.

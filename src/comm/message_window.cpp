@@ -1,4 +1,5 @@
 #include "comm/message_window.hpp"
+#include "comm/waiting.hpp"
 
 namespace kshard::detail {
 namespace {
@@ -80,6 +81,15 @@ bool MessageWindow::retire(Packer& packer) {
       packer.unpack(*m.stream, m.begin, m.end, m.data);
   }
   return retired_ > before;
+}
+
+void MessageWindow::cancel() {
+  // One that is half received needs its sender, which may have left MPI.
+  const double deadline = MPI_Wtime() + 1;
+  for (std::size_t number = retired_; number < posted_; ++number) MPI_Cancel(&message(number).request);
+  while (retired_ < posted_ && MPI_Wtime() < deadline) {
+    if (is_complete(message(retired_).request)) ++retired_;
+  }
 }
 
 }  // namespace kshard::detail

@@ -41,6 +41,9 @@ class MessageWindow {
   bool is_all_posted() const { return stream_ == streams_->size() && posted_ == admitted_; }
   bool is_done() const { return is_all_posted() && retired_ == posted_; }
 
+  /// Takes back the receives that no message has met.
+  void cancel();
+
   /// Gives back the buffer.
   void close() { buffer_ = {}; }
 

@@ -11,9 +11,7 @@ Team private_team(MPI_Comm parent) {
   int is_inter = 0;
   MPI_Comm_test_inter(parent, &is_inter);
   if (is_inter != 0) fail("Mesh: the communicator is an intercommunicator; merge it first");
-  Team team = Team::duplicate(parent);
-  MPI_Comm_set_errhandler(team.comm(), MPI_ERRORS_ARE_FATAL);
-  return team;
+  return Team::checked(parent);
 }
 
 Grid agreed_grid(const Team& all, FunctionRef<Grid(int)> make_grid) {
@@ -22,15 +20,43 @@ Grid agreed_grid(const Team& all, FunctionRef<Grid(int)> make_grid) {
   return *grid;
 }
 
+/// Throws on every rank unless all have the same `value`, which an option or else `variable` has given.
+void expect_same_setting(const Team& all, const char* variable, std::string_view name, const std::string& value) {
+  const auto values = all.find_difference(value);
+  if (!values) return;
+  const auto texts = all.find_difference(std::string(environment(variable).value_or("unset")));
+  if (!texts) {
+    fail("Mesh: the ranks make different calls: {} is {} on rank 0, but {} on rank {}; give all the same MeshOptions",
+         name, values->on_rank_0, values->on_rank, values->rank);
+  }
+  fail(
+      "Mesh: {0} is {1} on rank 0, but {2} on rank {3}. It must be the same on all ranks, and mpirun may not pass it "
+      "to "
+      "other hosts by itself: use mpirun -x {0}, or -genvlist {0} with MPICH",
+      variable, texts->on_rank_0, texts->on_rank, texts->rank);
+}
+
 Settings agreed_settings(const Team& all, const Grid& grid, const MeshOptions& options) {
   Abilities abilities = own_abilities();
   if (abilities.has_gpu) abilities.mpi_reads_gpu_memory = all.all(abilities.mpi_reads_gpu_memory);
   Settings settings;
   all.agree("Mesh", [&] { settings = resolve(options, abilities); });
-  all.expect_same(fmt::format("Mesh({}) with transport {}, messages of {} bytes, KSHARD_CHECK={:d}", to_string(grid),
-                              to_string(settings.transport), settings.message_bytes,
-                              settings.check_seconds.has_value()));
+  if (const auto grids = all.find_difference(to_string(grid))) {
+    fail("the ranks make different calls:\n  rank 0: Mesh({})\n  rank {}: Mesh({})", grids->on_rank_0, grids->rank,
+         grids->on_rank);
+  }
+  expect_same_setting(all, "KSHARD_TRANSPORT", "the transport", to_string(settings.transport));
+  expect_same_setting(all, "KSHARD_MESSAGE_BYTES", "message_bytes", std::to_string(settings.message_bytes));
+  expect_same_setting(all, "KSHARD_CHECK", "checking", settings.check_seconds ? "on" : "off");
   return settings;
+}
+
+/// MPI promises 2^15 tags, and most have 2^21 or more.
+std::uint64_t tag_count() {
+  const int* largest = nullptr;
+  int is_known = 0;
+  MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&largest), &is_known);
+  return static_cast<std::uint64_t>(is_known != 0 ? *largest : 32767) + 1;
 }
 
 }  // namespace
@@ -48,10 +74,24 @@ Network::Network(MPI_Comm parent, FunctionRef<Grid(int)> make_grid, const MeshOp
   }
 }
 
+void Network::enter(const Call& call) const {
+  if (all_.size() == 1) return;
+  all_.group().throw_if_stopped();
+  log().record(call, all_.serial());
+  if (settings_.check_seconds) all_.compare_calls(*settings_.check_seconds);
+}
+
+int Network::next_tag() {
+  constexpr std::uint64_t most_under_way = 32768;
+  static const std::uint64_t hashes = tag_count() / most_under_way;
+  all_.group().throw_if_stopped();
+  return static_cast<int>(log().record_traffic() % hashes * most_under_way + ++plans_started_ % most_under_way);
+}
+
 const Team& Network::along(const AxisList& axes) {
   const auto found = along_.find(axes);
   if (found != along_.end()) return found->second;
-  call_and_wait(MPI_Ibarrier, all_.comm());  // a split blocks, and would not drive the started plans meanwhile
+  all_.compare_calls();  // a split blocks, and would not drive the started plans meanwhile
   const int rank = all_.rank();
   return along_.emplace(axes, Team::split(all_.comm(), grid_.with_block(rank, axes, 0), grid_.block_of(rank, axes)))
       .first->second;

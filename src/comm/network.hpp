@@ -37,16 +37,26 @@ class Network {
     return settings_.transport == Transport::staged || settings_.transport == Transport::gpu_aware;
   }
 
-  /// The tag of the next plan to start. Ranks start plans in the same order.
-  int next_tag() { return tag_ = (tag_ + 1) % 32768; }
+  /// The log of the calls on all meshes over these processes.
+  CallLog& log() const { return all_.group().log(); }
 
-  bool is_checking() const { return settings_.check_seconds.has_value(); }
-
-  /// Begins a collective call. With KSHARD_CHECK, throws unless `describe()` gives the same on every rank.
-  template <class Describe>
-  void check(const Describe& describe) const {
-    if (settings_.check_seconds) all_.expect_same(describe(), *settings_.check_seconds);
+  /// Begins a collective call, with the arguments that must be the same on every rank: arrays, numbers, enumerations,
+  /// texts, `Dims`, types, shardings, layouts, and optionals and vectors of those. Texts also serve as labels.
+  ///
+  /// It neither communicates nor allocates. If the ranks differ, the next all-reduce or exchange throws. With
+  /// KSHARD_CHECK this call does, and shows the arguments.
+  template <class... Arguments>
+  void enter(std::string_view name, const Arguments&... arguments) const {
+    if (all_.size() > 1) enter(call(name).add(arguments...));
   }
+
+  /// The same in two steps, for arguments that take a loop.
+  Call call(std::string_view name) const { return Call(name, settings_.check_seconds.has_value()); }
+  void enter(const Call& call) const;
+
+  /// The tag of the next plan to start. Ranks start plans in the same order. The tag holds as much of the hash of their
+  /// calls as MPI has room for, so that the messages of different calls do not meet.
+  int next_tag();
 
   Index bytes_sent = 0;
   Index bytes_received = 0;
@@ -60,7 +70,7 @@ class Network {
   Team node_;
   std::map<AxisList, Team> along_;
   std::unique_ptr<Ring> ring_;
-  int tag_ = 0;
+  std::uint64_t plans_started_ = 0;
 };
 
 }  // namespace kshard::detail

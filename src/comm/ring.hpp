@@ -12,13 +12,15 @@ namespace kshard::detail {
 
 /// One end of a few slots of shared memory, which one rank fills and another empties.
 ///
-/// Both ends reserve tickets for their plans in the same order, and slots pass in order of ticket.
+/// Both ends reserve tickets for their plans in the same order, and slots pass in order of ticket. Each slot is stamped
+/// with the hash of its sender's calls, and a receiver that has made others never takes it.
 class Pipe {
  public:
   static constexpr Index slots = 4;
 
   struct Counts {
     alignas(128) std::atomic<Index> filled;
+    std::uint64_t stamps[slots];
     alignas(128) std::atomic<Index> emptied;
   };
 
@@ -33,12 +35,16 @@ class Pipe {
     const bool is_next = ticket == counts_->filled.load(std::memory_order_relaxed);
     return is_next && ticket < counts_->emptied.load(std::memory_order_acquire) + slots ? slot(ticket) : nullptr;
   }
-  std::byte* to_empty(Index ticket) const {
+  std::byte* to_empty(Index ticket, std::uint64_t stamp) const {
     const bool is_next = ticket == counts_->emptied.load(std::memory_order_relaxed);
-    return is_next && ticket < counts_->filled.load(std::memory_order_acquire) ? slot(ticket) : nullptr;
+    const bool is_filled = is_next && ticket < counts_->filled.load(std::memory_order_acquire);
+    return is_filled && counts_->stamps[ticket % slots] == stamp ? slot(ticket) : nullptr;
   }
 
-  void mark_filled(Index ticket) { counts_->filled.store(ticket + 1, std::memory_order_release); }
+  void mark_filled(Index ticket, std::uint64_t stamp) {
+    counts_->stamps[ticket % slots] = stamp;
+    counts_->filled.store(ticket + 1, std::memory_order_release);
+  }
   void mark_emptied(Index ticket) { counts_->emptied.store(ticket + 1, std::memory_order_release); }
 
   StoreChoice stores;

@@ -17,7 +17,8 @@ class RingFlow {
   RingFlow(const Stream& stream, Stream::Role role, Pipe& pipe, Index chunk_bytes)
       : stream_(&stream), pipe_(&pipe), chunk_bytes_(chunk_bytes), offset_(stream.bytes()), role_(role) {}
 
-  void open() {
+  void open(std::uint64_t stamp) {
+    stamp_ = stamp;
     ticket_ = pipe_->reserve(ceil_div(stream_->bytes(), chunk_bytes_));
     offset_ = 0;
   }
@@ -31,12 +32,12 @@ class RingFlow {
   bool advance(Packer& packer) {
     if (is_done()) return false;
     const bool sends = role_ == Stream::Role::send;
-    std::byte* const slot = sends ? pipe_->to_fill(ticket_) : pipe_->to_empty(ticket_);
+    std::byte* const slot = sends ? pipe_->to_fill(ticket_) : pipe_->to_empty(ticket_, stamp_);
     if (slot == nullptr) return false;
     const Index end = std::min(offset_ + chunk_bytes_, stream_->bytes());
     if (sends) {
       fill(packer, slot, end);
-      pipe_->mark_filled(ticket_++);
+      pipe_->mark_filled(ticket_++, stamp_);
     } else {
       sink_ ? sink_(stream_->parts.front().block.target + offset_, slot, end - offset_)
             : packer.unpack(*stream_, offset_, end, slot);
@@ -61,6 +62,7 @@ class RingFlow {
   Index chunk_bytes_;
   Index offset_;
   Index ticket_ = 0;
+  std::uint64_t stamp_ = 0;
   Stream::Role role_;
   Sink sink_;
 };

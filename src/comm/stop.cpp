@@ -70,7 +70,7 @@ bool StopRequest::poll() {
     if (catcher.has_caught()) make();
   }
   const detail::Network& network = detail::network_of(state_->mesh);
-  network.check([] { return std::string("StopRequest::poll"); });
+  network.enter("StopRequest::poll");
   return state_->is_agreed = !network.all().all(!state_->is_made_here);
 }
 

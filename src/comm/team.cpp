@@ -2,6 +2,7 @@
 #include "core/fail.hpp"
 #include "core/job.hpp"
 
+#include <functional>
 #include <utility>
 
 namespace kshard::detail {
@@ -17,6 +18,18 @@ Team Team::duplicate(MPI_Comm parent) {
   return Team(comm);
 }
 
+Team Team::checked(MPI_Comm parent) {
+  std::shared_ptr<ProcessGroup> group = ProcessGroup::join(parent);
+  Team team = duplicate(parent);
+  abort_on_errors(team.comm_);
+  MPI_Comm for_small = MPI_COMM_NULL;
+  if (team.size_ > 1) MPI_Comm_dup(team.comm_, &for_small);
+  const Index serial = group->log().next_mesh();
+  const CheckedReduce reduce(*group, for_small, team.comm_, serial);
+  team.check_ = std::make_unique<Check>(Check{std::move(group), serial, for_small, reduce});
+  return team;
+}
+
 Team Team::split(MPI_Comm parent, int color, int key) {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split(parent, color, key, &comm);
@@ -30,20 +43,59 @@ Team Team::on_node(MPI_Comm parent) {
 }
 
 Team::Team(Team&& other) noexcept
-    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
+    : check_(std::move(other.check_)),
+      comm_(std::exchange(other.comm_, MPI_COMM_NULL)),
+      rank_(other.rank_),
+      size_(other.size_) {}
 
 Team::~Team() {
-  if (comm_ != MPI_COMM_NULL && mpi_is_running()) MPI_Comm_free(&comm_);
+  if (comm_ == MPI_COMM_NULL || !mpi_is_running()) return;
+  if (check_ && check_->group->is_stopped()) return;  // a collective may be under way for good
+  if (check_ && size_ > 1) MPI_Comm_free(&check_->comm);
+  MPI_Comm_free(&comm_);
 }
 
-bool Team::all(bool value) const {
-  int everywhere = value ? 1 : 0;
-  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, comm_);
-  return everywhere != 0;
+void Team::compare_calls(double seconds) const {
+  if (size_ > 1) check_->reduce.compare_calls(seconds);
 }
+
+void Team::all_reduce(void* value, Index bytes, Combine combine) const {
+  if (size_ > 1) check_->reduce.run(value, bytes, combine);
+}
+
+template <class T, class F>
+void Team::reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, const F& f) const {
+  if (size_ == 1) return;
+  // MPI cuts a long vector into pieces, which gains more than a second all-reduce costs.
+  constexpr Index most_in_one_piece = 8192;
+  if (!check_ || count > most_in_one_piece) {
+    if (check_) compare_calls();
+    return call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, values, static_cast<int>(count), type, op, comm_);
+  }
+  constexpr Index size = sizeof(T);
+  all_reduce(values, count * size, [&](const void* earlier, void* later) {
+    for (Index at = 0; at < count * size; at += size) {
+      T a{};
+      T b{};
+      std::memcpy(&a, static_cast<const std::byte*>(earlier) + at, sizeof a);
+      std::memcpy(&b, static_cast<std::byte*>(later) + at, sizeof b);
+      b = f(a, b);
+      std::memcpy(static_cast<std::byte*>(later) + at, &b, sizeof b);
+    }
+  });
+}
+
+void Team::sum(Index* values, Index count) const { reduce_each(values, count, MPI_INT64_T, MPI_SUM, std::plus<>()); }
+void Team::sum(double* values, Index count) const { reduce_each(values, count, MPI_DOUBLE, MPI_SUM, std::plus<>()); }
+
+void Team::largest(Index* values, Index count) const {
+  reduce_each(values, count, MPI_INT64_T, MPI_MAX, [](Index a, Index b) { return std::max(a, b); });
+}
+
+bool Team::all(bool value) const { return largest(value ? 0 : 1) == 0; }
 
 Index Team::largest(Index value) const {
-  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, comm_);
+  largest(&value, 1);
   return value;
 }
 
@@ -64,35 +116,28 @@ std::vector<Index> Team::all_gather(const std::vector<Index>& values) const {
 
 void Team::agree(std::string_view call, FunctionRef<void()> f) const {
   const std::optional<std::string> cause = failure_of(f);
-  int lowest[] = {cause ? rank_ : size_, cause ? size_ : rank_};  // to fail, and to succeed
-  if (size_ > 1) call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, comm_);
-  if (lowest[0] == size_) return;
-  const std::string text = broadcast(cause.value_or(""), lowest[0]);
-  if (lowest[1] == size_) fail("{}: {}", call, text);
-  fail("{}: on rank {}: {}", call, lowest[0], text);
+  Index negated[] = {cause ? -rank_ : -size_, cause ? -size_ : -rank_};  // the lowest rank to fail, and to succeed
+  largest(negated, 2);
+  const auto failed = static_cast<int>(-negated[0]);
+  if (failed == size_) return;
+  const std::string text = broadcast(cause.value_or(""), failed);
+  if (-negated[1] == size_) fail("{}: {}", call, text);
+  fail("{}: on rank {}: {}", call, failed, text);
 }
 
 void Team::agree_with(int root, std::string_view call, FunctionRef<void()> f) const {
   const std::optional<std::string> cause = rank_ == root ? failure_of(f) : std::nullopt;
-  const std::string text = broadcast(cause ? fmt::format("{}: {}", call, *cause) : "", root);
-  if (!text.empty()) throw Error(text);
+  if (!all(!cause)) fail("{}: {}", call, broadcast(cause.value_or(""), root));
 }
 
-void Team::expect_same(const std::string& call, double seconds) const {
-  if (size_ == 1) return;
-  const auto hash = static_cast<Index>(std::hash<std::string>()(call) >> 1U);
+std::optional<Team::Difference> Team::find_difference(const std::string& text) const {
+  const auto hash = static_cast<Index>(Call(text).hash() >> 1U);
   Index bounds[] = {hash, -hash};
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, bounds, 2, MPI_INT64_T, MPI_MAX, comm_, &request);
-  if (!wait(request, seconds)) {
-    abort_job(fmt::format("after {} s, not every rank has come to {}; each must make the same calls", seconds, call));
-  }
-  if (bounds[0] == -bounds[1]) return;
-
-  const std::string first = broadcast(call, 0);
-  int other = call == first ? size_ : rank_;
-  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, &other, 1, MPI_INT, MPI_MIN, comm_);
-  fail("the ranks make different calls:\n  rank 0: {}\n  rank {}: {}", first, other, broadcast(call, other));
+  largest(bounds, 2);
+  if (bounds[0] == -bounds[1]) return std::nullopt;
+  const std::string first = broadcast(text, 0);
+  const auto other = static_cast<int>(-largest(text == first ? -size_ : -rank_));
+  return Difference{first, other, broadcast(text, other)};
 }
 
 }  // namespace kshard::detail

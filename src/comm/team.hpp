@@ -1,6 +1,6 @@
 #pragma once
 
-#include "comm/waiting.hpp"
+#include "comm/checked_reduce.hpp"
 
 #include <kshard/core/index.hpp>
 
@@ -12,9 +12,13 @@
 namespace kshard::detail {
 
 /// Owns an MPI communicator, and has the small collectives by which its ranks stay in step.
+///
+/// The all-reduces of a checked team throw if the ranks have made different calls. Any other collective on its
+/// communicator should follow one of them, with no `Network::enter` in between.
 class Team {
  public:
-  /// These three are collective over `parent`.
+  /// These four are collective over `parent`.
+  static Team checked(MPI_Comm parent);
   static Team duplicate(MPI_Comm parent);
   static Team split(MPI_Comm parent, int color, int key);
   static Team on_node(MPI_Comm parent);
@@ -26,6 +30,21 @@ class Team {
   MPI_Comm comm() const { return comm_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
+
+  /// These two, `compare_calls` and `all_reduce` are for a checked team.
+  ProcessGroup& group() const { return *check_->group; }
+  Index serial() const { return check_->serial; }
+
+  /// Throws on every rank unless all have made the same calls. Aborts the job if some do not come in time.
+  void compare_calls(double seconds = no_time_limit) const;
+
+  /// Combines one value of `bytes` from each rank, in order of rank.
+  void all_reduce(void* value, Index bytes, Combine combine) const;
+
+  /// Replaces each value by the sum or the largest of all ranks'.
+  void sum(Index* values, Index count) const;
+  void sum(double* values, Index count) const;
+  void largest(Index* values, Index count) const;
 
   /// Whether `value` is true on every rank.
   bool all(bool value) const;
@@ -44,12 +63,29 @@ class Team {
   /// The same for an `f` that runs on `root` alone.
   void agree_with(int root, std::string_view call, FunctionRef<void()> f) const;
 
-  /// Throws an `Error` on every rank unless all describe the same call. Aborts the job if some do not come in time.
-  void expect_same(const std::string& call, double seconds = no_time_limit) const;
+  struct Difference {
+    std::string on_rank_0;
+    int rank = 0;
+    std::string on_rank;
+  };
+
+  /// The lowest rank whose text is not that of rank 0, if there is one.
+  std::optional<Difference> find_difference(const std::string& text) const;
 
  private:
+  struct Check {
+    std::shared_ptr<ProcessGroup> group;
+    Index serial;
+    MPI_Comm comm;  // for the small all-reduces alone
+    CheckedReduce reduce;
+  };
+
   explicit Team(MPI_Comm comm);
 
+  template <class T, class F>
+  void reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, const F& f) const;
+
+  std::unique_ptr<Check> check_;
   MPI_Comm comm_;
   int rank_ = 0;
   int size_ = 0;

@@ -33,6 +33,7 @@ Index most_in_message(const Network& network, const Strided& values) {
 void all_reduce_sum(Network& network, const AxisList& axes, const Strided& values) {
   if (network.grid().block_count(axes) == 1) return;
   const Team& team = network.along(axes);
+  network.log().record_traffic();
   const Index count = values.extents.size();
   const Index step = most_in_message(network, values);
   const bool is_staged = values.space == Space::device && network.packs_with_kernels();
@@ -55,6 +56,7 @@ void reduce_scatter_sum(Network& network, const AxisList& axes, const Strided& v
                         const std::vector<Index>& bounds) {
   if (network.grid().block_count(axes) == 1) return;
   const Team& team = network.along(axes);
+  network.log().record_traffic();
   const auto me = static_cast<std::size_t>(team.rank());
   const Index count = bounds.back();
   const Index step = most_in_message(network, values);

@@ -1,3 +1,4 @@
+#include "comm/process_group.hpp"
 #include "comm/waiting.hpp"
 #include "core/job.hpp"
 
@@ -6,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace kshard::detail {
@@ -16,34 +18,98 @@ std::vector<std::shared_ptr<Operation>>& started() {
   return operations;
 }
 
-/// Another rank may be waiting for a plan that this one has dropped. One that its peers never started is abandoned with
-/// its buffers, which MPI may still write to.
+/// Another rank may be waiting for a plan that this one has dropped.
 void finish_dropped_plans() {
-  if (started().empty() || wait_until([] { return started().empty(); }, 10)) return;
-  std::fputs("kshard: warning: a started plan was never finished; start each plan on every rank\n", stderr);
-  static auto& abandoned = *new std::vector<std::shared_ptr<Operation>>;
-  abandoned.swap(started());
+  const auto cause = failure_of([] {
+    if (started().empty() || wait_until([] { return started().empty(); }, 10)) return;
+    warn("a started plan was never finished; start each plan on every rank");
+    abandon_all();
+  });
+  if (cause) abort_job(*cause);
 }
 
 bool finish_before_mpi_or_kokkos_stops() {
   Kokkos::push_finalize_hook(finish_dropped_plans);
-  const auto on_finalize = [](MPI_Comm, int, void*, void*) {
-    finish_dropped_plans();
+  at_mpi_finalize(finish_dropped_plans);
+  return true;
+}
+
+/// Tells how long nothing has moved, and seldom reads the clock.
+class IdleTime {
+ public:
+  static constexpr Index spins = 64;
+
+  void reset() { polls_ = 0; }
+
+  void count_poll() {
+    if (++polls_ % spins != 0) return;
+    const Clock::time_point now = Clock::now();
+    if (polls_ == spins) start_ = now;
+    seconds_ = std::chrono::duration<double>(now - start_).count();
+  }
+
+  bool has_spun() const { return polls_ >= spins; }
+  bool exceeds(double seconds) const { return has_spun() && seconds_ > seconds; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Index polls_ = 0;
+  Clock::time_point start_;
+  double seconds_ = 0;
+};
+
+IdleTime idle_time;
+
+constexpr double seconds_before_comparing_calls = 0.5;
+
+// NOLINTNEXTLINE(readability-non-const-parameter,cert-dcl50-cpp): MPI fixes the signature
+void abort_with_mpi_error(MPI_Comm* /*comm*/, int* code, ...) {
+  char text[MPI_MAX_ERROR_STRING] = {};
+  int length = 0;
+  int kind = 0;
+  MPI_Error_string(*code, text, &length);
+  MPI_Error_class(*code, &kind);
+  abort_job(kind == MPI_ERR_TRUNCATE
+                ? fmt::format("the ranks make different calls, with messages of different sizes ({}); KSHARD_CHECK=1 "
+                              "shows the calls",
+                              text)
+                : fmt::format("MPI failed: {}", text));
+}
+
+}  // namespace
+
+void at_mpi_finalize(void (*f)()) {
+  const auto on_finalize = [](MPI_Comm, int, void* function, void*) {
+    reinterpret_cast<void (*)()>(function)();
     return int{MPI_SUCCESS};
   };
   int key = MPI_KEYVAL_INVALID;
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr);
-  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, reinterpret_cast<void*>(f));
   MPI_Comm_free_keyval(&key);
-  return true;
 }
 
-}  // namespace
+void abort_on_errors(MPI_Comm comm) {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler(abort_with_mpi_error, &handler);
+  MPI_Comm_set_errhandler(comm, handler);
+  MPI_Errhandler_free(&handler);
+}
 
 void keep_advancing(std::shared_ptr<Operation> operation) {
   [[maybe_unused]] static const bool is_hooked = finish_before_mpi_or_kokkos_stops();
   started().reserve(16);  // so that timing does not decide when it grows
   started().push_back(std::move(operation));
+  idle_time.reset();
+}
+
+void abandon_all() {
+  static auto& abandoned = *new std::vector<std::shared_ptr<Operation>>;
+  for (auto& operation : std::exchange(started(), {})) {
+    operation->abandon();
+    abandoned.push_back(std::move(operation));
+  }
 }
 
 bool advance_all() {
@@ -52,33 +118,30 @@ bool advance_all() {
   for (const auto& operation : operations) moved = operation->advance() || moved;
   const auto is_done = [](const auto& operation) { return !operation->is_running(); };
   operations.erase(std::remove_if(operations.begin(), operations.end(), is_done), operations.end());
+  moved ? idle_time.reset() : idle_time.count_poll();
+  // Here and not in `wait_until`, so that a user's loop over `progress` ends too.
+  if (idle_time.exceeds(seconds_before_comparing_calls)) ProcessGroup::compare_calls();
   return moved;
 }
 
 bool wait_until(FunctionRef<bool()> is_done, double seconds) {
-  using Clock = std::chrono::steady_clock;
-  constexpr int spins = 64;
-  Clock::time_point first_yield;
-  for (Index idle = 0; !is_done();) {
-    idle = advance_all() ? 0 : idle + 1;
-    if (idle < spins) continue;
+  for (idle_time.reset(); !is_done();) {
+    advance_all();
+    if (idle_time.exceeds(seconds)) return false;
     // Where ranks outnumber cores, the peer cannot run until this rank makes way. Elsewhere it costs a microsecond.
-    std::this_thread::yield();
-    if (seconds == no_time_limit) continue;
-    if (idle == spins) first_yield = Clock::now();
-    if (std::chrono::duration<double>(Clock::now() - first_yield).count() > seconds) return false;
+    if (idle_time.has_spun()) std::this_thread::yield();
   }
   return true;
 }
 
-bool wait(MPI_Request& request, double seconds) {
-  return wait_until(
-      [&] {
-        int done = 0;
-        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-        return done != 0;
-      },
-      seconds);
+bool is_complete(MPI_Request& request) {
+  int done = 0;
+  MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  return done != 0;
+}
+
+void wait(MPI_Request& request) {
+  if (const auto cause = failure_of([&] { wait_until([&] { return is_complete(request); }); })) abort_job(*cause);
 }
 
 }  // namespace kshard::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 // Every wait in kshard drives all started operations. Ranks may therefore wait for them in different orders.
+// A wait throws if it turns out that the ranks make different calls; see `ProcessGroup`.
 
 #include <kshard/core/detail/function_ref.hpp>
 
@@ -22,6 +23,9 @@ class Operation {
   /// Does what it can without waiting, and says whether that was anything.
   virtual bool advance() = 0;
   virtual bool is_running() const = 0;
+
+  /// Ends it unfinished, so that it writes nothing more. MPI may still read its buffers.
+  virtual void abandon() = 0;
 };
 
 /// Keeps an operation alive and moving until it is done, even if its owner drops it.
@@ -30,11 +34,24 @@ void keep_advancing(std::shared_ptr<Operation> operation);
 /// Advances each started operation once, and says whether any moved.
 bool advance_all();
 
+/// Abandons the started operations, and keeps them alive for good.
+void abandon_all();
+
+/// Has `f` called when `MPI_Finalize` begins, before those that were given earlier.
+void at_mpi_finalize(void (*f)());
+
+/// Makes an error of MPI on `comm`, or on a communicator made from it, end the job with its cause.
+void abort_on_errors(MPI_Comm comm);
+
 inline constexpr double no_time_limit = std::numeric_limits<double>::infinity();
 
-/// Both return false if the time runs out first.
+/// Returns false if the time runs out first.
 bool wait_until(FunctionRef<bool()> is_done, double seconds = no_time_limit);
-bool wait(MPI_Request& request, double seconds = no_time_limit);
+
+bool is_complete(MPI_Request& request);
+
+/// Aborts the job where `wait_until` would throw, since MPI may still write to the caller's buffers.
+void wait(MPI_Request& request);
 
 /// Calls a nonblocking MPI function with all its arguments but the request, and waits for it.
 template <class Function, class... Args>

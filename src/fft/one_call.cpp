@@ -5,6 +5,7 @@
 namespace kshard::detail::fourier {
 
 AnyArray forward_once(const char* call, const Input& field, const fft::Options& options) {
+  enter_call(call, {&field.array});
   Transform transform(call, form_of(field.array), options, Use::one_call);
   AnyArray spectrum = transform.make_spectrum(call, {}, Zeroed::nothing);
   transform.run(call, Direction::forward, spectrum, field);
@@ -14,6 +15,7 @@ AnyArray forward_once(const char* call, const Input& field, const fft::Options& 
 AnyArray inverse_once(const char* call, const Input& spectrum, const ElementType& type, const Dims& shape,
                       const std::optional<Sharding>& sharding, fft::Options options) {
   const AnyArray& input = spectrum.array;
+  enter_call(call, {&input});
   FieldForm field{type, shape, sharding.value_or(input.sharding()), {}, input.names()};
   in_call(call, [&] {
     const Geometry geometry = geometry_of(field, options);
@@ -31,6 +33,7 @@ AnyArray inverse_once(const char* call, const Input& spectrum, const ElementType
 }
 
 Transform operator_once(const char* call, const AnyArray& field, fft::Options options) {
+  enter_call(call, {&field});
   options.overwrite_field = false;
   return {call, form_of(field), options, Use::one_call};
 }

@@ -169,7 +169,7 @@ Transform::Transform(const char* call, const FieldForm& field, const fft::Option
   });
   State& s = *state_;
   s.description = describe(field, s.geometry, s.spectrum.sharding, options);
-  network_of(mesh).check([&] { return fmt::format("{} for {}", call, s.description); });
+  network_of(mesh).enter(call, "for", s.description);
   s.tuning = tuning_for(mesh, s.stages, options, use);
   if (use == Use::one_call) return;
   const Dims none = Dims::filled(ghosts.rank(), 0);
@@ -239,10 +239,7 @@ void Transform::State::run(const char* call, Direction direction, const AnyArray
     field.expect_fit(is_forward ? source : target);
     spectrum.expect_fit(is_forward ? target : source);
   });
-  network_of(mesh()).check([&] {
-    return fmt::format("{} from {} to {} by {}", call, to_string(source.ghosts()), to_string(target.ghosts()),
-                       description);
-  });
+  network_of(mesh()).enter(call, "of", source, "into", target, "by", description);
   const Pipeline& pipeline =
       pipeline_for(call, {direction, field.type, source.state().ghosts, target.state().ghosts, may_overwrite_source});
 

@@ -53,7 +53,7 @@ std::string export_all() { return fmt::format("{}", fmt::join(export_wisdom(), "
 
 /// Gives rank 0 what all know, up a binomial tree. Most ranks know the same, so the texts stay short.
 void pool_wisdom(const Team& all) {
-  call_and_wait(MPI_Ibarrier, all.comm());  // what follows blocks, and would not drive the started plans
+  all.compare_calls();  // what follows blocks, and would not drive the started plans
   const Team team = Team::duplicate(all.comm());
   for (Index step = 1; step < team.size(); step *= 2) {
     if (team.rank() % (2 * step) != 0) {
@@ -78,7 +78,7 @@ void pool_wisdom(const Team& all) {
 
 bool fft::load_wisdom(const Mesh& mesh, const std::string& path) {
   const detail::Network& network = detail::network_of(mesh);
-  network.check([] { return std::string("load_wisdom"); });
+  network.enter("load_wisdom");
   std::string text;
   network.all().agree_with(0, "load_wisdom", [&] { text = detail::fourier::read_wisdom(path); });
   return network.all().all(detail::fourier::import_all(network.all().broadcast(text, 0)));
@@ -86,7 +86,7 @@ bool fft::load_wisdom(const Mesh& mesh, const std::string& path) {
 
 void fft::save_wisdom(const Mesh& mesh, const std::string& path) {
   const detail::Network& network = detail::network_of(mesh);
-  network.check([] { return std::string("save_wisdom"); });
+  network.enter("save_wisdom");
   detail::fourier::pool_wisdom(network.all());
   network.all().agree_with(0, "save_wisdom", [&] {
     detail::fourier::read_wisdom(path);

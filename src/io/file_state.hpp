@@ -12,8 +12,9 @@ struct FileState {
   bool is_root() const { return mesh.rank() == 0; }
 
   /// Begins a collective call.
-  void check(std::string_view call, const std::string& subject) const {
-    network_of(mesh).check([&] { return fmt::format("{} of {} in '{}'", call, subject, path); });
+  template <class... Subject>
+  void check(std::string_view call, const Subject&... subject) const {
+    network_of(mesh).enter(call, "of", subject..., "in", path);
   }
 
   /// Runs `f` on the root, and throws on every rank if it fails.

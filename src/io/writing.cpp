@@ -46,8 +46,7 @@ struct Writing {
   Writing(std::string_view call, FileState& state, const std::string& name, const AnyArray& source,
           const SaveOptions& options)
       : file(state), array(source), how{call, options.slab_bytes, options.mode, options.writers} {
-    file.check(call, fmt::format("{} as '{}', mode {} on {}, slabs of {}", kshard::to_string(array), name,
-                                 static_cast<int>(how.mode), how.ranks, how.slab_bytes));
+    file.check(call, array, "as", name, "mode", how.mode, "on", how.ranks, "in slabs of", how.slab_bytes);
     expect_valid(how);
     detail::in_call(call, [&] { detail::expect_same_processes(file.mesh, array.mesh()); });
   }

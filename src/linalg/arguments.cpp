@@ -36,16 +36,6 @@ struct PlaceUnlessFinite {
 
 }  // namespace
 
-void begin_call(const char* call, std::initializer_list<const AnyArray*> arrays, FunctionRef<std::string()> details) {
-  const Mesh& mesh = (*arrays.begin())->mesh();
-  network_of(mesh).check([&] {
-    std::string text = call;
-    for (const AnyArray* array : arrays) text += fmt::format("; {}", to_string(*array));
-    return fmt::format("{}; {}", text, details());
-  });
-  for (const AnyArray* array : arrays) in_call(call, [&] { expect_same_processes(mesh, array->mesh()); });
-}
-
 void expect_reachable(const char* call, const Mesh& mesh, const std::optional<Sharding>& sharding) {
   if (sharding) in_call(call, [&] { expect_same_processes(mesh, sharding->mesh()); });
 }
@@ -92,7 +82,7 @@ AnyArray as_matrix(const AnyArray& array) {
   if (array.rank() == 2) return array;
   const Sharding sharding(array.mesh(), array.sharding().partition().select({0, -1}));
   return wrap_memory(array.state().memory, array.element_type(), sharding, sharding.layout({array.shape()[0], 1}),
-                     {array.state().ghosts[0], 0}, array.names());
+                     {array.state().ghosts[0], 0}, array.names(), array.state().serial);
 }
 
 AnyArray cut_as(const Sharding& sharding, const AnyArray& array) {

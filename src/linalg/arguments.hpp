@@ -2,6 +2,8 @@
 
 // Checks of users' arrays, and other views of them.
 
+#include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
 #include "core/numbers.hpp"
 
 #include <kshard/linalg/detail/operands.hpp>
@@ -10,11 +12,14 @@
 
 namespace kshard::detail {
 
-/// Begins a collective call. Throws unless the arrays are on the same processes. `details`
-/// tells KSHARD_CHECK of the other arguments.
-void begin_call(
-    const char* call, std::initializer_list<const AnyArray*> arrays,
-    FunctionRef<std::string()> details = [] { return std::string(); });
+/// Begins a collective call, whose other arguments `Network::enter` takes as `details`. Throws unless the arrays are on
+/// the same processes.
+template <class... Details>
+void begin_call(const char* call, std::initializer_list<const AnyArray*> arrays, const Details&... details) {
+  const Mesh& mesh = (*arrays.begin())->mesh();
+  network_of(mesh).enter(call, arrays, details...);
+  for (const AnyArray* array : arrays) in_call(call, [&] { expect_same_processes(mesh, array->mesh()); });
+}
 
 /// Throws unless `sharding`, if there is one, is on the processes of `mesh`.
 void expect_reachable(const char* call, const Mesh& mesh, const std::optional<Sharding>& sharding);

@@ -50,6 +50,7 @@ void axpy(const Number& alpha, const AnyArray& x, const AnyArray& y) {
 void scale(const Number& alpha, const AnyArray& x) { axpby(x.state().interior, alpha, x.state().interior, 0); }
 
 Number trace(const AnyArray& a) {
+  begin_call("trace", {&a});
   const Strided cells = own_diagonal(a);
   return with_number(cells.type, [&](auto zero) {
     return Number(accumulate("trace", a.mesh(), a.layout(), Sum(),

@@ -90,10 +90,8 @@ class ConjugateGradients {
 
 CgResult cg(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional<LinearMap> precondition,
             const CgOptions& options) {
-  begin_call("cg", {&b, &x}, [&] {
-    return fmt::format("{} and {} in {}, {}", options.relative, options.absolute, options.max_iterations,
-                       precondition ? "preconditioned" : "plain");
-  });
+  begin_call("cg", {&b, &x}, "to", options.relative, "and", options.absolute, "in", options.max_iterations,
+             precondition ? "preconditioned" : "plain");
   expect_same_shape("cg", b, x);
   if (!(options.relative >= 0 && options.absolute >= 0) || options.max_iterations < automatic) {
     fail("cg: the tolerances {} and {} and the limit of {} iterations must not be negative", options.relative,

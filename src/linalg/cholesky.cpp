@@ -79,7 +79,7 @@ Index cholesky_in_one_call(const Cyclic& a) {
 }  // namespace
 
 AnyFactor AnyFactor::cholesky(const AnyArray& a, const FactorOptions& options) {
-  begin_call("cholesky", {&a}, [&] { return to_string(options); });
+  begin_call("cholesky", {&a}, to_string(options));
   expect_square("cholesky", a);
   const Cyclic l = Cyclic::copy_of("cholesky", a, Triangle::lower, Order::column_major, options);
   const Diagonal diagonal =

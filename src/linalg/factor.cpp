@@ -10,7 +10,7 @@ namespace {
 
 void begin_solve(const Cyclic& factors, const AnyArray& b) {
   expect_reachable("solve", factors.mesh(), b.sharding());
-  begin_call("solve", {&b}, [&] { return fmt::format("order {}, block {}", factors.order(), factors.block_size()); });
+  begin_call("solve", {&b}, "order", factors.order(), "block", factors.block_size());
   expect_right_side("solve", {factors.order(), factors.order()}, b);
 }
 
@@ -30,7 +30,7 @@ AnyArray AnyFactor::solve(const AnyArray& b) const {
 
 void AnyFactor::solve_into(const AnyArray& x, const AnyArray& b) const {
   begin_solve(state().factors, b);
-  begin_call("solve", {&b, &x});
+  begin_call("solve", {&b, &x}, "log determinant", state().log_determinant);  // which tells two factors apart
   expect_result_shape("solve", x, b.shape());
   const bool is_lu = state().kind == Factorization::Kind::lu;
   RightSides sides(state().factors, b, state().permutation);

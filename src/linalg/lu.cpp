@@ -151,7 +151,7 @@ class LuSweep {
 }  // namespace
 
 AnyFactor AnyFactor::lu(const char* call, const AnyArray& a, const FactorOptions& options) {
-  begin_call(call, {&a}, [&] { return to_string(options); });
+  begin_call(call, {&a}, to_string(options));
   expect_square(call, a);
   expect_finite(call, a);
   const bool is_whole = is_factored_whole(a, options);

@@ -72,7 +72,7 @@ double largest_sum_along(const AnyArray& a, int summed) {
 }  // namespace
 
 double norm(const AnyArray& a, Norm kind) {
-  begin_call("norm", {&a}, [&] { return fmt::format("kind {}", static_cast<int>(kind)); });
+  begin_call("norm", {&a}, "kind", kind);
   if (a.shape().size() == 0) return 0;
   const bool is_matrix = a.rank() == 2;
   if (kind == Norm::one) return is_matrix ? largest_sum_along(a, 0) : reduce_cells(a, Sum(), Magnitude());

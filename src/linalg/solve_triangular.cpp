@@ -7,10 +7,8 @@ namespace kshard::detail {
 
 AnyArray solve_triangular(const AnyArray& a, const AnyArray& b, Triangle triangle, const TriangularOptions& options) {
   const char* const call = "solve_triangular";
-  begin_call(call, {&a, &b}, [&] {
-    return fmt::format("triangle {}, form {}, unit diagonal {}, {}", static_cast<int>(triangle),
-                       static_cast<int>(options.form), options.unit_diagonal, to_string(options.layout));
-  });
+  begin_call(call, {&a, &b}, "triangle", triangle, "form", options.form, "unit diagonal", options.unit_diagonal,
+             to_string(options.layout));
   expect_square(call, a);
   expect_right_side(call, a.shape(), b);
   const Cyclic t = Cyclic::copy_of(call, a, triangle, Order::row_major, options.layout);

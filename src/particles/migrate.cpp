@@ -185,8 +185,7 @@ class Migration {
     Survey survey =
         fold("kshard::particles::survey", Largest(), BoxLoop<1, SurveyLeaver<T>>({{0}, {leavers.size()}}, kernel));
     survey.rounds = ceil_div(leavers.size(), rows_per_round);
-    call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, &survey, int{sizeof survey / sizeof(Index)}, MPI_INT64_T, MPI_MAX,
-                  network_of(store_.mesh()).all().comm());
+    network_of(store_.mesh()).all().largest(reinterpret_cast<Index*>(&survey), sizeof survey / sizeof(Index));
     return survey;
   }
 

@@ -114,7 +114,9 @@ class Meeting {
  public:
   Meeting(const char* call, const Store& store, const std::string* field, const AnyArray& array, Window window)
       : call_(call), store_(store), array_(array), window_(window) {
-    store.check(fmt::format("{} {} with window {}", call, to_string(array), static_cast<int>(window)));
+    store.check(call);
+    network_of(store.mesh())
+        .enter(call, "of", field != nullptr ? std::string_view(*field) : "", "on", array, "with window", window);
     if (field != nullptr) column_ = &store.column(call, *field, array.element_type(), array.rank() - 2);
     in_call(call, [&] { expect_fit(); });
   }

@@ -15,7 +15,7 @@ Index most_nodes(const ElementType& real) { return Index{1} << (real.scalar == S
 
 Layout checked_layout(std::string_view call, const ElementType& real, const Dims& shape, const Sharding& sharding) {
   Network& network = network_of(sharding.mesh());
-  network.check([&] { return fmt::format("{} of {} as {}", call, to_string(shape), to_string(sharding)); });
+  network.enter(call, "of", real, "positions in", shape, "as", sharding);
   return in_call(call, [&] {
     Layout layout = sharding.layout(shape);
     for (int d = 0; d < 3; ++d) {
@@ -79,12 +79,13 @@ Store::Store(std::string_view call, const ElementType& real, const Dims& shape, 
     : sharding_(sharding),
       layout_(checked_layout(call, real, shape, sharding)),
       box_(layout_.box(sharding.mesh().rank())),
-      columns_{{"position", real, {3}, {}}, {"id", element_type<Index>(), {}, {}}} {}
+      columns_{{"position", real, {3}, {}}, {"id", element_type<Index>(), {}, {}}},
+      serial_(network_of(sharding.mesh()).log().next_serial()) {}
 
 Index Store::global_size() const {
   check("count");
   Index total = size_;
-  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, &total, 1, MPI_INT64_T, MPI_SUM, network_of(mesh()).all().comm());
+  network_of(mesh()).all().sum(&total, 1);
   return total;
 }
 
@@ -150,6 +151,7 @@ void Store::resize(std::string_view call, Index size) {
 Store Store::clone() const {
   check("clone");
   Store result = *this;
+  result.serial_ = network_of(mesh()).log().next_serial();
   network_of(mesh()).all().agree("clone", [&] {
     for (Column& column : result.columns_) column = reallocated(column, size_ + size_ / 8, size_);
   });
@@ -157,8 +159,12 @@ Store Store::clone() const {
 }
 
 void Store::check(std::string_view call) const {
-  network_of(mesh()).check(
-      [&] { return fmt::format("{} of particles in {} with {}", call, to_string(layout_), describe(columns_)); });
+  const Network& network = network_of(mesh());
+  Call arguments = network.call(call);
+  arguments.add("of particles").fold_serial(serial_);
+  arguments.add("in", layout_);
+  for (const Column& column : columns_) arguments.add("with", column.name, column.type, column.row);
+  network.enter(arguments);
 }
 
 void fill_lattice(Store& store) {

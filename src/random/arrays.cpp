@@ -1,3 +1,4 @@
+#include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 
 #include <kshard/core/detail/instruction_sets.hpp>
@@ -97,19 +98,32 @@ void draw_uniform_as(const AnyArray& array, const random::Key& key, T lo, T hi) 
   draw_shard(array, Uniform<T>{key, lo, hi});
 }
 
+void record_draw(const char* call, const AnyArray& array, const random::Key& key, double lo = 0, double hi = 1) {
+  network_of(array.mesh())
+      .log()
+      .record_optional(Call(call).add(key.words[0], key.words[1], lo, hi), array.state().serial);
+}
+
 }  // namespace
 
+void enter_draw(const char* call, const Mesh& mesh, const random::Key& key, double lo, double hi) {
+  network_of(mesh).enter(call, "with key", key.words[0], key.words[1], "and range", lo, hi);
+}
+
 void draw_bits(const AnyArray& array, const random::Key& key) {
+  record_draw("bits", array, key);
   if (array.element_type().bytes == 4) return draw_shard(array, Bits<std::uint32_t>{key});
   draw_shard(array, Bits<std::uint64_t>{key});
 }
 
 void draw_uniform(const AnyArray& array, const random::Key& key, double lo, double hi) {
+  record_draw("uniform", array, key, lo, hi);
   if (array.element_type().bytes == 8) return draw_uniform_as(array, key, lo, hi);
   draw_uniform_as(array, key, static_cast<float>(lo), static_cast<float>(hi));
 }
 
 void draw_normal(const AnyArray& array, const random::Key& key) {
+  record_draw("normal", array, key);
   if (array.element_type().bytes == 4) return draw_shard(array, Normal<float>{key});
   draw_shard(array, Normal<double>{key});
 }

@@ -11,7 +11,7 @@ Tree make_all(const ParameterTree& parameters, const random::Key& key, const Abs
   const auto make = [&](const std::string& path, const Parameter& parameter, const AbstractArray& leaf) {
     const random::Key own = leaf_key(key, path);
     const detail::Network& network = detail::network_of(leaf.sharding->mesh());
-    network.check([&] { return fmt::format("initialize '{}' with key {} {}", path, key.words[0], key.words[1]); });
+    network.enter("initialize", path, "with key", key.words[0], key.words[1]);
     AnyArray array = detail::allocate_leaf("initialize", path, leaf, detail::Zeroed::ghosts);
     network.all().agree(detail::at_leaf("initialize", path), [&] {
       if (!parameter.initializer) detail::fail("it has no initialiser");

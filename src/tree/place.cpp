@@ -29,7 +29,7 @@ Tree place(const char* call, const Tree& tree, const ShardingTree& shardings, Co
     if (!leaf.sharding) return array;
     if (conforming == Conforming::shared && equivalent(array.sharding(), *leaf.sharding, leaf.shape)) {
       return detail::wrap_memory(array.state().memory, leaf.type, *leaf.sharding, leaf.sharding->layout(leaf.shape),
-                                 array.state().ghosts, leaf.names);
+                                 array.state().ghosts, leaf.names, array.state().serial);
     }
     AnyArray moved = detail::allocate_leaf(call, path, leaf, detail::Zeroed::ghosts);
     detail::move_into(moved, detail::resharding(array));

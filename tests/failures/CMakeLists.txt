@@ -8,7 +8,12 @@ endfunction()
 
 add_failure(throw_everywhere RANKS 4 CODE 1 ONCE "kshard: error: zeros: shape \\(-1\\)" NEVER "MPI_ABORT|error on rank")
 add_failure(throw_on_one_rank RANKS 3 CODE failure ONCE "kshard: error on rank 1: the input is bad")
-add_failure(skip_a_collective RANKS 2 CODE failure ONCE "not every rank has come to sum of" ENVIRONMENT KSHARD_CHECK_SECONDS=1)
+add_failure(skip_a_collective RANKS 2 CODE failure ONCE "not every rank has come to sum of"
+            ENVIRONMENT KSHARD_CHECK=1 KSHARD_CHECK_SECONDS=1)
+foreach(name skip_the_last_sum swap_the_last_halos end_with_own_keys swap_known_histograms)
+  add_failure(${name} RANKS 3) # it passes by the cause that it ends with
+  set_tests_properties(failures.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*the ranks make different calls")
+endforeach()
 add_failure(keep_static_mesh RANKS 2 CODE 0 NEVER "outlived|error")
 add_failure(keep_static_array CODE 0 ONCE "an array outlived Kokkos::finalize")
 add_failure(drop_a_plan_and_end RANKS 3 CODE 0 ONCE "got 1" NEVER "never finished|outlived")

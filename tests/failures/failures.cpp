@@ -29,6 +29,30 @@ void skip_a_collective() {
   std::this_thread::sleep_for(std::chrono::seconds(60));
 }
 
+void skip_the_last_sum() {
+  const auto a = matrix(line());
+  if (a.mesh().rank() == 0) ks::sum(a);
+}
+
+/// No rank has a ghost from another, so only the end of the program can tell.
+void swap_the_last_halos() {
+  const ks::Sharding rows = ks::partitioned(line());
+  const auto a = ks::ones<double, 2>({9, 9}, rows, ks::Ghosts(0, 1));
+  const auto b = ks::zeros_like(a);
+  ks::fill_halo(rows.mesh().rank() == 0 ? a : b);
+  ks::fill_halo(rows.mesh().rank() == 0 ? b : a);
+}
+
+void end_with_own_keys() {
+  const auto a = matrix(line());
+  ks::random::normal_into(a, ks::random::key(a.mesh().rank()));
+}
+
+void swap_known_histograms() {
+  const auto a = matrix(line());
+  for (const int bins : {50, 60, a.mesh().rank() == 0 ? 50 : 60}) ks::histogram(a, ks::Bins(bins, 0, 2));
+}
+
 void keep_static_mesh() {
   static const ks::Mesh mesh = line();
   ks::reshard(matrix(mesh), {mesh, ks::P(ks::none, "x")});
@@ -105,6 +129,8 @@ int main(int argc, char** argv) {
       {"skip_a_collective", skip_a_collective}, {"keep_static_mesh", keep_static_mesh},
       {"keep_static_array", keep_static_array}, {"drop_a_plan_and_end", drop_a_plan_and_end},
       {"read_on_host", read_on_host},           {"hand_to_mpi", hand_to_mpi},
+      {"skip_the_last_sum", skip_the_last_sum}, {"swap_the_last_halos", swap_the_last_halos},
+      {"end_with_own_keys", end_with_own_keys}, {"swap_known_histograms", swap_known_histograms},
       {"wait_for_a_signal", wait_for_a_signal}};
   return ks::run(argc, argv, [&] { programs.at(name)(); });
 }

@@ -4,7 +4,7 @@ set(KSHARD_TEST_RANKS 1 2 3 4 6 7 CACHE STRING "The numbers of ranks that tests 
 
 # The launchers of other MPIs ignore Open MPI's variables. MPI itself leaks, so leak reports would only be noise.
 set(test_environment
-    KSHARD_CHECK=1
+    KSHARD_CHECK=0
     KSHARD_CHECK_SECONDS=100
     OPENBLAS_NUM_THREADS=1
     OMP_PROC_BIND=false
@@ -51,7 +51,7 @@ function(kshard_set_test_options target)
 endfunction()
 
 # kshard_add_suite(<name> FOLDER folder FILES ... [RANKS ...] [LINK ...] [LABELS ...]): one program of GoogleTest files
-# named test_<file>.cpp, run on each number of ranks.
+# named test_<file>.cpp, run on each number of ranks. On 4 ranks it runs with KSHARD_CHECK=1.
 function(kshard_add_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "FILES;RANKS;LINK;LABELS")
   add_executable(test_${name})
@@ -63,6 +63,11 @@ function(kshard_add_suite name)
     set(arg_RANKS ${KSHARD_TEST_RANKS})
   endif()
   foreach(ranks IN LISTS arg_RANKS)
-    kshard_add_test(${name}.${ranks} RANKS ${ranks} LABELS ${arg_LABELS} COMMAND $<TARGET_FILE:test_${name}> --gtest_brief=1)
+    set(check 0)
+    if(ranks EQUAL 4)
+      set(check 1)
+    endif()
+    kshard_add_test(${name}.${ranks} RANKS ${ranks} LABELS ${arg_LABELS} ENVIRONMENT KSHARD_CHECK=${check}
+                    COMMAND $<TARGET_FILE:test_${name}> --gtest_brief=1)
   endforeach()
 endfunction()

@@ -24,6 +24,7 @@ struct ArrayState {
   Memory memory;
   Strided storage;   ///< The owned cells and the ghosts.
   Strided interior;  ///< The owned cells.
+  Index serial = 0;  ///< The same on every rank, and shared with its views. Workspace has 0.
 };
 
 }  // namespace detail
@@ -81,5 +82,16 @@ class Axis {
 
 /// As in "float64 (8, 6) as P(x,None) on x=2,y=3".
 std::string to_string(const AnyArray& array);
+
+namespace detail {
+
+class Call;
+void add_argument(Call& call, const AnyArray& array);
+void add_argument(Call& call, std::initializer_list<const AnyArray*> arrays);
+
+/// Begins a collective call on these arrays. If the ranks give different ones, its first all-reduce or exchange throws.
+void enter_call(std::string_view name, std::initializer_list<const AnyArray*> arrays);
+
+}  // namespace detail
 
 }  // namespace kshard

@@ -13,6 +13,9 @@ namespace detail {
 void fill_by_callback(const AnyArray& array, FunctionRef<void()> fill);
 void fill_by_host_callback(const AnyArray& array, FunctionRef<void(const Strided&, const Owner&)> fill);
 
+/// Begins `full`, whose value must be the same on every rank.
+void enter_full(const Mesh& mesh, const ElementType& type, const void* value);
+
 /// The shape of `device_arange`.
 Dims one_per_block(const Mesh& mesh, int rank);
 
@@ -53,10 +56,11 @@ Array<T, Rank> zeros(const Shape<Rank>& shape, const Sharding& sharding, const G
   return detail::make<T>("zeros", shape, sharding, ghosts, detail::Zeroed::everything);
 }
 
-/// The ghosts have the value too, here and in `ones`.
+/// The ghosts have the value too, here and in `ones`. It is the same on every rank; `fill` takes a rank's own.
 template <class T, int Rank>
 Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const detail::Value<T>& value,
                     const Ghosts& ghosts = {}) {
+  detail::enter_full(sharding.mesh(), element_type<T>(), &value);
   auto array = detail::make<T>("full", shape, sharding, ghosts, detail::Zeroed::nothing);
   fill(array, value);
   return array;
@@ -131,7 +135,9 @@ Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& shar
 template <class T = int, int Rank = 2>
 Array<T, Rank> device_arange(const Mesh& mesh) {
   const Dims shape = detail::one_per_block(mesh, Rank);
-  return full<T, Rank>(shape.as_shape<Rank>(), partitioned(mesh), detail::Convert<T>()(mesh.rank()));
+  auto array = detail::make<T>("device_arange", shape.as_shape<Rank>(), partitioned(mesh), {}, detail::Zeroed::nothing);
+  fill(array, detail::Convert<T>()(mesh.rank()));
+  return array;
 }
 
 }  // namespace kshard

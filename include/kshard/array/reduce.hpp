@@ -13,7 +13,15 @@ namespace kshard {
 namespace detail {
 
 /// Begins a collective reduction, and says whether this rank's shard is the replica that counts.
-bool begin_reduction(const char* call, const Mesh& mesh, const Layout& layout, Index value_bytes);
+bool begin_reduction(const char* call, const Mesh& mesh, const Layout& layout, const char* op, Index value_bytes);
+
+template <class Op>
+constexpr const char* name_of_op() {
+  return std::is_same_v<Op, Sum>   ? "Sum"
+         : std::is_same_v<Op, Min> ? "Min"
+         : std::is_same_v<Op, Max> ? "Max"
+                                   : "a Reducer";
+}
 
 template <class Op, class Loop>
 using ReductionOf = Reduction<Op, typename Loop::Result>;
@@ -23,7 +31,7 @@ template <class Op, class Loop>
 auto accumulate(const char* call, const Mesh& mesh, const Layout& layout, const Op& op, const Loop& loop) {
   static const std::string label = "kshard::reduce";
   const auto& reducer = ReductionOf<Op, Loop>::make(op);
-  const bool counts = begin_reduction(call, mesh, layout, sizeof reducer.identity);
+  const bool counts = begin_reduction(call, mesh, layout, name_of_op<Op>(), sizeof reducer.identity);
   return all_reduce(mesh, reducer, counts ? fold(label, reducer, loop) : reducer.identity);
 }
 
@@ -35,6 +43,7 @@ auto reduce_loop(const char* call, const Mesh& mesh, const Layout& layout, const
 /// Calls `use(mesh, layout, loop)` with the loop of `f` over arrays that meet as in `map`.
 template <class Use, class F, class... T, int... Ranks>
 auto with_element_loop(const char* call, const Use& use, const F& f, const Array<T, Ranks>&... inputs) {
+  enter_call(call, {&inputs.erased()...});
   const Frame frame = common_frame(call, {&inputs.erased()...});
   const Mesh& mesh = frame.sharding.mesh();
   const auto over = [&](const Layout& layout) {
@@ -68,6 +77,7 @@ auto reduce(const Op& op, const F& f, const Array<T, Ranks>&... inputs) {
 template <class Op, class F, class T, int Rank>
 auto reduce_indices(const Op& op, const F& f, const Array<T, Rank>& array) {
   detail::expect_index_functor<F, Rank>();
+  detail::enter_call("reduce_indices", {&array.erased()});
   return detail::reduce_loop("reduce_indices", array.mesh(), array.erased().layout(), op,
                              detail::BoxLoop<Rank, F>(array.box(), f));
 }

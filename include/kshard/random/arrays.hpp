@@ -1,13 +1,17 @@
 #pragma once
 
 // Arrays of JAX's random numbers, the same bit for bit on any sharding and backend. Each rank draws its own shard. The
-// `_into` functions set the owned cells, and are not collective.
+// `_into` functions set the owned cells, and are not collective. All ranks that draw one array give the same key: if
+// they do not, the call throws, or for an `_into` function the next reduction, gather, save or new array does.
 
 #include <kshard/array/create.hpp>
 #include <kshard/random/key.hpp>
 
 namespace kshard {
 namespace detail {
+
+/// Begins a collective call that draws a new array.
+void enter_draw(const char* call, const Mesh& mesh, const random::Key& key, double lo = 0, double hi = 1);
 
 void draw_bits(const AnyArray& array, const random::Key& key);
 void draw_uniform(const AnyArray& array, const random::Key& key, double lo, double hi);
@@ -43,6 +47,7 @@ void normal_into(const Array<T, Rank>& array, const Key& key) {
 
 template <class T, int Rank>
 Array<T, Rank> bits(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  detail::enter_draw("random::bits (all ranks give the same key)", sharding.mesh(), key);
   auto array = detail::make<T>("bits", shape, sharding, ghosts, detail::Zeroed::ghosts);
   bits_into(array, key);
   return array;
@@ -51,6 +56,7 @@ Array<T, Rank> bits(const Key& key, const Shape<Rank>& shape, const Sharding& sh
 template <class T, int Rank>
 Array<T, Rank> uniform(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, detail::Value<T> lo,
                        detail::Value<T> hi, const Ghosts& ghosts = {}) {
+  detail::enter_draw("random::uniform (all ranks give the same key)", sharding.mesh(), key, lo, hi);
   auto array = detail::make<T>("uniform", shape, sharding, ghosts, detail::Zeroed::ghosts);
   uniform_into(array, key, lo, hi);
   return array;
@@ -63,6 +69,7 @@ Array<T, Rank> uniform(const Key& key, const Shape<Rank>& shape, const Sharding&
 
 template <class T, int Rank>
 Array<T, Rank> normal(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  detail::enter_draw("random::normal (all ranks give the same key)", sharding.mesh(), key);
   auto array = detail::make<T>("normal", shape, sharding, ghosts, detail::Zeroed::ghosts);
   normal_into(array, key);
   return array;

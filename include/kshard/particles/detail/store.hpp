@@ -52,7 +52,7 @@ class Store {
   /// Not collective: there is room, and the caller sets any new rows.
   void set_size(Index size) { size_ = size; }
 
-  /// With KSHARD_CHECK, throws unless all ranks make this call with the same fields.
+  /// Begins a collective call, which all ranks must make on this set with the same fields.
   void check(std::string_view call) const;
 
  private:
@@ -60,6 +60,7 @@ class Store {
   Layout layout_;
   Region box_;
   std::vector<Column> columns_;
+  Index serial_;  // as an array has
   Index size_ = 0;
 };
 

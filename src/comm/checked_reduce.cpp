@@ -1,0 +1,166 @@
+#include "comm/checked_reduce.hpp"
+#include "core/fail.hpp"
+#include "core/job.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace kshard::detail {
+namespace {
+
+struct Header {
+  std::uint64_t calls = 0;
+  CallLog::OptionalCalls optional;
+  bool do_calls_differ = false;
+  bool do_optional_arrays_differ = false;
+  bool do_optional_arguments_differ = false;
+};
+
+constexpr Index header_bytes = sizeof(Header);
+constexpr Index small_bytes = 128 - header_bytes;
+
+/// MPI's callback takes no argument of the user's. One thread calls kshard, and one reduction runs at a time.
+struct {
+  const Combine* combine = nullptr;
+  std::uint64_t calls = 0;
+  std::vector<std::byte>* buffer = nullptr;
+} current_reduction;
+
+/// `count` is 1. A reduction that was abandoned may still get here, and must not use the `combine` of another.
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+void combine_messages(void* earlier, void* later, int* /*count*/, MPI_Datatype* /*type*/) {
+  Header a;
+  Header b;
+  std::memcpy(&a, earlier, sizeof a);
+  std::memcpy(&b, later, sizeof b);
+  b.do_calls_differ |= a.do_calls_differ || a.calls != b.calls || b.calls != current_reduction.calls;
+  b.do_optional_arrays_differ |= a.do_optional_arrays_differ || a.optional.arrays != b.optional.arrays;
+  b.do_optional_arguments_differ |= a.do_optional_arguments_differ || a.optional.arguments != b.optional.arguments;
+  std::memcpy(later, &b, sizeof b);
+  if (b.do_calls_differ || current_reduction.combine == nullptr) return;
+  (*current_reduction.combine)(static_cast<std::byte*>(earlier) + header_bytes,
+                               static_cast<std::byte*>(later) + header_bytes);
+}
+
+MPI_Datatype message_type(Index value_bytes) {
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(static_cast<int>(header_bytes + value_bytes), MPI_BYTE, &type);
+  MPI_Type_commit(&type);
+  return type;
+}
+
+struct ReductionHandles {
+  MPI_Op op = MPI_OP_NULL;
+  MPI_Datatype small_type = message_type(small_bytes);
+
+  ReductionHandles() { MPI_Op_create(combine_messages, /*commute=*/0, &op); }
+};
+
+/// Returns the combined header, or nothing if the time runs out. The value is valid unless the calls differ.
+std::optional<Header> reduce_with_header(MPI_Comm comm, Header header, void* value, Index bytes, Combine combine,
+                                         double seconds) {
+  static const ReductionHandles handles;
+  // MPI cannot cancel a collective. If the wait throws, the buffer is left to it.
+  std::vector<std::byte>* const buffer = current_reduction.buffer != nullptr
+                                             ? std::exchange(current_reduction.buffer, nullptr)
+                                             : new std::vector<std::byte>;
+  buffer->assign(static_cast<std::size_t>(header_bytes + std::max(bytes, small_bytes)), {});
+  std::memcpy(buffer->data(), &header, sizeof header);
+  std::copy_n(static_cast<const std::byte*>(value), bytes, buffer->data() + header_bytes);
+
+  MPI_Datatype type = bytes <= small_bytes ? handles.small_type : message_type(bytes);
+  MPI_Request request = MPI_REQUEST_NULL;
+  current_reduction = {&combine, header.calls, nullptr};
+  MPI_Iallreduce(MPI_IN_PLACE, buffer->data(), 1, type, handles.op, comm, &request);
+  try {
+    if (!wait_until([&] { return is_complete(request); }, seconds)) return std::nullopt;
+  } catch (...) {
+    current_reduction = {};
+    throw;
+  }
+  current_reduction = {nullptr, 0, buffer};
+  if (bytes > small_bytes) MPI_Type_free(&type);
+
+  std::memcpy(&header, buffer->data(), sizeof header);
+  std::copy_n(buffer->data() + header_bytes, bytes, static_cast<std::byte*>(value));
+  return header;
+}
+
+/// What a range of ranks knows of a mismatch.
+struct Diagnosis {
+  CallSummary first;
+  CallSummary other;  // of the first rank that differs from that one, if any does
+  Index count = 0;
+  Index serials = 0;
+  std::uint64_t traffic = 0;
+  bool does_traffic_differ = false;
+};
+
+void combine_diagnoses(const void* earlier, void* later) {
+  Diagnosis a;
+  Diagnosis b;
+  std::memcpy(&a, earlier, sizeof a);
+  std::memcpy(&b, later, sizeof b);
+  const auto is_like_first = [&](const CallSummary& calls) { return calls.latest().hash == a.first.latest().hash; };
+  if (is_like_first(a.other)) a.other = is_like_first(b.first) ? b.other : b.first;
+  a.count = std::max(a.count, b.count);
+  a.serials = std::max(a.serials, b.serials);
+  a.does_traffic_differ |= b.does_traffic_differ || a.traffic != b.traffic;
+  std::memcpy(later, &a, sizeof a);
+}
+
+}  // namespace
+
+void CheckedReduce::run(void* value, Index bytes, Combine combine) {
+  // Two large values of different sizes would be an error in MPI, so a new size is compared first.
+  if (bytes > small_bytes && std::find(large_sizes_.begin(), large_sizes_.end(), bytes) == large_sizes_.end()) {
+    compare_calls();
+    std::rotate(large_sizes_.begin(), large_sizes_.end() - 1, large_sizes_.end());
+    large_sizes_.front() = bytes;
+  }
+  run_once(value, bytes, combine, no_time_limit);
+}
+
+void CheckedReduce::compare_calls(double seconds) {
+  run_once(
+      nullptr, 0, [](const void*, void*) {}, seconds);
+}
+
+void CheckedReduce::run_once(void* value, Index bytes, Combine combine, double seconds) {
+  group_.throw_if_stopped();
+  CallLog& log = group_.log();
+  const auto size = static_cast<std::uint64_t>(bytes);
+  const bool is_small = bytes <= small_bytes;
+  group_.all_reduce_id = mix_hash(mix_hash(0, static_cast<std::uint64_t>(id_)), is_small ? 0 : size) | 1U;
+  const std::optional<Header> all =
+      reduce_with_header(is_small ? for_small_ : for_large_, {mix_hash(log.hash(), size), log.take_optional()}, value,
+                         bytes, combine, seconds);
+  if (!all) {
+    abort_job(fmt::format("after {} s, not every rank has come to {}; each must make the same calls", seconds,
+                          log.latest_call()));
+  }
+  if (all->do_calls_differ) report_mismatch();
+  group_.all_reduce_id = 0;
+  if (all->do_optional_arguments_differ && !all->do_optional_arrays_differ) {
+    fail(
+        "the ranks make different calls: they have filled one array with random numbers from different keys or "
+        "ranges. Give every rank the same key, and each draws its own shard; for a stream of a rank's own, call "
+        "random::uniform_at or normal_at in a kernel");
+  }
+}
+
+void CheckedReduce::report_mismatch() {
+  CallLog& log = group_.log();
+  const CallSummary own = log.summary(log.count());
+  Diagnosis diagnosis{own, own, log.count(), log.serials(), log.traffic()};
+  reduce_with_header(
+      for_small_, {}, &diagnosis, sizeof diagnosis, [](const void* a, void* b) { combine_diagnoses(a, b); },
+      no_time_limit);
+  group_.all_reduce_id = 0;
+  const std::string cause = describe_mismatch(diagnosis.first, diagnosis.other);
+  if (diagnosis.does_traffic_differ) ProcessGroup::stop_all(cause);
+  log.restart(diagnosis.count, diagnosis.serials);
+  throw Error(cause);
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,178 @@
+#include "comm/checked_reduce.hpp"
+#include "comm/process_group.hpp"
+#include "comm/waiting.hpp"
+#include "core/fail.hpp"
+#include "core/job.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+#include <thread>
+
+namespace kshard::detail {
+namespace {
+
+constexpr int notice_tag = 0;
+constexpr int cause_tag = 1;
+
+/// In the order of their making, which two ranks cannot disagree on. Stopped ones stay, since MPI may use their
+/// buffers.
+std::vector<std::shared_ptr<ProcessGroup>>& process_groups() {
+  static auto& groups = *new std::vector<std::shared_ptr<ProcessGroup>>;  // never destroyed: MPI may stop at exit
+  return groups;
+}
+
+int rank_in(MPI_Comm comm) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+int size_of(MPI_Comm comm) {
+  int size = 0;
+  MPI_Comm_size(comm, &size);
+  return size;
+}
+
+std::optional<MPI_Status> probe_any(MPI_Comm comm, int tag) {
+  int is_there = 0;
+  MPI_Status status;
+  MPI_Iprobe(MPI_ANY_SOURCE, tag, comm, &is_there, &status);
+  return is_there != 0 ? std::optional(status) : std::nullopt;
+}
+
+}  // namespace
+
+ProcessGroup::ProcessGroup(MPI_Comm parent) : log_(rank_in(MPI_COMM_WORLD)) {
+  const Index size = size_of(parent);
+  if (size == 1) return;
+  if (MPI_Comm_dup(parent, &comm_) != MPI_SUCCESS) abort_job("MPI cannot make another communicator");
+  abort_on_errors(comm_);
+  const Index rank = rank_in(comm_);
+  std::set<Index> ranks;
+  for (Index step = 1; step < size; step *= 2) ranks.insert({(rank + step) % size, (rank + size - step) % size});
+  for (const Index peer : ranks) peers_.emplace_back().rank = static_cast<int>(peer);
+}
+
+std::shared_ptr<ProcessGroup> ProcessGroup::join(MPI_Comm comm) {
+  auto& groups = process_groups();
+  const auto known = std::find_if(groups.rbegin(), groups.rend(), [&](const auto& group) {
+    int relation = MPI_UNEQUAL;
+    MPI_Comm_compare(comm, group->comm_, &relation);
+    return relation != MPI_UNEQUAL;
+  });
+  if (known != groups.rend()) {
+    ProcessGroup& group = **known;
+    group.log_.record(Call("Mesh"));
+    int has_stopped = group.is_stopped() ? 1 : 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(MPI_IN_PLACE, &has_stopped, 1, MPI_INT, MPI_MAX, comm, &request);
+    // The request is on the user's communicator, and must not be left. If the group stops meanwhile, its next call
+    // throws.
+    const auto await = [&] { wait_until([&] { return is_complete(request); }); };
+    if (failure_of(await)) await();
+    if (has_stopped == 0) return *known;
+    if (!group.is_stopped()) failure_of([] { stop_all("the ranks make different calls"); });
+  }
+  std::shared_ptr<ProcessGroup> group(new ProcessGroup(comm));
+  if (group->peers_.empty()) return group;
+  if (groups.empty()) at_mpi_finalize(end_all);
+  groups.push_back(group);
+  return group;
+}
+
+void ProcessGroup::throw_if_stopped() const {
+  if (is_stopped()) fail("{}\nThe meshes on these ranks cannot be used any more; a new Mesh can.", cause_);
+}
+
+void ProcessGroup::compare_calls() {
+  for (const auto& group : process_groups()) {
+    if (group->is_stopped() || group->has_ended_) continue;
+    group->receive_notices();
+    if (const auto cause = group->find_mismatch()) stop_all(*cause);
+    group->send_notices();
+  }
+}
+
+void ProcessGroup::receive_notices() {
+  while (const auto status = probe_any(comm_, notice_tag)) {
+    Peer& peer = *std::find_if(peers_.begin(), peers_.end(), [&](Peer& p) { return p.rank == status->MPI_SOURCE; });
+    MPI_Recv(&peer.received, sizeof(Notice), MPI_BYTE, peer.rank, notice_tag, comm_, MPI_STATUS_IGNORE);
+  }
+}
+
+void ProcessGroup::send_notices() {
+  for (Peer& peer : peers_) {
+    const bool is_news = peer.sent.calls.latest().number != log_.count() || peer.sent.all_reduce_id != all_reduce_id;
+    if (!is_news || !is_complete(peer.request)) continue;
+    peer.sent = {all_reduce_id, log_.summary(log_.count())};
+    MPI_Issend(&peer.sent, sizeof(Notice), MPI_BYTE, peer.rank, notice_tag, comm_, &peer.request);
+  }
+}
+
+std::optional<std::string> ProcessGroup::find_mismatch() {
+  if (const auto status = probe_any(comm_, cause_tag)) {
+    int length = 0;
+    MPI_Get_count(&*status, MPI_CHAR, &length);
+    std::string cause(static_cast<std::size_t>(length), '\0');
+    MPI_Recv(cause.data(), length, MPI_CHAR, status->MPI_SOURCE, cause_tag, comm_, MPI_STATUS_IGNORE);
+    return cause;
+  }
+  for (const Peer& peer : peers_) {
+    const auto& [their_all_reduce, theirs] = peer.received;
+    if ((all_reduce_id != 0 && their_all_reduce == all_reduce_id) || !log_.contradicts(theirs)) continue;
+    return describe_mismatch(log_.summary(std::min(log_.count(), theirs.latest().number)), theirs);
+  }
+  return std::nullopt;
+}
+
+void ProcessGroup::stop_all(const std::string& cause) {
+  // Which mesh this rank was waiting on is not known, and the others may be waiting for it on any.
+  for (const auto& group : process_groups()) group->stop(cause);
+  abandon_all();
+  throw Error(cause);
+}
+
+void ProcessGroup::stop(const std::string& cause) {
+  if (is_stopped() || has_ended_) return;
+  cause_ = cause;
+  for (const Peer& peer : peers_) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(cause_.data(), static_cast<int>(cause_.size()), MPI_CHAR, peer.rank, cause_tag, comm_, &request);
+    MPI_Request_free(&request);
+  }
+}
+
+void ProcessGroup::end_all() {
+  const auto cause = failure_of([] {
+    for (const auto& group : process_groups()) group->log_.record(Call("the end of the program"));
+    for (const auto& group : process_groups()) {
+      if (!group->is_stopped()) group->end();
+    }
+  });
+  if (cause) abort_job(*cause);
+}
+
+void ProcessGroup::end() {
+  const auto barrier = [&](FunctionRef<void()> meanwhile) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibarrier(comm_, &request);
+    wait_until([&] {
+      meanwhile();
+      return is_complete(request);
+    });
+  };
+  barrier([] { std::this_thread::sleep_for(std::chrono::microseconds(200)); });  // others may still have long to work
+  CheckedReduce(*this, comm_, comm_, -1).compare_calls();
+
+  // MPI wants every message received.
+  has_ended_ = true;
+  wait_until([&] {
+    receive_notices();
+    return std::all_of(peers_.begin(), peers_.end(), [](Peer& peer) { return is_complete(peer.request); });
+  });
+  barrier([&] { receive_notices(); });
+  MPI_Comm_free(&comm_);
+}
+
+}  // namespace kshard::detail

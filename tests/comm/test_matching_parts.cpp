@@ -1,0 +1,39 @@
+#include "comm/mismatch.hpp"
+
+#include <filesystem>
+
+namespace kshard::test {
+
+TEST(Mismatch, OfTransformsIsAnError) {
+  const Twins t;
+  EXPECT_ERROR(fft::rfftn(t.first), different);
+  fft::RealPlan<double, 2> plan(t.a);
+  const auto spectrum = plan.make_spectrum();
+  EXPECT_ERROR((plan.forward_into(spectrum, t.first), sum(t.a)), different);
+}
+
+TEST(Mismatch, OfProductsIsAnError) {
+  const Twins t;
+  EXPECT_ERROR(matmul(t.first, t.second), different);
+  EXPECT_ERROR(dot(t.first, t.a), different);
+  const auto c = zeros_like(t.a);
+  EXPECT_ERROR((matmul_into(c, t.first, t.second), sum(c)), different);
+}
+
+TEST(Mismatch, OfSavesIsAnErrorAndLeavesNoFile) {
+  const Twins t;
+  const std::string path = "mismatch_on_" + std::to_string(world_size()) + ".h5";
+  EXPECT_ERROR(io::save(path, "a", t.first), different);
+  EXPECT_EQ(sum(t.a), 256);
+  EXPECT_FALSE(std::filesystem::exists(path));
+}
+
+TEST(Mismatch, OfSetsOfParticlesIsAnError) {
+  const Twins t;
+  auto p = particles::lattice<float>({8, 2, 2}, t.rows);
+  auto q = particles::lattice<float>({8, 2, 2}, t.rows);
+  EXPECT_ERROR(particles::migrate(t.odd ? p : q), different, "migrate");
+  EXPECT_EQ(p.count(), 32);
+}
+
+}  // namespace kshard::test
