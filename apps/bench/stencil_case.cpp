@@ -27,8 +27,7 @@ struct DiffuseAt {
 }  // namespace
 
 Outcome stencil_case(const Options& options, Index n) {
-  const auto u =
-      random::normal<double, 3>(random::key(0), {n, n, n}, partitioned(Mesh::xy(MPI_COMM_WORLD)), Ghosts(1));
+  const auto u = random::normal<double, 3>(random::key(0), {n, n, n}, partitioned(Mesh::xy(MPI_COMM_WORLD)), Ghosts(1));
   const auto next = zeros_like(u);
   const DiffuseAt kernel{next.global(), u.global()};
   HaloPlan halo(u);

@@ -107,6 +107,14 @@ void expect_names(const AxisNames& names, int rank) {
   }
 }
 
+bool do_names_agree(const AxisNames& a, const AxisNames& b) {
+  for (std::size_t d = 0; d < a.size(); ++d) {
+    if (a[d].empty() || a[d] == b[d]) continue;
+    if (!b[d].empty() || std::find(b.begin(), b.end(), a[d]) != b.end()) return false;
+  }
+  return true;
+}
+
 std::string named_shape(const std::vector<Index>& shape, const AxisNames& names) {
   std::vector<std::string> extents;
   for (const Index extent : shape) {

@@ -1,68 +1,88 @@
-#include "array/bound_exchange.hpp"
+#include "array/plan_state.hpp"
+#include "array/storage.hpp"
 #include "core/fail.hpp"
-#include "core/strided.hpp"
+#include "core/job.hpp"
 
 namespace kshard {
 namespace detail {
 
-void BoundExchange::start(bool all_at_once) {
-  network_of(mesh).enter(call);
-  if (aliased_source.bytes() > 0) {
-    const auto bytes = [](const Memory& memory) {
-      return dense(memory.data(), Space::device, element_type<std::uint8_t>(), {memory.bytes()});
-    };
-    copy(bytes(bindings.front().source), bytes(aliased_source));
+ArraySignature::ArraySignature(const AnyArray& array)
+    : mesh_(array.mesh()),
+      layout_(array.layout()),
+      type_(array.element_type()),
+      ghosts_(array.ghosts()),
+      names_(array.names()) {}
+
+void ArraySignature::expect_to_match(const AnyArray& array) const {
+  if (kinship(mesh_, array.mesh()) != Kinship::same_order) {
+    fail("the plan was made for other processes, or for another order of them");
   }
-  int field = 0;
-  for (const Binding& binding : bindings) exchange->bind(field++, binding.source, binding.target);
-  exchange->start(all_at_once);
+  const bool has_same_boxes = layout_.key() == array.layout().key() || equivalent(layout_, array.layout());
+  if (!has_same_boxes || type_ != array.element_type() || ghosts_ != array.state().ghosts) {
+    fail("the plan was made for {} {} with {}, and is given {} with {}", to_string(type_), to_string(layout_),
+         to_string(ghosts_), to_string(array), to_string(array.ghosts()));
+  }
+  if (!do_names_agree(names_, array.names())) {
+    const std::vector<Index> shape(array.shape().begin(), array.shape().end());
+    fail("the plan was made for the axes {}, and is given {}", named_shape(shape, names_),
+         named_shape(shape, array.names()));
+  }
 }
 
-void BoundExchange::run() {
-  start(false);
-  exchange->finish();
+PlanState::PlanState(ArrayExchange planned, ArraySpan arrays)
+    : exchange(std::move(planned)), signatures(arrays.begin(), arrays.end()) {}
+
+PlanState::~PlanState() {
+  constexpr double seconds = 60;
+  if (!exchange.exchange->is_running()) return;
+  const auto cause = failure_of([&] {
+    if (!exchange.exchange->finish(seconds)) fail("it is not done after {} s; call finish on every rank", seconds);
+  });
+  if (cause) abort_job(fmt::format("a started plan of {} was dropped: {}", exchange.call.name(), *cause));
+}
+
+void PlanState::expect_ready_for(ArraySpan arrays) const {
+  in_call(exchange.call.name(), [&] {
+    if (is_started) fail("the plan is already started; call finish first");
+    if (arrays.size() != signatures.size()) {
+      fail("the plan was made for {} array{}, and is given {}", signatures.size(), signatures.size() == 1 ? "" : "s",
+           arrays.size());
+    }
+    for (std::size_t i = 0; i < arrays.size(); ++i) signatures[i].expect_to_match(arrays[i]);
+  });
 }
 
 }  // namespace detail
 
-ExchangePlan::ExchangePlan(std::unique_ptr<detail::BoundExchange> exchange) : exchange_(std::move(exchange)) {}
+ExchangePlan::ExchangePlan(std::unique_ptr<detail::PlanState> state) : state_(std::move(state)) {}
 ExchangePlan::ExchangePlan(ExchangePlan&& other) noexcept = default;
 ExchangePlan& ExchangePlan::operator=(ExchangePlan&& other) noexcept = default;
 ExchangePlan::~ExchangePlan() = default;
 
-detail::BoundExchange& ExchangePlan::exchange() const {
-  if (!exchange_) detail::fail("the plan was moved from");
-  return *exchange_;
+detail::PlanState& ExchangePlan::state() const {
+  if (!state_) detail::fail("the plan was moved from");
+  return *state_;
 }
 
-void ExchangePlan::start() {
-  if (exchange().is_started) detail::fail("start: the plan is already started; call finish first");
-  exchange_->start(exchange_->starts_at_once);
-  exchange_->is_started = true;
+void ExchangePlan::start_on(detail::ArraySpan arrays) {
+  state().expect_ready_for(arrays);
+  state_->exchange.start(arrays, state_->exchange.is_halo);
+  state_->is_started = true;
 }
 
-bool ExchangePlan::progress() {
-  // Bounded, so that a fast peer cannot keep this rank from its own work.
-  for (int step = 0; step < 16 && detail::advance_all(); ++step) {
-  }
-  return !exchange().exchange->is_running();
+void ExchangePlan::run_on(detail::ArraySpan arrays) {
+  state().expect_ready_for(arrays);
+  state_->exchange.run(arrays);
 }
+
+bool ExchangePlan::progress() { return state().exchange.exchange->progress(); }
 
 void ExchangePlan::finish() {
-  if (!exchange().is_started) detail::fail("finish: the plan is not started");
-  exchange_->exchange->finish();
-  exchange_->is_started = false;
+  if (!state().is_started) detail::fail("finish: the plan is not started");
+  state_->exchange.exchange->finish();
+  state_->is_started = false;
 }
 
-void ExchangePlan::run() {
-  if (exchange().is_started) detail::fail("run: the plan is already started; call finish first");
-  exchange_->run();
-}
-
-Cost ExchangePlan::cost() const {
-  Cost cost = exchange().exchange->cost(exchange_->starts_at_once);
-  cost.workspace_bytes += exchange_->aliased_source.bytes();
-  return cost;
-}
+Cost ExchangePlan::cost() const { return state().exchange.exchange->cost(state_->exchange.is_halo); }
 
 }  // namespace kshard

@@ -1,29 +1,16 @@
-#include "array/bound_exchange.hpp"
+#include "array/halo_exchange.hpp"
+#include "array/plan_state.hpp"
 #include "array/storage.hpp"
 #include "core/fail.hpp"
 #include "core/strided.hpp"
-
-#include <kshard/array/halo.hpp>
 
 namespace kshard {
 namespace detail {
 namespace {
 
-enum class Direction { fill, accumulate };
-
-const char* call_of(Direction direction) { return direction == Direction::fill ? "fill_halo" : "accumulate_halo"; }
-
-/// The options, as they apply to one array.
-struct Halo {
-  const AnyArray* array;
-  HaloShape shape;
-  std::vector<std::byte> constants;  // the table that `HaloPieces` describes, or nothing
-
-  bool has(Rule rule) const {
-    return std::any_of(shape.rules, shape.rules + array->rank(),
-                       [&](const auto& ends) { return ends[0] == rule || ends[1] == rule; });
-  }
-};
+const char* call_of(HaloDirection direction) {
+  return direction == HaloDirection::fill ? "fill_halo" : "accumulate_halo";
+}
 
 Ghosts halo_widths(const AnyArray& array, const HaloOptions& options) {
   const Ghosts& ghosts = array.state().ghosts;
@@ -75,44 +62,7 @@ std::vector<AxisBoundary> boundaries_of(const AnyArray& array, const std::vector
   return all;
 }
 
-Halo apply_options(const AnyArray& array, const HaloOptions& options, Direction direction) {
-  Halo halo{&array, {halo_widths(array, options), options.corners}, {}};
-  const ElementType& type = array.element_type();
-  const std::vector<AxisBoundary> boundaries = boundaries_of(array, options.boundaries);
-  for (int d = 0; d < array.rank(); ++d) {
-    const AxisBoundary& ends = boundaries[static_cast<std::size_t>(d)];
-    for (int end = 0; end < 2; ++end) {
-      const Boundary& boundary = end == 0 ? ends.low : ends.high;
-      halo.shape.rules[d][end] = boundary.rule();
-      if (boundary.rule() != Rule::constant || direction == Direction::accumulate) continue;
-      halo.constants.resize(static_cast<std::size_t>(type.bytes * 2 * array.rank()));
-      boundary.write_constant(type, halo.constants.data() + (2 * d + end) * type.bytes);
-    }
-  }
-  const bool can_add = type.scalar != Scalar::opaque && type.scalar != Scalar::boolean;
-  const bool has_sign = can_add && (type.scalar < Scalar::u8 || type.scalar > Scalar::u64);
-  if (direction == Direction::accumulate && !can_add) fail("{} cannot be added", to_string(type));
-  if (halo.has(Rule::odd) && !has_sign) fail("{} cannot be negated for an odd boundary", to_string(type));
-  return halo;
-}
-
-std::vector<Halo> apply_options(const AnyArray* first, const AnyArray* end, const HaloOptions& options,
-                                Direction direction) {
-  if (first == end) fail("there are no arrays");
-  std::vector<Halo> halos;
-  for (const AnyArray* array = first; array != end; ++array) {
-    if (kinship(first->mesh(), array->mesh()) != Kinship::same_order) {
-      fail("arrays that share messages must be on the same processes, in the same order");
-    }
-    if (std::any_of(first, array, [&](const AnyArray& other) { return &other.state() == &array->state(); })) {
-      fail("array {} is given twice", array - first);
-    }
-    halos.push_back(apply_options(*array, options, direction));
-  }
-  return halos;
-}
-
-PlanKey key_of(const std::vector<Halo>& halos, Direction direction) {
+PlanKey key_of(const std::vector<Halo>& halos, HaloDirection direction) {
   PlanKey key;
   key.add(call_of(direction));
   for (const auto& [array, shape, constants] : halos) {
@@ -128,10 +78,12 @@ PlanKey key_of(const std::vector<Halo>& halos, Direction direction) {
   return key;
 }
 
-Call describe(const std::vector<Halo>& halos, Direction direction) {
-  Call call = network_of(halos.front().array->mesh()).call(call_of(direction));
+Call describe(const char* name, const std::vector<Halo>& halos) {
+  Call call = network_of(halos.front().array->mesh()).call(name);
   for (const auto& [array, shape, constants] : halos) {
-    call.add("of", *array, "with widths", shape.widths, "corners", shape.corners, "boundaries");
+    call.add("with widths");
+    for (int d = 0; d < array->rank(); ++d) call.add(widths_along(shape.widths, d));
+    call.add("corners", shape.corners, "boundaries");
     for (int d = 0; d < array->rank(); ++d) call.add(shape.rules[d][0], shape.rules[d][1]);
     if (!constants.empty()) call.add(Elements{array->element_type(), constants.data(), Index{2} * array->rank()});
   }
@@ -139,7 +91,7 @@ Call describe(const std::vector<Halo>& halos, Direction direction) {
 }
 
 /// Each array is a field of the plan, and so is its table of constants, if it has one.
-std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, Direction direction) {
+std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, HaloDirection direction) {
   const Mesh& mesh = halos.front().array->mesh();
   Plan plan;
   plan.rank = mesh.rank();
@@ -150,7 +102,7 @@ std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, Directio
       plan.append(field, static_cast<int>(types.size()));
       types.push_back(halo.array->element_type());
     };
-    if (direction == Direction::accumulate) {
+    if (direction == HaloDirection::accumulate) {
       append(plan_halo_adjoint(storage_of(*halo.array), halo.shape, plan.rank));
       continue;
     }
@@ -159,7 +111,7 @@ std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, Directio
     if (!halo.constants.empty()) append(pieces.constants);
   }
   return std::make_shared<Exchange>(mesh.state().network, plan, types,
-                                    Route{Space::device, Space::device, direction == Direction::accumulate});
+                                    Route{Space::device, Space::device, direction == HaloDirection::accumulate});
 }
 
 Memory on_device(std::vector<std::byte> bytes) {
@@ -169,31 +121,67 @@ Memory on_device(std::vector<std::byte> bytes) {
   return memory;
 }
 
-BoundExchange bind_halos(const AnyArray* arrays, std::size_t count, const HaloOptions& options, Direction direction,
-                         Reuse reuse) {
-  const std::vector<Halo> halos =
-      in_call(call_of(direction), [&] { return apply_options(arrays, arrays + count, options, direction); });
-  const Mesh& mesh = arrays->mesh();
-  const auto make = [&] { return make_exchange(halos, direction); };
-  BoundExchange bound{mesh,
-                      reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
-                      {},
-                      describe(halos, direction),
-                      true};
-  for (const Halo& halo : halos) {
-    const Memory& memory = halo.array->state().memory;
-    bound.bindings.push_back({memory, memory});
-    if (!halo.constants.empty()) bound.bindings.push_back({on_device(halo.constants), memory});
-  }
-  return bound;
+ArrayExchange exchange_of_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction, Reuse reuse) {
+  std::vector<Halo> halos;
+  in_call(call_of(direction), [&] {
+    if (arrays.size() == 0) fail("there are no arrays");
+    for (const AnyArray& array : arrays) {
+      if (kinship(arrays[0].mesh(), array.mesh()) != Kinship::same_order) {
+        fail("arrays that share messages must be on the same processes, in the same order");
+      }
+      halos.push_back(apply_options(array, options, direction));
+    }
+  });
+  return exchange_of_halos(call_of(direction), halos, direction, reuse);
 }
 
-std::unique_ptr<BoundExchange> plan_halos(const std::vector<AnyArray>& arrays, const HaloOptions& options,
-                                          Direction direction) {
-  return std::make_unique<BoundExchange>(bind_halos(arrays.data(), arrays.size(), options, direction, Reuse::fresh));
+void run_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction) {
+  exchange_of_halos(arrays, options, direction, Reuse::cached).run(arrays);
+}
+
+std::unique_ptr<PlanState> plan_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction) {
+  return std::make_unique<PlanState>(exchange_of_halos(arrays, options, direction, Reuse::fresh), arrays);
 }
 
 }  // namespace
+
+Halo apply_options(const AnyArray& array, const HaloOptions& options, HaloDirection direction) {
+  Halo halo{&array, {halo_widths(array, options), options.corners}, {}};
+  const ElementType& type = array.element_type();
+  const std::vector<AxisBoundary> boundaries = boundaries_of(array, options.boundaries);
+  for (int d = 0; d < array.rank(); ++d) {
+    const AxisBoundary& ends = boundaries[static_cast<std::size_t>(d)];
+    for (int end = 0; end < 2; ++end) {
+      const Boundary& boundary = end == 0 ? ends.low : ends.high;
+      halo.shape.rules[d][end] = boundary.rule();
+      if (boundary.rule() != Rule::constant || direction == HaloDirection::accumulate) continue;
+      halo.constants.resize(static_cast<std::size_t>(type.bytes * 2 * array.rank()));
+      boundary.write_constant(type, halo.constants.data() + (2 * d + end) * type.bytes);
+    }
+  }
+  const bool can_add = type.scalar != Scalar::opaque && type.scalar != Scalar::boolean;
+  const bool has_sign = can_add && (type.scalar < Scalar::u8 || type.scalar > Scalar::u64);
+  if (direction == HaloDirection::accumulate && !can_add) fail("{} cannot be added", to_string(type));
+  if (halo.has(Rule::odd) && !has_sign) fail("{} cannot be negated for an odd boundary", to_string(type));
+  return halo;
+}
+
+ArrayExchange exchange_of_halos(const char* call, const std::vector<Halo>& halos, HaloDirection direction,
+                                Reuse reuse) {
+  const Mesh& mesh = halos.front().array->mesh();
+  const auto make = [&] { return make_exchange(halos, direction); };
+  ArrayExchange planned{mesh,
+                        reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
+                        {},
+                        describe(call, halos),
+                        true};
+  for (std::size_t number = 0; number < halos.size(); ++number) {
+    planned.bindings.push_back({number, number});
+    const std::vector<std::byte>& constants = halos[number].constants;
+    if (!constants.empty()) planned.bindings.push_back({std::nullopt, number, on_device(constants)});
+  }
+  return planned;
+}
 
 Region inner_region(const AnyArray& array, const std::optional<Ghosts>& widths) {
   const Ghosts reach = in_call(
@@ -209,34 +197,35 @@ Region inner_region(const AnyArray& array, const std::optional<Ghosts>& widths) 
 
 }  // namespace detail
 
-using detail::Direction;
-using detail::Reuse;
+using detail::HaloDirection;
 
 void fill_halo(const AnyArray& array, const HaloOptions& options) {
-  bind_halos(&array, 1, options, Direction::fill, Reuse::cached).run();
+  detail::run_halos({&array, 1}, options, HaloDirection::fill);
 }
 
 void fill_halo(const std::vector<AnyArray>& arrays, const HaloOptions& options) {
-  bind_halos(arrays.data(), arrays.size(), options, Direction::fill, Reuse::cached).run();
+  detail::run_halos({arrays.data(), arrays.size()}, options, HaloDirection::fill);
 }
 
 void accumulate_halo(const AnyArray& array, const HaloOptions& options) {
-  bind_halos(&array, 1, options, Direction::accumulate, Reuse::cached).run();
+  detail::run_halos({&array, 1}, options, HaloDirection::accumulate);
 }
 
 void accumulate_halo(const std::vector<AnyArray>& arrays, const HaloOptions& options) {
-  bind_halos(arrays.data(), arrays.size(), options, Direction::accumulate, Reuse::cached).run();
+  detail::run_halos({arrays.data(), arrays.size()}, options, HaloDirection::accumulate);
 }
+
+GhostExchangePlan::GhostExchangePlan(std::unique_ptr<detail::PlanState> state) : ExchangePlan(std::move(state)) {}
 
 HaloPlan::HaloPlan(const AnyArray& array, const HaloOptions& options) : HaloPlan(std::vector{array}, options) {}
 
 HaloPlan::HaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options)
-    : ExchangePlan(plan_halos(arrays, options, Direction::fill)) {}
+    : GhostExchangePlan(detail::plan_halos({arrays.data(), arrays.size()}, options, HaloDirection::fill)) {}
 
 AccumulateHaloPlan::AccumulateHaloPlan(const AnyArray& array, const HaloOptions& options)
     : AccumulateHaloPlan(std::vector{array}, options) {}
 
 AccumulateHaloPlan::AccumulateHaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options)
-    : ExchangePlan(plan_halos(arrays, options, Direction::accumulate)) {}
+    : GhostExchangePlan(detail::plan_halos({arrays.data(), arrays.size()}, options, HaloDirection::accumulate)) {}
 
 }  // namespace kshard

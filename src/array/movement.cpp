@@ -1,8 +1,8 @@
-#include "array/bound_exchange.hpp"
+#include "array/plan_state.hpp"
 #include "array/storage.hpp"
 #include "core/fail.hpp"
 
-#include <kshard/array/detail/movement.hpp>
+#include <kshard/array/movement_plan.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -40,7 +40,6 @@ PlanKey key_of(const AnyArray& target, const Movement& movement) {
 
 Call describe(const Movement& movement) {
   Call call = network_of(movement.source.mesh()).call(movement.call);
-  call.add("of", movement.source);
   for (const AxisMap& axis : movement.map) {
     call.add("axis", axis.source_axis, "to", axis.target_axis);
     for (const Run& run : axis.runs) {
@@ -50,24 +49,23 @@ Call describe(const Movement& movement) {
   return call;
 }
 
-BoundExchange bind_movement(const AnyArray& target, const Movement& movement, Reuse reuse) {
+/// To be run on the target and the source, in that order.
+ArrayExchange exchange_of(const AnyArray& target, const Movement& movement, Reuse reuse) {
   if (target.shape() != movement.target_shape) {
     fail("{}: the result has shape {}, but the target has {}", movement.call, to_string(movement.target_shape),
          to_string(target.shape()));
   }
   const Mesh& mesh = movement.source.mesh();
   const auto make = [&] { return make_exchange(movement, target.mesh(), storage_of(target)); };
-  BoundExchange bound{mesh,
-                      reuse == Reuse::cached ? mesh.state().plans.get(key_of(target, movement).text(), make) : make(),
-                      {{movement.source.state().memory, target.state().memory}},
-                      describe(movement).add("into", target)};
-  // Only this rank can know of an overlap, so it is handled here rather than refused.
-  Memory& source = bound.bindings.front().source;
-  if (source.overlaps(target.state().memory)) {
-    bound.aliased_source = source;
-    source = workspace(Space::device, source.bytes());
-  }
-  return bound;
+  return {mesh,
+          reuse == Reuse::cached ? mesh.state().plans.get(key_of(target, movement).text(), make) : make(),
+          {{1, 0}},
+          describe(movement)};
+}
+
+std::unique_ptr<PlanState> plan_movement(const AnyArray& target, const Movement& movement) {
+  const AnyArray arrays[] = {target, movement.source};
+  return std::make_unique<PlanState>(exchange_of(target, movement, Reuse::fresh), ArraySpan(arrays, 2));
 }
 
 /// The source's axis that each axis of the result comes from.
@@ -129,23 +127,21 @@ Movement assigning(const AnyArray& target, const std::vector<Subscript>& subscri
 }
 
 void move_into(const AnyArray& target, const Movement& movement) {
-  bind_movement(target, movement, Reuse::cached).run();
+  const AnyArray arrays[] = {target, movement.source};
+  exchange_of(target, movement, Reuse::cached).run({arrays, 2});
 }
 
 AnyArray move_to_new(const Movement& movement, const std::optional<Sharding>& sharding, const Ghosts& ghosts) {
   const AnyArray& source = movement.source;
   if (sharding) in_call(movement.call, [&] { expect_same_processes(source.mesh(), sharding->mesh()); });
   // Before the all-reduce of the allocation, which then finds a mismatch on all ranks at once.
-  network_of(source.mesh()).enter(describe(movement));
+  network_of(source.mesh()).enter(describe(movement).add("of", source));
   AnyArray target = allocate(movement.call, source.element_type(), movement.target_shape,
                              sharding ? *sharding : inherited_sharding(movement), ghosts, Zeroed::ghosts,
                              movement.keeps_indices ? source.names() : names_of(source, origins(movement.map)));
   move_into(target, movement);
   return target;
 }
-
-MovementPlan::MovementPlan(const AnyArray& target, const Movement& movement)
-    : ExchangePlan(std::make_unique<BoundExchange>(bind_movement(target, movement, Reuse::fresh))) {}
 
 Cost reshard_cost(const AnyArray& source, const Sharding& sharding, const Ghosts& ghosts) {
   const Layout layout = in_call("reshard_cost", [&] { return sharding.layout(source.shape()); });
@@ -154,3 +150,6 @@ Cost reshard_cost(const AnyArray& source, const Sharding& sharding, const Ghosts
 }
 
 }  // namespace kshard::detail
+
+kshard::MovementPlan::MovementPlan(const AnyArray& target, const detail::Movement& movement)
+    : ExchangePlan(detail::plan_movement(target, movement)) {}

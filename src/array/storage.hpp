@@ -38,6 +38,14 @@ std::vector<int> distinct_axes(const AnyArray& array, const std::vector<Axis>& a
 /// Throws unless there is a name for each axis, and none but "" comes twice.
 void expect_names(const AxisNames& names, int rank);
 
+/// Whether no axis has two different names, and no name is on two different axes.
+bool do_names_agree(const AxisNames& a, const AxisNames& b);
+
+/// Whether both are one array, or views of one. It is the same on every rank, as a test of their memory would not be.
+inline bool are_same_cells(const AnyArray& a, const AnyArray& b) {
+  return &a.state() == &b.state() || (a.state().serial != 0 && a.state().serial == b.state().serial);
+}
+
 /// As in "(x=7, 5)". There may be no names.
 std::string named_shape(const std::vector<Index>& shape, const AxisNames& names);
 

@@ -235,11 +235,20 @@ void Exchange::abandon() {
   is_running_ = false;
 }
 
-void Exchange::finish() {
+bool Exchange::progress() const {
+  // Bounded, so that a fast peer cannot keep this rank from its own work.
+  for (int step = 0; step < 16 && advance_all(); ++step) {
+  }
+  return !is_running_;
+}
+
+void Exchange::copy_own_part() { copy_locals(everything); }
+
+bool Exchange::finish(double seconds) {
   network_->all().group().throw_if_stopped();
   // After this the caller may block in its own MPI call, while another rank waits for a plan that was started with
   // this.
-  wait_until([&] { return !is_running_ && network_->plans_to_drive == 0; });
+  return wait_until([&] { return !is_running_ && network_->plans_to_drive == 0; }, seconds);
 }
 
 }  // namespace kshard::detail

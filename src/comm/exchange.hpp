@@ -46,8 +46,15 @@ class Exchange final : public Operation, public std::enable_shared_from_this<Exc
   /// A rank that would need more than `most_workspace` for that goes on in bounded steps, whatever its peers do.
   void start(bool all_at_once = false, Index most_workspace = std::numeric_limits<Index>::max());
 
-  /// Waits for this plan, and until no other plan of the mesh needs this rank to call again.
-  void finish();
+  /// Waits for this plan, and until no other plan of the mesh needs this rank to call again. Returns false if nothing
+  /// moves for `seconds`.
+  bool finish(double seconds = no_time_limit);
+
+  /// Moves all started plans along without waiting, and says whether this one is done.
+  bool progress() const;
+
+  /// After `start`: completes what this rank sends to itself.
+  void copy_own_part();
 
   void run() {
     start();

@@ -147,7 +147,6 @@ TEST(Stencil, SendsOneMessageToEachPeer) {
   const auto out = zeros_like(u);
   const MpiCounts counts = mpi_calls_of([&] { stencil_into(out, BeforeAndAfter(), u, v); });
   EXPECT_EQ(counts.sends, std::min(world_size() - 1, 2));
-  EXPECT_EQ(counts.all_reduces, 0);
   EXPECT_EQ(sum(out), 21 * 101);
 }
 

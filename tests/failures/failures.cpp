@@ -146,15 +146,21 @@ int main(int argc, char** argv) {
   if (name == "own_the_runtime") return own_the_runtime(argc, argv);
   if (name == "start_nothing") return start_nothing();
   if (name == "print_arguments") return ks::run(argc, argv, print_arguments);
-  const std::map<std::string, void (*)()> programs{
-      {"throw_everywhere", throw_everywhere},   {"throw_on_one_rank", throw_on_one_rank},
-      {"skip_a_collective", skip_a_collective}, {"keep_static_mesh", keep_static_mesh},
-      {"keep_static_array", keep_static_array}, {"drop_a_plan_and_end", drop_a_plan_and_end},
-      {"read_on_host", read_on_host},           {"hand_to_mpi", hand_to_mpi},
-      {"read_beyond_the_ghosts", read_beyond_the_ghosts}, {"read_an_unfilled_corner", read_an_unfilled_corner},
-      {"read_another_ranks_cell", read_another_ranks_cell},
-      {"skip_the_last_sum", skip_the_last_sum}, {"swap_the_last_halos", swap_the_last_halos},
-      {"end_with_own_keys", end_with_own_keys}, {"swap_known_histograms", swap_known_histograms},
-      {"wait_for_a_signal", wait_for_a_signal}};
+  const std::map<std::string, void (*)()> programs{{"throw_everywhere", throw_everywhere},
+                                                   {"throw_on_one_rank", throw_on_one_rank},
+                                                   {"skip_a_collective", skip_a_collective},
+                                                   {"keep_static_mesh", keep_static_mesh},
+                                                   {"keep_static_array", keep_static_array},
+                                                   {"drop_a_plan_and_end", drop_a_plan_and_end},
+                                                   {"read_on_host", read_on_host},
+                                                   {"hand_to_mpi", hand_to_mpi},
+                                                   {"read_beyond_the_ghosts", read_beyond_the_ghosts},
+                                                   {"read_an_unfilled_corner", read_an_unfilled_corner},
+                                                   {"read_another_ranks_cell", read_another_ranks_cell},
+                                                   {"skip_the_last_sum", skip_the_last_sum},
+                                                   {"swap_the_last_halos", swap_the_last_halos},
+                                                   {"end_with_own_keys", end_with_own_keys},
+                                                   {"swap_known_histograms", swap_known_histograms},
+                                                   {"wait_for_a_signal", wait_for_a_signal}};
   return ks::run(argc, argv, [&] { programs.at(name)(); });
 }

@@ -235,7 +235,8 @@ TEST_F(Files, ARestartTakesTheSeriesBackToItsCheckpoint) {
   }
   EXPECT_ERROR(io::Checkpoints(line(), path("typo"), with_output(path())).restore_latest_into(state),
                "typo' has no checkpoint to go with them", "rewind(-1)");
-  EXPECT_ERROR(io::Checkpoints(line(), path("typo"), with_output(path())).rewind(0), "no sound checkpoint up to step 0");
+  EXPECT_ERROR(io::Checkpoints(line(), path("typo"), with_output(path())).rewind(0),
+               "no sound checkpoint up to step 0");
   EXPECT_ERROR(io::Checkpoints(line(), path("run"), with_output(path("typo.h5"))).restore_latest_into(state),
                "goes with the series in 'file.h5'");
   file.close();

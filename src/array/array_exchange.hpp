@@ -8,24 +8,28 @@
 
 namespace kshard::detail {
 
-/// An exchange with the memory that it moves. It is what an `ExchangePlan` holds, and a one-shot call makes for a
-/// moment.
-struct BoundExchange {
+/// An exchange between arrays that are given at each run.
+struct ArrayExchange {
+  /// Where a field of the exchange comes from and goes to, as numbers in the list of arrays.
   struct Binding {
-    Memory source;
-    Memory target;
+    std::optional<std::size_t> source;
+    std::size_t target;
+    Memory constants{};  ///< The source, if that is no array.
   };
 
   Mesh mesh;
   std::shared_ptr<Exchange> exchange;
   std::vector<Binding> bindings;
-  Call call;                    ///< What each start enters.
-  bool starts_at_once = false;  ///< Whether `ExchangePlan::start` posts everything.
-  Memory aliased_source{};      ///< If set, it is copied to the first binding's source before each run.
-  bool is_started = false;
+  Call call;             ///< What each start enters, but for the arrays.
+  bool is_halo = false;  ///< Whether each array is its own source and target.
+  Memory source_copy{};  ///< Of a source that shares memory with its target.
 
-  void start(bool all_at_once);
-  void run();
+  /// Both are collective. The arrays are like those that it was planned for.
+  void start(ArraySpan arrays, bool all_at_once);
+  void run(ArraySpan arrays);
+
+ private:
+  const Memory& copy_of(const Memory& source);
 };
 
 /// Builds the key of a plan in the cache, out of the raw bytes of all that the plan depends on.
