@@ -43,7 +43,7 @@ Index copies_for(Index bins) {
 
 }  // namespace
 
-Bins::Bins(Index count, double lo, double hi) : Bins(equal_edges(count, lo, hi)) {}
+Bins::Bins(Index count, double lo, double hi) : Bins(equal_edges(count, lo, hi)) { has_equal_widths_ = true; }
 
 Bins::Bins(std::vector<double> edges) : edges_(std::move(edges)) {
   expect_bin_count(count());
@@ -54,18 +54,27 @@ Bins::Bins(std::vector<double> edges) : edges_(std::move(edges)) {
   }
 }
 
-std::vector<double> detail::tally_everywhere(const Mesh& mesh, const Layout& layout, const Bins& bins,
+std::vector<double> Bins::edges_for(const ElementType& type) const {
+  std::vector<double> edges = edges_;
+  if (!has_equal_widths_ || type != element_type<float>()) return edges;
+  // Neighbours may round to one float. That leaves a bin empty, as no float lies inside it.
+  constexpr double max_float = std::numeric_limits<float>::max();
+  for (double& edge : edges) edge = std::fabs(edge) <= max_float ? static_cast<float>(edge) : edge;
+  return edges;
+}
+
+std::vector<double> detail::tally_everywhere(const Mesh& mesh, const Layout& layout, const std::vector<double>& edges,
                                              FunctionRef<void(const Tally&)> count) {
   const auto doubles = [](const double* data, Space space, Index size) {
     return dense(const_cast<double*>(data), space, element_type<double>(), {size});
   };
-  const std::vector<double>& edges = bins.edges();
-  const Index size = bins.count();
+  const Index size = static_cast<Index>(edges.size()) - 1;
   std::vector<double> sums(static_cast<std::size_t>(size));
   if (begin_reduction("histogram", mesh, layout, size * Index{sizeof(double)})) {
     const Index copies = copies_for(size);
     const Memory memory = borrow(Space::device, (size + 1 + copies * size) * Index{sizeof(double)});
-    const double bins_per_unit = static_cast<double>(size) / (edges.back() - edges.front());
+    const double range = edges.back() - edges.front();
+    const double bins_per_unit = range > 0 ? static_cast<double>(size) / range : 0;
     const Tally tally{memory.as<double>(),    memory.as<double>() + size + 1,
                       static_cast<int>(size), static_cast<int>(copies),
                       bins_per_unit,          -edges.front() * bins_per_unit};

@@ -1,6 +1,18 @@
 #include <kshard/fft/power.hpp>
 
 namespace kshard::detail::fourier {
+namespace {
+
+/// Edges are often multiples of the fundamental, and so lie on modes. Rounding must not choose those modes' shell.
+std::vector<double> edges_with_slack(const Bins& shells) {
+  constexpr double slack = 16 * std::numeric_limits<double>::epsilon();
+  std::vector<double> edges = shells.edges();
+  for (double& edge : edges) edge -= slack * std::fabs(edge);
+  edges.back() = shells.edges().back() + slack * std::fabs(edges.back());
+  return edges;
+}
+
+}  // namespace
 
 Bins usual_shells(const Geometry& geometry) {
   double longest = 0;
@@ -19,8 +31,9 @@ fft::PowerSpectrum bin_shells(const Transform& transform, const AnyArray& spectr
                               FunctionRef<void(Moment, const Tally&)> tally) {
   const Geometry& geometry = transform.geometry();
   expect_spectrum_shape("bin_power", spectrum, geometry.spectrum_shape());
+  const std::vector<double> edges = edges_with_slack(shells);
   const auto total = [&](Moment moment) {
-    return tally_everywhere(spectrum.mesh(), spectrum.layout(), shells,
+    return tally_everywhere(spectrum.mesh(), spectrum.layout(), edges,
                             [&](const Tally& counters) { tally(moment, counters); });
   };
   fft::PowerSpectrum result{total(Moment::k), total(Moment::power), total(Moment::modes)};

@@ -11,29 +11,34 @@ namespace kshard {
 /// too.
 class Bins {
  public:
-  /// Of equal width, from `lo` to `hi`.
+  /// Of equal width, from `lo` to `hi`. As in NumPy, the edges are rounded to float for an array of floats, so that
+  /// `0.1F` lies on the edge `0.1`.
   Bins(Index count, double lo, double hi);
 
-  /// Throws unless the edges are finite and rise.
+  /// These edges count as they are, as in NumPy. Throws unless the edges are finite and rise.
   explicit Bins(std::vector<double> edges);
 
   Index count() const { return static_cast<Index>(edges_.size()) - 1; }
   const std::vector<double>& edges() const { return edges_; }
 
+  /// The edges with which values of this type are compared.
+  std::vector<double> edges_for(const ElementType& type) const;
+
  private:
   std::vector<double> edges_;
+  bool has_equal_widths_ = false;
 };
 
 namespace detail {
 
 /// Sets up a tally, lets `count` add to it unless this rank is a replica, and sums it over copies and ranks.
-std::vector<double> tally_everywhere(const Mesh& mesh, const Layout& layout, const Bins& bins,
+std::vector<double> tally_everywhere(const Mesh& mesh, const Layout& layout, const std::vector<double>& edges,
                                      FunctionRef<void(const Tally&)> count);
 
 template <class... T, int... Ranks>
-std::vector<double> histogram(const Bins& bins, const Array<T, Ranks>&... arrays) {
+std::vector<double> histogram(const std::vector<double>& edges, const Array<T, Ranks>&... arrays) {
   const auto count = [&](const Mesh& mesh, const Layout& layout, const auto& loop) {
-    return tally_everywhere(mesh, layout, bins, [&](const Tally& tally) { tally_loop(tally, loop); });
+    return tally_everywhere(mesh, layout, edges, [&](const Tally& tally) { tally_loop(tally, loop); });
   };
   return with_element_loop("histogram", count, MakeSample(), arrays...);
 }
@@ -43,13 +48,13 @@ std::vector<double> histogram(const Bins& bins, const Array<T, Ranks>&... arrays
 /// How many values fall in each bin, on every rank. Values outside the bins, and NaN, are left out. Collective.
 template <class T, int Rank>
 std::vector<double> histogram(const Array<T, Rank>& values, const Bins& bins) {
-  return detail::histogram(bins, values);
+  return detail::histogram(bins.edges_for(element_type<T>()), values);
 }
 
-/// The sum of the weights of those values. The two arrays meet as in `map`.
+/// The sum of the weights of those values. The two arrays are broadcast as in `map`.
 template <class T, int Rank, class W, int WeightRank>
 std::vector<double> histogram(const Array<T, Rank>& values, const Bins& bins, const Array<W, WeightRank>& weights) {
-  return detail::histogram(bins, values, weights);
+  return detail::histogram(bins.edges_for(element_type<T>()), values, weights);
 }
 
 }  // namespace kshard
