@@ -39,9 +39,10 @@ kshard_add_sources(kshard_core core core array_pool block copier element event f
                    launcher memory path_lock placement protection replacement runtime stopwatch strided)
 kshard_add_sources(kshard_core comm comm all_reduce exchange mesh message_window network plan_cache ring settings sharding
                    stop stream team team_sum waiting)
-kshard_add_sources(kshard_core array array allocate any_array boundary broadcast cells create exchange_plan gather halo
-                   local movement slice)
+kshard_add_sources(kshard_core array array alignment allocate any_array axes boundary broadcast cells create exchange_plan
+                   gather halo local movement slice)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
+kshard_add_sources(kshard_core moments array axis_moments)
 kshard_add_sources(kshard_core random random arrays key)
 kshard_add_sources(kshard_core tree tree abstract initialize initializers paths place rules)
 find_library(KSHARD_RT_LIBRARY rt) # shm_open, before glibc 2.34
@@ -96,8 +97,8 @@ endif()
 
 if(KSHARD_ENABLE_PARTICLES)
   kshard_add_part(particles)
-  kshard_add_sources(kshard_particles sets particles files id_order migrate rows shipping sort sort_by_key sort_pairs
-                     store)
+  kshard_add_sources(kshard_particles sets particles field_link files id_order migrate rows shipping sort sort_by_key
+                     sort_pairs stale_memory store)
   kshard_add_sources(kshard_particles paint particles paint)
   target_link_libraries(kshard_particles PUBLIC kshard_io)
 endif()

@@ -2,6 +2,7 @@
 
 // All of kshard that this build has.
 
+#include <kshard/array/axes.hpp>
 #include <kshard/array/create.hpp>
 #include <kshard/array/gather.hpp>
 #include <kshard/array/halo.hpp>

@@ -1,3 +1,4 @@
+#include "array/axis_sum.hpp"
 #include "array/axis_sum_kernel.hpp"
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
@@ -7,6 +8,8 @@
 
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/array/statistics.hpp>
+
+#include <numeric>
 
 namespace kshard::detail {
 namespace {
@@ -102,59 +105,82 @@ void sum_shard(Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>
                           false);
 }
 
-Offsets<1> offsets_along(const Strided& cells, const std::vector<int>& dims) {
-  Dims extents;
-  Dims strides;
-  for (const int d : dims) {
-    extents.push_back(cells.extents[d]);
-    strides.push_back(cells.strides[d]);
-  }
-  return Offsets<1>(extents, strides);
-}
-
-template <class T>
-void sum_into(const AnyArray& result, const AnyArray& array, const std::vector<int>& kept,
-              const std::vector<int>& summed) {
-  using Total = Accumulator<T>;
-  constexpr bool rounds = !std::is_same_v<Total, SumOf<T>>;
-  const AnyArray wide = rounds ? borrow_array(element_type<Total>(), result.shape(), result.sharding()) : result;
-  const Strided& totals = wide.state().storage;
-  const Strided& cells = array.state().interior;
-  if (cells.extents.size() == 0) {
-    clear(totals);
-  } else {
-    sum_shard(operand<Total>(totals).first, operand<const T>(cells).first, offsets_along(cells, kept),
-              offsets_along(cells, summed));
-  }
-  AxisList axes;
-  for (const int d : summed) axes.insert(axes.end(), array.layout().axes(d).begin(), array.layout().axes(d).end());
-  all_reduce_sum(network_of(array.mesh()), axes, totals);
-  if constexpr (rounds)
-    assign<SumOf<T>>("kshard::sum", result.state().storage, Identity(), operand<const Total>(totals));
-}
-
-}  // namespace
-
-AnyArray sum_along(const AnyArray& array, const std::vector<Axis>& axes) {
-  std::vector<int> summed = in_call("sum", [&] { return distinct_axes(array, axes); });
+std::vector<int> summed_axes(const char* call, const AnyArray& array, const std::vector<Axis>& axes) {
+  std::vector<int> summed = in_call(call, [&] { return distinct_axes(array, axes); });
+  for (int d = 0; axes.empty() && d < array.rank(); ++d) summed.push_back(d);
   std::sort(summed.begin(), summed.end());
   network_of(array.mesh()).check([&] {
     return fmt::format("sum of {} along {}", to_string(array), fmt::join(summed, ", "));
   });
-  std::vector<int> kept;
-  Dims shape;
-  for (int d = 0; d < array.rank(); ++d) {
-    if (std::binary_search(summed.begin(), summed.end(), d)) continue;
-    kept.push_back(d);
-    shape.push_back(array.shape()[d]);
-  }
-  const Sharding sharding(array.mesh(), array.sharding().partition().select(kept));
+  return summed;
+}
+
+}  // namespace
+
+AxisReduction::AxisReduction(const char* call, const AnyArray& array, const AlongAxes& along)
+    : call_(call), array_(array), summed_(summed_axes(call, array, along.axes)), keeps_dims_(along.keeps_dims) {}
+
+double AxisReduction::count() const {
+  double product = 1;
+  for (const int d : summed_) product *= static_cast<double>(array_.shape()[d]);
+  return product;
+}
+
+Dims AxisReduction::on_reduced_axes(Dims dims, Index value) const {
+  for (const int d : summed_) dims[d] = value;
+  return dims;
+}
+
+Sharding AxisReduction::sharding() const {
+  std::vector<int> dims(static_cast<std::size_t>(array_.rank()));
+  std::iota(dims.begin(), dims.end(), 0);
+  for (const int d : summed_) dims[static_cast<std::size_t>(d)] = -1;
+  return {array_.mesh(), array_.sharding().partition().select(dims)};
+}
+
+AnyArray AxisReduction::allocate(const ElementType& type) const {
+  return detail::allocate(call_, type, on_reduced_axes(array_.shape(), 1), sharding(), {}, Zeroed::nothing,
+                          array_.names());
+}
+
+AnyArray AxisReduction::borrow(const ElementType& type) const {
+  return borrow_array(type, on_reduced_axes(array_.shape(), 1), sharding());
+}
+
+void AxisReduction::sum_cells(const Strided& totals, const Strided& cells) const {
+  if (cells.extents.size() == 0) return clear(totals);
+  Dims terms = Dims::filled(cells.extents.rank(), 1);
+  for (const int d : summed_) terms[d] = cells.extents[d];
+  dispatch(cells.type.scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    sum_shard(operand<Accumulator<T>>(totals).first, operand<const T>(cells).first,
+              Offsets<1>(totals.extents, cells.strides), Offsets<1>(terms, cells.strides));
+  });
+}
+
+void AxisReduction::sum_over_ranks(const AnyArray& totals) const {
+  AxisList axes;
+  for (const int d : summed_) axes.insert(axes.end(), array_.layout().axes(d).begin(), array_.layout().axes(d).end());
+  all_reduce_sum(network_of(array_.mesh()), axes, totals.state().storage);
+}
+
+AnyArray AxisReduction::finish(const AnyArray& result) const {
+  return keeps_dims_ ? result : squeeze(result, {summed_.begin(), summed_.end()});
+}
+
+AnyArray sum_along(const AnyArray& array, const AlongAxes& along) {
+  const AxisReduction reduction("sum", array, along);
   return dispatch(array.element_type().scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
-    AnyArray result =
-        allocate("sum", element_type<SumOf<T>>(), shape, sharding, {}, Zeroed::nothing, names_of(array, kept));
-    sum_into<T>(result, array, kept, summed);
-    return result;
+    using Total = Accumulator<T>;
+    constexpr bool rounds = !std::is_same_v<Total, SumOf<T>>;
+    const AnyArray result = reduction.allocate(element_type<SumOf<T>>());
+    const AnyArray totals = rounds ? reduction.borrow(element_type<Total>()) : result;
+    reduction.sum_cells(totals.state().storage, array.state().interior);
+    reduction.sum_over_ranks(totals);
+    if constexpr (rounds)
+      assign<SumOf<T>>("kshard::sum", result.state().storage, Identity(), operand<const Total>(totals.state().storage));
+    return reduction.finish(result);
   });
 }
 

@@ -2,6 +2,7 @@
 #include "array/storage.hpp"
 #include "core/fail.hpp"
 
+#include <kshard/array/detail/alignment.hpp>
 #include <kshard/array/detail/movement.hpp>
 
 namespace kshard::detail {
@@ -51,11 +52,22 @@ std::string describe(const AnyArray& target, const Movement& movement) {
   return text;
 }
 
+/// Throws unless each axis lands on one of the same name, where both have one.
+void expect_names_kept(const AnyArray& target, const Movement& movement) {
+  if (movement.keeps_indices) return expect_same_names(movement.call, movement.source.names(), target.names());
+  std::vector<int> dims(static_cast<std::size_t>(target.rank()), -1);
+  for (const AxisMap& axis : movement.map) {
+    if (axis.target_axis >= 0) dims[static_cast<std::size_t>(axis.target_axis)] = axis.source_axis;
+  }
+  expect_same_names(movement.call, names_of(movement.source, dims), target.names());
+}
+
 BoundExchange bind_movement(const AnyArray& target, const Movement& movement, Reuse reuse) {
   if (target.shape() != movement.target_shape) {
     fail("{}: the result has shape {}, but the target has {}", movement.call, to_string(movement.target_shape),
          to_string(target.shape()));
   }
+  expect_names_kept(target, movement);
   const Mesh& mesh = movement.source.mesh();
   const auto make = [&] { return make_exchange(movement, target.mesh(), storage_of(target)); };
   BoundExchange bound{mesh,

@@ -4,6 +4,7 @@
 #include "core/strided.hpp"
 #include "layout/segments.hpp"
 
+#include <kshard/array/detail/alignment.hpp>
 #include <kshard/array/slice.hpp>
 
 #include <numeric>
@@ -55,9 +56,14 @@ void get_element(const AnyArray& array, const Dims& index, void* value) {
 AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
   if (arrays.empty()) fail("stack: there are no arrays");
   const AnyArray& first = arrays.front();
+  AxisNames names = first.names();
   for (const AnyArray& array : arrays) {
     if (array.shape() != first.shape())
       fail("stack: shapes {} and {} differ", to_string(first.shape()), to_string(array.shape()));
+    expect_same_names("stack", names, array.names());
+    for (std::size_t d = 0; d < names.size(); ++d) {
+      if (names[d].empty()) names[d] = array.names()[d];
+    }
     in_call("stack", [&] { expect_same_processes(first.mesh(), array.mesh()); });
   }
   const int rank = first.rank() + 1;
@@ -71,7 +77,7 @@ AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
   for (const int d : dims) shape.push_back(d < 0 ? static_cast<Index>(arrays.size()) : first.shape()[d]);
   AnyArray result =
       allocate("stack", first.element_type(), shape, {first.mesh(), first.sharding().partition().select(dims)}, {},
-               Zeroed::nothing, names_of(first, dims));
+               Zeroed::nothing, names_of(first.with_names(names), dims));
 
   std::vector<Subscript> subscripts(static_cast<std::size_t>(place) + 1, whole);
   Index number = 0;

@@ -34,6 +34,7 @@ AnyArray make_gradient(const Geometry& geometry, const AnyArray& field) {
 }
 
 Strided component_of(const AnyArray& gradient, const Geometry& geometry, const AnyArray& field, Index component) {
+  expect_same_names("gradient", gradient.names(), field.names());
   const int last = field.rank();
   bool fits = gradient.shape() == gradient_shape(geometry) && gradient.layout().axes(last).empty() &&
               kinship(gradient.mesh(), field.mesh()) == Kinship::same_order;

@@ -5,6 +5,7 @@
 #include "fft/geometry.hpp"
 #include "fft/pipeline.hpp"
 
+#include <kshard/array/detail/alignment.hpp>
 #include <kshard/core/detail/launch.hpp>
 
 #include <cmath>
@@ -239,6 +240,9 @@ void Transform::State::run(const char* call, Direction direction, const AnyArray
     field.expect_fit(is_forward ? source : target);
     spectrum.expect_fit(is_forward ? target : source);
   });
+  // A spectrum may have names of its own, such as "kx".
+  expect_names_in_place(call, source.names(), target.names());
+  for (const AnyArray* array : {&source, &target}) expect_names_in_place(call, array->names(), form.names);
   network_of(mesh()).check([&] {
     return fmt::format("{} from {} to {} by {}", call, to_string(source.ghosts()), to_string(target.ghosts()),
                        description);

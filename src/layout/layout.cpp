@@ -87,17 +87,20 @@ bool equivalent(const Layout& a, const Layout& b) {
   return true;
 }
 
-bool detail::same_blocks(const Layout& a, const Layout& b, int dim) {
+bool detail::same_blocks(const Layout& a, const Layout& b, int dim) { return same_blocks(a, dim, b, dim); }
+
+bool detail::same_blocks(const Layout& a, int dim_a, const Layout& b, int dim_b) {
   const auto is_same_axis = [&](int x, int y) {
     return a.grid().size(x) == b.grid().size(y) && a.grid().stride(x) == b.grid().stride(y);
   };
-  if (std::equal(a.axes(dim).begin(), a.axes(dim).end(), b.axes(dim).begin(), b.axes(dim).end(), is_same_axis)) {
-    return a.cuts(dim) == b.cuts(dim);
+  if (std::equal(a.axes(dim_a).begin(), a.axes(dim_a).end(), b.axes(dim_b).begin(), b.axes(dim_b).end(),
+                 is_same_axis)) {
+    return a.cuts(dim_a) == b.cuts(dim_b);
   }
   for (int rank = 0; rank < a.grid().size(); ++rank) {
-    const int x = a.block(rank, dim);
-    const int y = b.block(rank, dim);
-    if (a.cuts(dim).begin(x) != b.cuts(dim).begin(y) || a.cuts(dim).end(x) != b.cuts(dim).end(y)) return false;
+    const int x = a.block(rank, dim_a);
+    const int y = b.block(rank, dim_b);
+    if (a.cuts(dim_a).begin(x) != b.cuts(dim_b).begin(y) || a.cuts(dim_a).end(x) != b.cuts(dim_b).end(y)) return false;
   }
   return true;
 }

@@ -28,6 +28,7 @@ Strided own_diagonal(const AnyArray& a) { return diagonal_within(a.state().inter
 Number dot(const AnyArray& a, const AnyArray& b, bool conjugates_a) {
   const char* const call = conjugates_a ? "vdot" : "dot";
   begin_call(call, {&a, &b});
+  expect_same_names(call, a.names(), b.names());
   expect_same_shape(call, a, b);
   const AnyArray& model = b.layout().largest_shard().size() < a.layout().largest_shard().size() ? b : a;
   const AnyArray left = cut_as(model.sharding(), a);
@@ -43,6 +44,7 @@ Number dot(const AnyArray& a, const AnyArray& b, bool conjugates_a) {
 
 void axpy(const Number& alpha, const AnyArray& x, const AnyArray& y) {
   begin_call("axpy", {&x, &y});
+  expect_same_names("axpy", x.names(), y.names());
   expect_same_shape("axpy", x, y);
   axpby(y.state().interior, alpha, cut_as(y.sharding(), x).state().interior, 1);
 }

@@ -3,6 +3,7 @@
 #include "linalg/arguments.hpp"
 #include "linalg/elementwise.hpp"
 
+#include <kshard/array/detail/alignment.hpp>
 #include <kshard/array/detail/movement.hpp>
 #include <kshard/array/reduce.hpp>
 #include <kshard/linalg/basics.hpp>
@@ -36,7 +37,8 @@ class ConjugateGradients {
   double restart() {
     copy(cells_of(p_), cells_of(x_));
     apply_(q_, p_);
-    move_into(r_, resharding(b_));
+    expect_names_in_place("cg", b_.names(), x_.names());
+    move_into(r_, resharding(b_.with_names(x_.names())));  // a matrix's rows and columns have different names
     axpby(cells_of(r_), -1, cells_of(q_), 1);
     return norm(r_, Norm::frobenius);
   }

@@ -57,7 +57,7 @@ TEST(Map, BroadcastsOverUncutAxesWithoutSending) {
     const auto scalar = arange<int, 2>({5, 4}, s);
     const auto vector = arange<float, 3>({5, 4, 3}, s);
     const Index sent = plane().bytes_sent();
-    EXPECT_TRUE(has_cells(map(Weighted(), scalar, vector), [](const Dims& at) {
+    EXPECT_TRUE(has_cells(map(Weighted(), expand_dims(scalar, -1), vector), [](const Dims& at) {
       return 1000 * (at[0] * 4 + at[1]) + flat(at, {5, 4, 3});
     }));
     EXPECT_TRUE(has_cells(map(Weighted(), arange<int, 3>({1, 1, 3}, replicated(plane())), vector), [](const Dims& at) {

@@ -45,7 +45,7 @@ void expect_serial_axis_sum(Dice& dice, const ElementType& type, const Dims& sha
   write_cells(a, owned(a, [&](const Dims& index) { return flat(index, shape) % 17; }));
   std::vector<int> summed = dice.permutation(shape.rank());
   summed.resize(static_cast<std::size_t>(dice.number(1, shape.rank() - 1)));
-  const AnyArray sums = detail::sum_along(a, {summed.begin(), summed.end()});
+  const AnyArray sums = detail::sum_along(a, {{summed.begin(), summed.end()}});
 
   std::vector<Index> expected(static_cast<std::size_t>(sums.shape().size()));
   for_each_index(whole_of(shape), [&](const Dims& index) {
@@ -79,7 +79,7 @@ TEST(Statistics, SumsAreWiderThanTheirTerms) {
   EXPECT_EQ(sum(vector_of<float>({1e8F, 1, 1, 1, -1e8F})), 3);
   EXPECT_EQ(sum(ones<bool, 1>({300}, partitioned(line()))), 300);
   EXPECT_EQ(mean(full<Index, 1>({8}, partitioned(line()), Index{1} << 62)), 0x1p62);
-  EXPECT_EQ(variance(vector_of<double>({1e9 + 1, 1e9 + 2, 1e9 + 3}), 1), 1);
+  EXPECT_EQ(variance(vector_of<double>({1e9 + 1, 1e9 + 2, 1e9 + 3}), Ddof(1)), 1);
 }
 
 TEST(Statistics, TakeComplexNumbers) {
@@ -208,6 +208,24 @@ TEST(Histogram, BinsAsNumpyDoes) {
   });
   EXPECT_ERROR(Bins(0, 0, 1), "1 to 16777216 bins");
   EXPECT_ERROR(Bins(3, 1, 1), "finite and rise");
+}
+
+// The counts are NumPy 2.4's.
+TEST(Histogram, HasEqualBinsInThePrecisionOfItsValues) {
+  std::vector<float> values(100, 0.1F);
+  for (std::size_t i = 0; i < 10; ++i) values[i] = static_cast<float>(i) / 100;
+  const auto a = vector_of(values);
+  EXPECT_EQ(histogram(a, Bins(4, 0, 0.1)), (std::vector<double>{3, 2, 3, 92}));
+  EXPECT_EQ(histogram(a, Bins(4, 0, 0.1), full<int, 1>({100}, a.sharding(), 2)), (std::vector<double>{6, 4, 6, 184}));
+  EXPECT_EQ(histogram(a, Bins({0, 0.025, 0.05, 0.075, 0.1})), (std::vector<double>{3, 2, 3, 2}));
+  EXPECT_EQ(histogram(vector_of<float>({0.1F, 0.2F, 0.3F, 0.4F, 0.5F, 0.6F, 0.7F}), Bins(6, 0.1, 0.7)),
+            (std::vector<double>{1, 1, 1, 1, 1, 2}));
+}
+
+TEST(Histogram, TakesBinsThatFloatsCannotSpanOrResolve) {
+  const auto a = vector_of<float>({-1, 1, 1, 2});
+  EXPECT_EQ(histogram(a, Bins(2, -1e300, 1e300)), (std::vector<double>{1, 3}));
+  EXPECT_EQ(histogram(a, Bins(2, 1, 1 + 1e-12)), (std::vector<double>{0, 2}));
 }
 
 }  // namespace kshard::test

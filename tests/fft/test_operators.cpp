@@ -79,10 +79,12 @@ TEST(Modes, WeightsGiveParsevalsSum) {
   }
 }
 
-TEST(Modes, MapRepeatsAnInputAlongTheAxesThatItLacks) {
+TEST(Modes, MapRepeatsAnInputAlongAxesOfExtentOne) {
   const fft::ComplexPlan<double, 3> plan({3, 4, 2}, partitioned(line()), {}, {{0, 1}, fft::Norm::backward, {2 * pi}});
   const auto out = empty<double, 3>({3, 4, 2}, partitioned(line()));
-  fft::map_spectrum_into(out, plan.modes(), TimesWaveVector(), full<double, 2>({3, 4}, partitioned(line()), 10));
+  const auto tens = full<double, 2>({3, 4}, partitioned(line()), 10);
+  EXPECT_ERROR(fft::map_spectrum_into(out, plan.modes(), TimesWaveVector(), tens), "map_spectrum:", "expand_dims");
+  fft::map_spectrum_into(out, plan.modes(), TimesWaveVector(), expand_dims(tens, 2));
   EXPECT_EQ(values_of(slice(out, 2)), (std::vector<double>{-10, 0, -10, 10, -10, -20, -10, -10}));
   EXPECT_ERROR(fft::map_spectrum_into(slice(out, Range{0, 2}), plan.modes(), TimesWaveVector(), out), "(2, 4, 2)",
                "the spectrum has (3, 4, 2)");
@@ -179,6 +181,26 @@ TEST(GaussianField, HasItsSpectrumOnAnySharding) {
   const auto copy =
       fft::gaussian_field<double, 3>(random::key(7), {32, 32, 32}, replicated(line()), PowerLaw(), Ghosts(1), box);
   EXPECT_TRUE(is_near(copy.erased(), {{32, 32, 32}, {values.begin(), values.end()}}, 40, 0));
+}
+
+TEST(Operators, PutNoAxisUnderAnotherName) {
+  const auto field = zeros<double, 2>({4, 4}, partitioned(line())).with_names({"x", "y"});
+  const auto swapped = field.clone().with_names({"y", "x"});
+  const fft::Plan<double, 2> plan(field);
+  EXPECT_ERROR(fft::solve_poisson_into(swapped, field, plan), "solve_poisson: 'y' is axis 0", "transpose");
+  EXPECT_ERROR(fft::solve_poisson_into(swapped, swapped, plan), "'y' is axis 0");
+}
+
+TEST(Power, PutsAModeOnAnEdgeInTheShellAboveIt) {
+  const auto field = zeros<double, 1>({60}, replicated(line()));
+  for (const double length : {0.7, 1.0, 3.0, 100.0, 256.0}) {
+    fft::Options options;
+    options.lengths = {length};
+    std::vector<double> modes(30, 2);
+    modes.front() = 1;
+    modes.back() = 3;  // with the Nyquist mode
+    EXPECT_EQ(fft::power_spectrum(field, options, Bins(30, 0, pi * 60 / length)).modes, modes) << length;
+  }
 }
 
 }  // namespace kshard::test

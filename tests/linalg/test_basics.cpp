@@ -16,6 +16,14 @@ Array<T, 1> vector_of(const std::vector<T>& values) {
 
 }  // namespace
 
+TEST(Basics, PairNoAxisWithOneOfAnotherName) {
+  const auto a = ones<double, 2>({3, 3}, partitioned(plane())).with_names({"x", "y"});
+  const auto b = a.clone().with_names({"y", "x"});
+  EXPECT_ERROR(dot(a, b), "dot: 'x' is axis 0 of one array and axis 1 of another");
+  EXPECT_ERROR(axpy(2, a, b), "axpy: 'x'");
+  EXPECT_EQ(dot(a, transpose(b)), 9);
+}
+
 TEST(Basics, EqualTheSerialResultsOnAnyShardings) {
   Dice dice;
   for_trials(dice, 2, [&](auto zero, Trial& trial) {

@@ -1,14 +1,25 @@
 // Mistakes that must stop the compiler. A macro chooses one.
 
+#include <kshard/array/create.hpp>
 #include <kshard/array/halo.hpp>
 #include <kshard/array/local.hpp>
 #include <kshard/array/map.hpp>
 #include <kshard/array/reshard.hpp>
+#include <kshard/array/statistics.hpp>
 #include <kshard/core/for_each.hpp>
 
 #include <array>
 
 int host_only(kshard::Index i);
+
+struct Half {
+  KOKKOS_FUNCTION double operator()(kshard::Index value) const { return 0.5 * static_cast<double>(value); }
+};
+
+template <class T>
+struct Plus {
+  KOKKOS_FUNCTION T operator()(T a, T b) const { return a + b; }
+};
 
 void misuse(const kshard::Array<int, 1>& array) {
   [[maybe_unused]] const auto out = array.global();
@@ -24,6 +35,20 @@ void misuse(const kshard::Array<int, 1>& array) {
   array.owner({1, 2});
 #elif defined(CONST_HALO)
   kshard::fill_halo(kshard::Array<const int, 1>(array));
+#elif defined(TRUNCATING_MAP)
+  kshard::map_into(array, Half(), array);
+#elif defined(TRUNCATING_FUNCTION)
+  kshard::from_function<int, 1>(array.shape(), array.sharding(), Half());
+#elif defined(TRUNCATING_FILL)
+  kshard::fill(array, 0.75);
+#elif defined(INTEGER_IDENTITY)
+  kshard::reduce(kshard::Reducer{0, Plus<double>()}, Half(), array);
+#elif defined(FLOAT_IDENTITY)
+  kshard::reduce(kshard::Reducer{0.F, Plus<float>()}, Half(), array);
+#elif defined(NARROW_COMBINE)
+  kshard::reduce(kshard::Reducer{0.0, Plus<int>()}, Half(), array);
+#elif defined(BARE_DDOF)
+  kshard::variance(array, 1);
 #elif defined(HOST_CALL)
   kshard::for_each(
       "misuse", array.box(), KOKKOS_LAMBDA(kshard::Index i) { out(i) = host_only(i); });

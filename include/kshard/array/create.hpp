@@ -30,16 +30,18 @@ struct StoreAtIndex {
 
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION Assignment<T> operator()(Indices... indices) const {
-    return {&out(indices...), Convert<T>()(f(indices...))};
+    return {&out(indices...), ConvertResult<T>()(f(indices...))};
   }
 };
 
 }  // namespace detail
 
 /// Sets every cell, ghosts included. Not collective.
-template <class T, int Rank>
-void fill(const Array<T, Rank>& array, const detail::Value<T>& value) {
-  detail::fill_cells(detail::writable(array).state().storage, value);
+///
+/// Here and in `full`, a real value for an array of integers does not compile, and one out of their range throws.
+template <class T, int Rank, class U = detail::Value<T>>
+void fill(const Array<T, Rank>& array, const U& value) {
+  detail::fill_cells(detail::writable(array).state().storage, detail::convert_scalar<T>("fill", value));
 }
 
 /// Leaves every cell unset, ghosts included.
@@ -54,11 +56,10 @@ Array<T, Rank> zeros(const Shape<Rank>& shape, const Sharding& sharding, const G
 }
 
 /// The ghosts have the value too, here and in `ones`.
-template <class T, int Rank>
-Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const detail::Value<T>& value,
-                    const Ghosts& ghosts = {}) {
+template <class T, int Rank, class U = detail::Value<T>>
+Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const U& value, const Ghosts& ghosts = {}) {
   auto array = detail::make<T>("full", shape, sharding, ghosts, detail::Zeroed::nothing);
-  fill(array, value);
+  fill(array, detail::convert_scalar<T>("full", value));
   return array;
 }
 
@@ -91,7 +92,8 @@ Array<T, Rank> arange(const Shape<Rank>& shape, const Sharding& sharding, const 
   return array;
 }
 
-/// `f(i, j, ...)` runs on the device for each owned element, and gives its value.
+/// `f(i, j, ...)` runs on the device for each owned element, and gives its value. It does not compile if that is real
+/// and `T` an integer.
 template <class T, int Rank, class F>
 Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding, const F& f,
                              const Ghosts& ghosts = {}) {

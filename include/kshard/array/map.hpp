@@ -1,26 +1,31 @@
 #pragma once
 
-// Arrays that meet in a `map` or a `reduce` line up at their first axes, as specs do. One that lacks an axis, or has it
-// uncut with extent 1, repeats along it: a field (n, n, n) meets each component of a field (n, n, n, 3). Along the
-// other axes all must be cut alike. Nothing is ever sent; arrays that differ give an `Error` that says to reshard.
+// The arrays of a `map` or a `reduce` are broadcast by one rule. Axes that both arrays name are matched by name.
+// Otherwise the ranks must be equal, and an axis of extent 1 repeats; `expand_dims` and `keepdims` give such axes.
+//
+// Nothing is ever sent. Along each axis an input is cut as the result is, or not at all; otherwise the `Error` says to
+// reshard.
 
+#include <kshard/array/axes.hpp>
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/array/detail/broadcast.hpp>
 
 namespace kshard {
 
 /// Sets each owned cell of `out` to `f(a, b, ...)` of the inputs' elements there, in one pass on the device. `out` may
-/// be one of the inputs. Not collective.
+/// be one of the inputs. It does not compile if `f` gives reals and `out` holds integers. Not collective.
 template <class R, int Rank, class F, class... T, int... Ranks>
 void map_into(const Array<R, Rank>& out, const F& f, const Array<T, Ranks>&... inputs) {
   static_assert(((Ranks <= Rank) && ...), "kshard: an input has more axes than the result");
   detail::expect_element_functor<F, T...>();
   const AnyArray& target = detail::writable(out);
+  const auto alignment = detail::Alignment::with_output("map", {&target, &inputs.erased()...});
   detail::assign<R>("kshard::map", target.state().interior, f,
-                    detail::input_within("map", target.mesh(), target.layout(), inputs)...);
+                    detail::input_within("map", target.mesh(), target.layout(), inputs, alignment)...);
 }
 
-/// The same, into a new array of the type that `f` returns. Collective.
+/// The same, into a new array of the type that `f` returns. Its axes are in the order of the first input that has them
+/// all, and each is cut if an input cuts it. Collective.
 template <class F, class... T, int... Ranks>
 auto map(const F& f, const Array<T, Ranks>&... inputs) {
   detail::expect_element_functor<F, T...>();

@@ -32,14 +32,15 @@ auto reduce_loop(const char* call, const Mesh& mesh, const Layout& layout, const
   return Convert<typename ReductionOf<Op, Loop>::Result>()(accumulate(call, mesh, layout, op, loop));
 }
 
-/// Calls `use(mesh, layout, loop)` with the loop of `f` over arrays that meet as in `map`.
+/// Calls `use(mesh, layout, loop)` with the loop of `f` over arrays that are broadcast as in `map`.
 template <class Use, class F, class... T, int... Ranks>
 auto with_element_loop(const char* call, const Use& use, const F& f, const Array<T, Ranks>&... inputs) {
   const Frame frame = common_frame(call, {&inputs.erased()...});
   const Mesh& mesh = frame.sharding.mesh();
   const auto over = [&](const Layout& layout) {
-    return use(mesh, layout,
-               element_loop(layout.box(mesh.rank()).shape(), f, input_within(call, mesh, layout, inputs)...));
+    return use(
+        mesh, layout,
+        element_loop(layout.box(mesh.rank()).shape(), f, input_within(call, mesh, layout, inputs, frame.alignment)...));
   };
   return frame.model != nullptr ? over(frame.model->layout()) : over(frame.sharding.layout(frame.shape));
 }
@@ -54,8 +55,8 @@ auto reduce_elements(const char* call, const Op& op, const F& f, const Array<T, 
 
 }  // namespace detail
 
-/// Reduces `f(a, b, ...)` over the elements of arrays that meet as in `map`. `op` is `Sum()`, `Min()`, `Max()` or a
-/// `Reducer`; `f` returns a number, `Values`, or the reducer's type.
+/// Reduces `f(a, b, ...)` over the elements of arrays that are broadcast as in `map`. `op` is `Sum()`, `Min()`, `Max()`
+/// or a `Reducer`; `f` returns a number, `Values`, or the reducer's type.
 template <class Op, class F, class... T, int... Ranks>
 auto reduce(const Op& op, const F& f, const Array<T, Ranks>&... inputs) {
   static_assert(sizeof...(T) > 0, "kshard: reduce needs at least one array");

@@ -25,7 +25,8 @@ struct Min {};
 struct Max {};
 
 /// The user's own operation, on any trivially copyable type. `combine(a, b)` is associative and commutative, and runs
-/// on both the device and the host.
+/// on both the device and the host. The identity has the type of the result, so it does not compile if that is narrower
+/// than the values, or than what `combine` returns.
 template <class T, class Combine>
 struct Reducer {
   using Value = T;
@@ -97,6 +98,21 @@ struct Convert<Values<R, N>> {
   }
 };
 
+template <class R, class T, int N>
+inline constexpr bool truncates<Values<R, N>, Values<T, N>> = truncates<R, T>;
+
+/// The bytes of an integer, or of each real part of a number. 0 for any other type.
+template <class T>
+inline constexpr std::size_t precision_of = is_complex<T> ? sizeof(T) / 2 : (std::is_arithmetic_v<T> ? sizeof(T) : 0);
+
+/// Whether `R` is a lesser kind of number than `T`, or the same kind with fewer bits.
+template <class R, class T>
+inline constexpr bool narrows = truncates<R, T> || (std::is_integral_v<R> == std::is_integral_v<T> &&
+                                                    precision_of<R> != 0 && precision_of<R> < precision_of<T>);
+
+template <class R, class T, int N>
+inline constexpr bool narrows<Values<R, N>, Values<T, N>> = narrows<R, T>;
+
 /// How an operation applies to values of type `T`: the `Reducer` that `make` gives, and the type of the result.
 template <class Op, class T>
 struct Reduction {
@@ -143,6 +159,17 @@ struct Reduction<Max, Values<T, N>> : ReductionOfValues<Max, T, N> {};
 template <class V, class Combine, class T>
 struct Reduction<Reducer<V, Combine>, T> {
   using Result = V;
+  using Combined = std::decay_t<std::invoke_result_t<const Combine&, const V&, const V&>>;
+
+  // C++ computes with small integers as `int`, and gives a `bool` for && and ||.
+  static constexpr bool is_promoted = std::is_integral_v<V> && std::is_same_v<Combined, int>;
+  static constexpr bool is_logical = std::is_same_v<Combined, bool>;
+
+  static_assert(!narrows<V, T> && (!narrows<V, Combined> || is_promoted),
+                "kshard: the Reducer's identity has a narrower type than the values, which would be truncated; give it "
+                "theirs, as in Reducer{0.0, combine} or Reducer{Index(0), combine}");
+  static_assert(!narrows<Combined, V> || is_logical,
+                "kshard: the Reducer's combine returns a narrower type than its identity has, and would truncate");
 
   static const Reducer<V, Combine>& make(const Reducer<V, Combine>& reducer) { return reducer; }
 };

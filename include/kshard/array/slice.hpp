@@ -98,11 +98,12 @@ void assign_slice(const Array<T, Rank>& target, const Array<U, PartRank>& source
                                       detail::readable_as<T>(source)));
 }
 
-/// `target[subscripts] = value`.
-template <class T, int Rank, class... Subscripts>
-void fill_slice(const Array<T, Rank>& target, const detail::Value<T>& value, const Subscripts&... subscripts) {
+/// `target[subscripts] = value`. Here and in `set_element` the value is converted as by `fill`.
+template <class T, int Rank, class U = detail::Value<T>, class... Subscripts>
+void fill_slice(const Array<T, Rank>& target, const U& value, const Subscripts&... subscripts) {
   const auto selected = detail::subscripts<detail::sliced_rank<Rank, Subscripts...>>(target, subscripts...);
-  detail::fill_cells(detail::selected_cells("fill_slice", detail::writable(target), selected), value);
+  detail::fill_cells(detail::selected_cells("fill_slice", detail::writable(target), selected),
+                     detail::convert_scalar<T>("fill_slice", value));
 }
 
 /// One element, on every rank. A negative index counts from the end.
@@ -114,10 +115,10 @@ std::remove_const_t<T> get_element(const Array<T, Rank>& array, const Point<Rank
 }
 
 /// Sets one element, in every replica. Every rank gives the same value.
-template <class T, int Rank>
-void set_element(const Array<T, Rank>& array, const Point<Rank>& index, const detail::Value<T>& value) {
+template <class T, int Rank, class U = detail::Value<T>>
+void set_element(const Array<T, Rank>& array, const Point<Rank>& index, const U& value) {
   detail::fill_cells(detail::selected_cells("set_element", detail::writable(array), detail::subscripts_of(index)),
-                     value);
+                     detail::convert_scalar<T>("set_element", value));
 }
 
 /// NumPy's stack: joins arrays of one shape along a new, uncut axis. The others are cut as in the first array.

@@ -2,7 +2,12 @@
 
 // NumPy's reductions. They are collective, return the same value on every rank, count replicated elements once, and
 // treat NaN as NumPy does. Sums of reals accumulate in double.
+//
+// Those that take `along...` give an array. Its arguments are axes, by number or name, and options: `mean(a, 0, 2)`,
+// `variance(a, "x", Ddof(1), keepdims)`. The other axes keep their cuts and names, and the result is replicated over
+// the mesh axes that cut the reduced ones. With `keepdims` and no axis, all are reduced.
 
+#include <kshard/array/detail/along_axes.hpp>
 #include <kshard/array/reduce.hpp>
 
 #include <cmath>
@@ -39,7 +44,11 @@ Kokkos::complex<double> mean(const char* call, const AnyArray& array);
 double variance(const AnyArray& array, Index ddof);
 Index place_of_extreme(const AnyArray& array, bool least);
 Index count_nonzero(const char* call, const AnyArray& array);
-AnyArray sum_along(const AnyArray& array, const std::vector<Axis>& axes);
+
+AnyArray sum_along(const AnyArray& array, const AlongAxes& along);
+AnyArray mean_along(const AnyArray& array, const AlongAxes& along);
+AnyArray variance_along(const AnyArray& array, const AlongAxes& along);
+AnyArray standard_deviation_along(const AnyArray& array, const AlongAxes& along);
 
 template <class T>
 using MeanOf = std::conditional_t<std::is_integral_v<T>, double, std::remove_const_t<T>>;
@@ -72,12 +81,9 @@ detail::SumOf<T> sum(const Array<T, Rank>& array) {
   return result;
 }
 
-/// Sums along the given axes, which the result lacks. It is replicated over the mesh axes that cut them.
-template <class T, int Rank, class... Axes>
-auto sum(const Array<T, Rank>& array, const Axis& axis, const Axes&... more) {
-  static_assert(sizeof...(Axes) + 1 < Rank, "kshard: the sum along every axis is sum(a)");
-  return Array<detail::SumOf<T>, Rank - 1 - static_cast<int>(sizeof...(Axes))>(
-      detail::sum_along(detail::numbers(array), {axis, Axis(more)...}));
+template <class T, int Rank, class First, class... Along>
+auto sum(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<detail::SumOf<T>, Rank, 0>(detail::sum_along, detail::numbers(array), first, along...);
 }
 
 /// The true sum, rounded once to the nearest `T`. It has the same bits on any ranks, threads and backend.
@@ -99,10 +105,34 @@ detail::MeanOf<T> mean(const Array<T, Rank>& array) {
   }
 }
 
-/// The sum of squared distances from the mean, over `size - ddof`. It takes two passes, which keeps it accurate.
+template <class T, int Rank, class First, class... Along>
+auto mean(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<detail::MeanOf<T>, Rank, 0>(detail::mean_along, detail::numbers(array), first, along...);
+}
+
+/// The sum of squared distances from the mean, over their number less `ddof`. It takes two passes, which keeps it
+/// accurate.
 template <class T, int Rank>
-detail::VarianceOf<T> variance(const Array<T, Rank>& array, Index ddof = 0) {
-  return static_cast<detail::VarianceOf<T>>(detail::variance(detail::numbers(array), ddof));
+detail::VarianceOf<T> variance(const Array<T, Rank>& array, Ddof ddof = Ddof(0)) {
+  return static_cast<detail::VarianceOf<T>>(detail::variance(detail::numbers(array), ddof.value));
+}
+
+template <class T, int Rank, class First, class... Along>
+auto variance(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<detail::VarianceOf<T>, Rank, 1>(detail::variance_along, detail::numbers(array), first,
+                                                              along...);
+}
+
+/// The root of the variance.
+template <class T, int Rank>
+detail::VarianceOf<T> standard_deviation(const Array<T, Rank>& array, Ddof ddof = Ddof(0)) {
+  return static_cast<detail::VarianceOf<T>>(std::sqrt(detail::variance(detail::numbers(array), ddof.value)));
+}
+
+template <class T, int Rank, class First, class... Along>
+auto standard_deviation(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<detail::VarianceOf<T>, Rank, 1>(detail::standard_deviation_along, detail::numbers(array),
+                                                              first, along...);
 }
 
 /// These four throw for an empty array.
@@ -142,7 +172,7 @@ bool all(const Array<T, Rank>& array) {
   return detail::count_nonzero("all", detail::numbers(array)) == array.size();
 }
 
-/// Whether all elements are within a tolerance of each other. The arrays meet as in `map`.
+/// Whether all elements are within a tolerance of each other. The arrays are broadcast as in `map`.
 template <class T, int RankA, class U, int RankB>
 bool allclose(const Array<T, RankA>& a, const Array<U, RankB>& b, const Tolerance& tolerance = {}) {
   return detail::reduce_elements("allclose", Sum(), detail::IsFar{tolerance}, a, b) == 0;

@@ -2,6 +2,7 @@
 
 // Work in k-space, inside kernels.
 
+#include <kshard/array/detail/assign.hpp>
 #include <kshard/array/detail/broadcast.hpp>
 #include <kshard/core/detail/convert.hpp>
 #include <kshard/core/for_each.hpp>
@@ -130,7 +131,7 @@ class MapMode<F, R, Rank, std::integer_sequence<int, N...>, T...> : Cells<-1, R,
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION Assignment<R> operator()(Indices... indices) const {
     const Point<Rank> index{indices...};
-    return {&Cells<-1, R, Rank>::at(index), Convert<R>()(f_(modes_[index], Cells<N, T, Rank>::at(index)...))};
+    return {&Cells<-1, R, Rank>::at(index), ConvertResult<R>()(f_(modes_[index], Cells<N, T, Rank>::at(index)...))};
   }
 
  private:
@@ -142,8 +143,8 @@ class MapMode<F, R, Rank, std::integer_sequence<int, N...>, T...> : Cells<-1, R,
 
 namespace fft {
 
-/// Sets each owned bin of `out` to `f(mode, a, b, ...)` of its `Mode` and the inputs' elements there. The arrays meet
-/// as in `map`, and `out` may be one of the inputs. Not collective.
+/// Sets each owned bin of `out` to `f(mode, a, b, ...)` of its `Mode` and the inputs' elements there. The arrays are
+/// broadcast as in `map`, and `out` may be one of the inputs. Not collective.
 template <class R, int Rank, class F, class... T, int... Ranks>
 void map_spectrum_into(const Array<R, Rank>& out, const Modes<Rank>& modes, const F& f,
                        const Array<T, Ranks>&... inputs) {
@@ -154,9 +155,10 @@ void map_spectrum_into(const Array<R, Rank>& out, const Modes<Rank>& modes, cons
   using Kernel = detail::fourier::MapMode<F, R, Rank, std::make_integer_sequence<int, sizeof...(T)>, const T...>;
   const AnyArray& target = detail::writable(out);
   detail::fourier::expect_spectrum_shape("map_spectrum", target, modes.shape());
+  const auto alignment = detail::Alignment::with_output("map_spectrum", {&target, &inputs.erased()...});
   for_each(label, out.box(),
            Kernel(f, modes, out.box().lo, detail::operand<R>(target.state().interior),
-                  detail::input_within("map_spectrum", target.mesh(), target.layout(), inputs)...));
+                  detail::input_within("map_spectrum", target.mesh(), target.layout(), inputs, alignment)...));
 }
 
 /// The same, into a new array that is cut as the first input is, of the type that `f` returns. Collective.

@@ -81,6 +81,7 @@ void map_and_invert(const char* call, const AnyArray& field, const Array<Complex
 template <class R, int TargetRank, class U, int SourceRank, class T, int Rank, class F>
 void filter(const char* call, const Array<R, TargetRank>& out, const Array<U, SourceRank>& field, const F& f,
             const fft::Plan<T, Rank>& plan) {
+  expect_same_names(call, out.names(), field.names());
   const auto spectrum = spectrum_of(call, field, plan);
   map_and_invert(call, writable_as<T, Rank>(out), spectrum, f, spectrum, plan);
 }

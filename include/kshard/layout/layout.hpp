@@ -62,6 +62,9 @@ namespace detail {
 /// Whether every rank has the same range of dimension `dim` in both. They have the same number of ranks.
 bool same_blocks(const Layout& a, const Layout& b, int dim);
 
+/// The same for a dimension of each.
+bool same_blocks(const Layout& a, int dim_a, const Layout& b, int dim_b);
+
 }  // namespace detail
 
 /// As in "(8, 6) as P(x,None) on x=2,y=3".

@@ -3,8 +3,37 @@
 #include <kshard/array/array.hpp>
 #include <kshard/core/detail/convert.hpp>
 #include <kshard/core/detail/launch.hpp>
+#include <kshard/core/error.hpp>
 
 namespace kshard::detail {
+
+/// Converts a value that is to be stored in an array of `R`. It may round, but not truncate.
+template <class R>
+struct ConvertResult {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION R operator()(const T& value) const {
+    static_assert(!truncates<R, T>,
+                  "kshard: this would truncate reals to integers, or complex numbers to reals. If that is meant, use "
+                  "astype or astype_into, or take a static_cast or .real() of the value");
+    return Convert<R>()(value);
+  }
+};
+
+/// The same for one value on the host, which must also lie in the range of an integer type.
+template <class R, class T>
+std::remove_const_t<R> convert_scalar(const char* call, const T& value) {
+  using Element = std::remove_const_t<R>;
+  if constexpr (std::is_arithmetic_v<T> && std::is_integral_v<Element> && !std::is_same_v<Element, bool>) {
+    const Element element = ConvertResult<Element>()(value);
+    if (static_cast<long double>(element) == static_cast<long double>(value)) return element;
+    throw Error(std::string(call) + ": " + to_string(element_type<R>()) + " cannot hold " + std::to_string(value) +
+                "; if it is to wrap around, take a static_cast of it");
+  } else if constexpr (is_number<T> && is_number<Element>) {
+    return ConvertResult<Element>()(value);
+  } else {
+    return value;
+  }
+}
 
 template <class F>
 struct AssignResult {
@@ -12,7 +41,7 @@ struct AssignResult {
 
   template <class T, class... Inputs>
   KOKKOS_FORCEINLINE_FUNCTION Assignment<T> operator()(T& out, const Inputs&... inputs) const {
-    return {&out, Convert<T>()(f(inputs...))};
+    return {&out, ConvertResult<T>()(f(inputs...))};
   }
 };
 

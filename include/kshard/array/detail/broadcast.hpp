@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kshard/array/array.hpp>
+#include <kshard/array/detail/alignment.hpp>
 
 #include <initializer_list>
 
@@ -11,21 +12,26 @@ struct Frame {
   Sharding sharding;
   Dims shape;
   AxisNames names;
-  const AnyArray* model;  ///< The array that has them, or null if each is broadcast along some axis.
+  const AnyArray* model;  ///< The array that has the shape and the sharding, or null if none has.
+  Alignment alignment;
 };
 
-/// Arrays line up at their first axes, and repeat along those that they lack or that have extent 1. Throws if they do
-/// not fit.
+/// By the rule in map.hpp. Throws if it does not say which axes go together.
 Frame common_frame(const char* call, std::initializer_list<const AnyArray*> arrays);
 
 /// The strides at which to read `input` at each cell that this rank owns of `layout`. Throws, on every rank alike,
 /// unless every rank holds what it needs.
-Dims strides_within(const char* call, const Mesh& mesh, const Layout& layout, const AnyArray& input);
+Dims strides_within(const char* call, const Mesh& mesh, const Layout& layout, const AnyArray& input,
+                    const Alignment& alignment);
+
+/// Where such a reading of `box` begins.
+const std::byte* first_within(const Region& box, const Dims& strides, const AnyArray& input);
 
 template <class T, int Rank>
-Operand<const T*> input_within(const char* call, const Mesh& mesh, const Layout& layout, const Array<T, Rank>& input) {
-  const Dims strides = strides_within(call, mesh, layout, input.erased());
-  return {reinterpret_cast<const T*>(input.erased().state().interior.data), strides};
+Operand<const T*> input_within(const char* call, const Mesh& mesh, const Layout& layout, const Array<T, Rank>& input,
+                               const Alignment& alignment) {
+  const Dims strides = strides_within(call, mesh, layout, input.erased(), alignment);
+  return {reinterpret_cast<const T*>(first_within(layout.box(mesh.rank()), strides, input.erased())), strides};
 }
 
 /// The type that a functor returns. nvcc hides that of a `__device__` lambda from the host, but not `KOKKOS_LAMBDA`'s.

@@ -30,6 +30,11 @@ struct Convert {
   }
 };
 
+/// Whether converting a `T` to an `R` would drop a fraction or an imaginary part.
+template <class R, class T>
+inline constexpr bool truncates = (is_complex<T> && std::is_arithmetic_v<R>) ||
+                                  (std::is_floating_point_v<T> && (std::is_integral_v<R> || std::is_enum_v<R>));
+
 KOKKOS_FORCEINLINE_FUNCTION double magnitude(double x) { return std::fabs(x); }
 KOKKOS_FORCEINLINE_FUNCTION double magnitude(const Kokkos::complex<double>& z) {
   return std::hypot(z.real(), z.imag());
