@@ -96,6 +96,7 @@ IdOrder::IdOrder(std::string_view call, const Store& store) : call_(call), store
   arrived_ = sort_by_key(held.as<Index>(), count, range.least, range.most);
   const IdRange repeated = range_over(count, RepeatedId{held.as<Index>(), arrived_.data(), {}});
   team.agree(call, [&] {
+    store.expect_no_lost_write();
     if (repeated.least <= repeated.most) fail("several particles have the id {}", repeated.least);
   });
 }

@@ -138,7 +138,8 @@ struct FindSlot {
 template <class T>
 class Migration {
  public:
-  Migration(std::string_view call, Store& store) : call_(call), store_(store) {
+  Migration(std::string_view call, Store& store, const std::vector<int>& excused)
+      : call_(call), store_(store), excused_(excused) {
     const Layout& layout = store.layout();
     std::vector<Index> ends;
     for (int d = 0; d < 3; ++d) {
@@ -202,7 +203,7 @@ class Migration {
     std::adjacent_difference(sent.begin(), sent.end(), sent.begin());
     const Shipping shipping(store_.mesh(), std::move(peers), std::move(sent));
     const Index staying = store_.size() - count;
-    store_.reserve(call_, staying + shipping.arrivals());
+    store_.reserve(call_, staying + shipping.arrivals(), excused_);
 
     const RowList rows(count);
     gather_rows(reinterpret_cast<std::byte*>(rows.data()), reinterpret_cast<const std::byte*>(leavers), sizeof(Row),
@@ -219,6 +220,7 @@ class Migration {
 
   std::string_view call_;
   Store& store_;
+  const std::vector<int>& excused_;
   Memory ends_;
   Neighbourhood near_{};
 };
@@ -226,7 +228,7 @@ class Migration {
 }  // namespace
 
 void migrate(std::string_view call, Store& store, const particles::MigrateOptions& options,
-             FunctionRef<void(const Memory&)> mark_strays) {
+             FunctionRef<void(const Memory&)> mark_strays, const std::vector<int>& excused) {
   store.check(call);
   if (options.buffer_bytes < 1) fail("{}: buffer_bytes must be positive, not {}", call, options.buffer_bytes);
   Index particle_bytes = 0;
@@ -234,7 +236,7 @@ void migrate(std::string_view call, Store& store, const particles::MigrateOption
   const Memory strays = borrow(Space::device, round_up(store.size(), 8));
   mark_strays(strays);
   with_positions(store, [&](auto* positions) {
-    Migration<std::remove_pointer_t<decltype(positions)>>(call, store)
+    Migration<std::remove_pointer_t<decltype(positions)>>(call, store, excused)
         .run(strays, std::max<Index>(1, options.buffer_bytes / particle_bytes));
   });
 }

@@ -135,9 +135,11 @@ class Meeting {
       });
     }
     fence();
-    if (!network_of(store_.mesh()).all().all(*flag.as<int>() == 0)) {
-      fail("{}: a position is not finite, or lies outside its rank's box; call migrate after moving particles", call_);
-    }
+    network_of(store_.mesh()).all().agree(call_, [&] {
+      store_.expect_no_lost_write();
+      if (*flag.as<int>() == 0) return;
+      fail("a position is not finite, or lies outside its rank's box; call migrate after moving particles");
+    });
   }
 
  private:

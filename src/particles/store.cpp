@@ -127,31 +127,57 @@ void Store::remove(std::string_view name) {
   const Column* const found = find(name);
   if (found == nullptr) fail("remove_field: there is no field '{}'; the particles have {}", name, describe(columns_));
   if (found == &positions() || found == &ids()) fail("remove_field: every particle has '{}'", name);
+  stale_.watch(found->name, found->memory);
   columns_.erase(columns_.begin() + (found - columns_.data()));
 }
 
-void Store::reserve(std::string_view call, Index size) {
+void Store::reserve(std::string_view call, Index size, const std::vector<int>& excused) {
   network_of(mesh()).all().agree(call, [&] {
+    expect_no_lost_write();
     if (size < 0 || size > most_rows) fail("a rank holds 0 to {} particles, not {}", most_rows, size);
-    for (Column& column : columns_) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      Column& column = columns_[i];
+      const Index capacity = column.memory.bytes() / column.row_bytes();
+      const bool leaves_views = size != size_ && column.plain_views() > (excused.empty() ? 0 : excused[i]);
+      if (size <= capacity && !leaves_views) continue;
       // The eighth to spare lets particles come and go for many steps without a new allocation.
-      if (column.memory.bytes() < size * column.row_bytes()) column = reallocated(column, size + size / 8, size_);
+      const Column old =
+          std::exchange(column, reallocated(column, size <= capacity ? capacity : size + size / 8, size_));
+      column.views->update_views(column.memory, extents(column));
+      stale_.watch(old.name, old.memory);
     }
   });
+}
+
+std::vector<int> Store::plain_views() const {
+  std::vector<int> counts;
+  counts.reserve(columns_.size());
+  for (const Column& column : columns_) counts.push_back(column.plain_views());
+  return counts;
+}
+
+void Store::set_size(Index size) {
+  size_ = size;
+  for (const Column& column : columns_) column.views->update_views(column.memory, extents(column));
 }
 
 void Store::resize(std::string_view call, Index size) {
   check(call);
   reserve(call, size);
   for (const Column& column : columns_) clear_rows(column, size_, size);
-  size_ = size;
+  set_size(size);
 }
 
 Store Store::clone() const {
   check("clone");
   Store result = *this;
+  result.stale_ = {};
   network_of(mesh()).all().agree("clone", [&] {
-    for (Column& column : result.columns_) column = reallocated(column, size_ + size_ / 8, size_);
+    expect_no_lost_write();
+    for (Column& column : result.columns_) {
+      column = reallocated(column, size_ + size_ / 8, size_);
+      column.views = std::make_shared<FieldLink>();
+    }
   });
   return result;
 }

@@ -108,6 +108,11 @@ View with_owner(View view, const Owner& owner) {
   return view;
 }
 
+/// Whether a copy of a View that this thread makes now counts as a reference.
+inline bool counts_references() {
+  return static_cast<bool>(Kokkos::Impl::SharedAllocationRecord<void, void>::tracking_enabled());
+}
+
 /// Copies a functor as Kokkos does for a kernel: the Views in the copy, and their own copies, count no references.
 template <class F>
 F untracked_copy(const F& f) {

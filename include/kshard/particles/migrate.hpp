@@ -19,8 +19,18 @@ namespace detail::swarm {
 void migrate(std::string_view call, Store& store, const particles::MigrateOptions& options);
 
 /// `mark_strays` sets a bool in device memory for each particle: whether it lies outside this rank's box.
+/// `excused` is as for `Store::reserve`.
 void migrate(std::string_view call, Store& store, const particles::MigrateOptions& options,
-             FunctionRef<void(const Memory&)> mark_strays);
+             FunctionRef<void(const Memory&)> mark_strays, const std::vector<int>& excused = {});
+
+/// How many plain Views of each field a functor holds.
+template <class F>
+std::vector<int> plain_views_in(const F& f, const Store& store) {
+  std::vector<int> counts = store.plain_views();
+  [[maybe_unused]] const F copy = f;  // NOLINT(performance-unnecessary-copy-initialization)
+  for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = store.columns()[i].plain_views() - counts[i];
+  return counts;
+}
 
 void sort_by_cell(Store& store);
 
@@ -59,9 +69,11 @@ void migrate(const Set<T>& set, const MigrateOptions& options = {}) {
 template <class T, class F>
 void move_and_migrate(const Set<T>& set, const F& f, const MigrateOptions& options = {}) {
   detail::expect_index_functor<F, 1>();
-  detail::swarm::migrate("move_and_migrate", set.erased(), options, [&](const detail::Memory& strays) {
+  const auto move = [&](const detail::Memory& strays) {
     for_each("kshard::particles::move", set.indices(), detail::swarm::MoveAndMark<T, F>(set.erased(), f, strays));
-  });
+  };
+  detail::swarm::migrate("move_and_migrate", set.erased(), options, move,
+                         detail::swarm::plain_views_in(f, set.erased()));
 }
 
 /// Puts each rank's particles in row-major order of their cells, which makes painting and reading faster. Those of one

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <kshard/core/views.hpp>
 #include <kshard/particles/detail/store.hpp>
+#include <kshard/particles/field_view.hpp>
 
 #include <memory>
 #include <type_traits>
@@ -13,8 +13,7 @@ namespace kshard::particles {
 /// Positions are in cells: node (i, j, k) lies at (i, j, k), and a particle belongs to the rank that owns the node at
 /// the floor of its position. Each particle has the fields "position" and "id", and any that are added.
 ///
-/// It is a shallow handle, like an `Array`. Its Views are in device memory. Take them anew after a call that changes
-/// the number or the order of the particles.
+/// It is a shallow handle, like an `Array`. Its Views are in device memory, and follow it as particles come and go.
 template <class T>
 class Set {
   static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "kshard: positions are float or double");
@@ -44,17 +43,17 @@ class Set {
   /// number.
   void resize(Index local_size) const { store_->resize("resize", local_size); }
 
-  View<T, 2> positions() const { return field<T, 2>("position"); }
-  View<Index, 1> ids() const { return field<Index>("id"); }
+  FieldView<T, 2> positions() const { return field<T, 2>("position"); }
+  FieldView<Index, 1> ids() const { return field<Index>("id"); }
 
   /// These two add a field of zeros, with one value or several for each particle. Collective.
   template <class U>
-  View<U, 1> add_field(const std::string& name) const {
+  FieldView<U, 1> add_field(const std::string& name) const {
     store_->add("add_field", name, movable_type<U>(), {});
     return field<U>(name);
   }
   template <class U>
-  View<U, 2> add_field(const std::string& name, Index components) const {
+  FieldView<U, 2> add_field(const std::string& name, Index components) const {
     store_->add("add_field", name, movable_type<U>(), {components});
     return field<U, 2>(name);
   }
@@ -64,11 +63,13 @@ class Set {
 
   bool contains(std::string_view name) const { return store_->find(name) != nullptr; }
 
-  /// Throws unless the field is there with this type. `Rank` is 2 for one with components.
+  /// Throws unless the field is there with this type. `Rank` is 2 for one with components. Not collective, and
+  /// so a lost write to the field is an `Error` only on the ranks that made it.
   template <class U, int Rank = 1>
-  View<U, Rank> field(std::string_view name) const {
+  FieldView<U, Rank> field(std::string_view name) const {
     const detail::swarm::Column& column = store_->column("field", name, element_type<U>(), Rank);
-    return detail::dense_view<View<U, Rank>>(column.memory.data(), store_->extents(column), column.memory.owner());
+    store_->expect_no_lost_write(name);
+    return {*column.views, column.memory, store_->extents(column)};
   }
 
   /// A new set with the same particles. Collective.

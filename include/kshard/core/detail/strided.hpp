@@ -15,9 +15,14 @@ struct Strided {
   Dims strides;
 };
 
+/// Unlike `Kokkos::is_view`, these also tell a class that is derived from a View.
+template <class Data, class... Properties>
+std::true_type points_to_view(const Kokkos::View<Data, Properties...>*);
+std::false_type points_to_view(const void*);
+
 template <class V>
 Strided strided(const V& view) {
-  static_assert(Kokkos::is_view<V>::value, "kshard: expected a Kokkos View");
+  static_assert(decltype(points_to_view(&view))::value, "kshard: expected a Kokkos View");
   static_assert(rank_of<V> >= 1 && rank_of<V> <= max_rank, "kshard: an array has 1 to 5 axes");
   using T = typename V::non_const_value_type;
   constexpr bool on_device = std::is_same_v<typename V::memory_space, MemorySpace> ||

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <kshard/array/any_array.hpp>
+#include <kshard/particles/detail/field_link.hpp>
+#include <kshard/particles/detail/stale_memory.hpp>
 
 #include <string>
 #include <string_view>
@@ -14,8 +16,12 @@ struct Column {
   ElementType type;
   Dims row;  ///< Empty for one value, and otherwise the number of components.
   Memory memory;
+  std::shared_ptr<FieldLink> views = std::make_shared<FieldLink>();
 
   Index row_bytes() const { return type.bytes * row.size(); }
+
+  /// The number of Views of the memory that are not `FieldView`s.
+  int plain_views() const { return memory.owner().use_count() - 1 - views->count_views(); }
 };
 
 /// A set of particles whose types are known only at run time. What changes one is collective.
@@ -47,10 +53,20 @@ class Store {
   Store clone() const;
 
   /// Makes room for `size` particles. If any rank cannot, all throw, and the particles are as they were.
-  void reserve(std::string_view call, Index size);
+  ///
+  /// Plain Views cannot take the new size, so a field leaves its memory to them. `excused` has, for each field, how
+  /// many of them belong to the running call and are not worth that copy.
+  void reserve(std::string_view call, Index size, const std::vector<int>& excused = {});
+
+  /// `Column::plain_views` of each field.
+  std::vector<int> plain_views() const;
+
+  /// Throws if a plain View of this field, or by default of any, was written after the field had left it. Not
+  /// collective.
+  void expect_no_lost_write(std::string_view field = {}) const { stale_.expect_unchanged(field); }
 
   /// Not collective: there is room, and the caller sets any new rows.
-  void set_size(Index size) { size_ = size; }
+  void set_size(Index size);
 
   /// With KSHARD_CHECK, throws unless all ranks make this call with the same fields.
   void check(std::string_view call) const;
@@ -61,6 +77,7 @@ class Store {
   Region box_;
   std::vector<Column> columns_;
   Index size_ = 0;
+  mutable StaleMemory stale_;
 };
 
 /// Replaces the particles by one on each node.
