@@ -8,7 +8,7 @@ namespace kshard::detail {
 void ArrayExchange::start(ArraySpan arrays, bool all_at_once) {
   for (const AnyArray* array = arrays.begin(); is_halo && array != arrays.end(); ++array) {
     if (std::any_of(arrays.begin(), array, [&](const AnyArray& other) { return are_same_cells(other, *array); })) {
-      fail("{}: array {} is given twice", call.name(), array - arrays.begin());
+      fail("{}: array {} is given twice", name, array - arrays.begin());
     }
   }
   Call entered = call;

@@ -17,6 +17,7 @@ struct ArrayExchange {
     Memory constants{};  ///< The source, if that is no array.
   };
 
+  const char* name;  ///< Of the user's call.
   Mesh mesh;
   std::shared_ptr<Exchange> exchange;
   std::vector<Binding> bindings;

@@ -1,7 +1,8 @@
 #include "array/plan_state.hpp"
-#include "array/storage.hpp"
 #include "core/fail.hpp"
 #include "core/job.hpp"
+
+#include <kshard/array/detail/alignment.hpp>
 
 namespace kshard {
 namespace detail {
@@ -13,20 +14,15 @@ ArraySignature::ArraySignature(const AnyArray& array)
       ghosts_(array.ghosts()),
       names_(array.names()) {}
 
-void ArraySignature::expect_to_match(const AnyArray& array) const {
+void ArraySignature::expect_to_match(const char* call, const AnyArray& array) const {
   if (kinship(mesh_, array.mesh()) != Kinship::same_order) {
-    fail("the plan was made for other processes, or for another order of them");
+    fail("{}: the plan was made for other processes, or for another order of them", call);
   }
-  const bool has_same_boxes = layout_.key() == array.layout().key() || equivalent(layout_, array.layout());
-  if (!has_same_boxes || type_ != array.element_type() || ghosts_ != array.state().ghosts) {
-    fail("the plan was made for {} {} with {}, and is given {} with {}", to_string(type_), to_string(layout_),
+  if (!equivalent(layout_, array.layout()) || type_ != array.element_type() || ghosts_ != array.state().ghosts) {
+    fail("{}: the plan was made for {} {} with {}, and is given {} with {}", call, to_string(type_), to_string(layout_),
          to_string(ghosts_), to_string(array), to_string(array.ghosts()));
   }
-  if (!do_names_agree(names_, array.names())) {
-    const std::vector<Index> shape(array.shape().begin(), array.shape().end());
-    fail("the plan was made for the axes {}, and is given {}", named_shape(shape, names_),
-         named_shape(shape, array.names()));
-  }
+  expect_same_names(call, names_, array.names());
 }
 
 PlanState::PlanState(ArrayExchange planned, ArraySpan arrays)
@@ -38,18 +34,17 @@ PlanState::~PlanState() {
   const auto cause = failure_of([&] {
     if (!exchange.exchange->finish(seconds)) fail("it is not done after {} s; call finish on every rank", seconds);
   });
-  if (cause) abort_job(fmt::format("a started plan of {} was dropped: {}", exchange.call.name(), *cause));
+  if (cause) abort_job(fmt::format("a started plan of {} was dropped: {}", exchange.name, *cause));
 }
 
 void PlanState::expect_ready_for(ArraySpan arrays) const {
-  in_call(exchange.call.name(), [&] {
-    if (is_started) fail("the plan is already started; call finish first");
-    if (arrays.size() != signatures.size()) {
-      fail("the plan was made for {} array{}, and is given {}", signatures.size(), signatures.size() == 1 ? "" : "s",
-           arrays.size());
-    }
-    for (std::size_t i = 0; i < arrays.size(); ++i) signatures[i].expect_to_match(arrays[i]);
-  });
+  const char* const call = exchange.name;
+  if (is_started) fail("{}: the plan is already started; call finish first", call);
+  if (arrays.size() != signatures.size()) {
+    fail("{}: the plan was made for {} array{}, and is given {}", call, signatures.size(),
+         signatures.size() == 1 ? "" : "s", arrays.size());
+  }
+  for (std::size_t i = 0; i < arrays.size(); ++i) signatures[i].expect_to_match(call, arrays[i]);
 }
 
 }  // namespace detail

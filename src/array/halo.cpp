@@ -170,7 +170,8 @@ ArrayExchange exchange_of_halos(const char* call, const std::vector<Halo>& halos
                                 Reuse reuse) {
   const Mesh& mesh = halos.front().array->mesh();
   const auto make = [&] { return make_exchange(halos, direction); };
-  ArrayExchange planned{mesh,
+  ArrayExchange planned{call,
+                        mesh,
                         reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
                         {},
                         describe(call, halos),

@@ -10,7 +10,7 @@ class ArraySignature {
   explicit ArraySignature(const AnyArray& array);
 
   /// Throws unless the plan suits `array`. Names count where both have one.
-  void expect_to_match(const AnyArray& array) const;
+  void expect_to_match(const char* call, const AnyArray& array) const;
 
  private:
   Mesh mesh_;

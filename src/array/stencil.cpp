@@ -5,8 +5,6 @@
 
 #include <kshard/array/detail/stencil_kernel.hpp>
 
-#include <fmt/ranges.h>
-
 namespace kshard::detail {
 namespace {
 
@@ -20,12 +18,8 @@ void expect_same_cells(const AnyArray& out, const AnyArray& input) {
     fail("stencil: a neighbourhood's array has shape {}, and the result {}; use for_each between different grids",
          to_string(input.shape()), to_string(out.shape()));
   }
-  if (!do_names_agree(out.names(), input.names())) {
-    fail("stencil: a neighbourhood's axes are '{}', and the result's '{}'; transpose one of them",
-         fmt::join(input.names(), "', '"), fmt::join(out.names(), "', '"));
-  }
-  const bool has_same_boxes = out.layout().key() == input.layout().key() || equivalent(out.layout(), input.layout());
-  if (kinship(out.mesh(), input.mesh()) != Kinship::same_order || !has_same_boxes) {
+  expect_same_names("stencil", out.names(), input.names());
+  if (kinship(out.mesh(), input.mesh()) != Kinship::same_order || !equivalent(out.layout(), input.layout())) {
     fail("stencil: {} and {} are cut differently; reshard one of them", to_string(out), to_string(input));
   }
 }

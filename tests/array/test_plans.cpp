@@ -98,7 +98,7 @@ TEST(Plans, RefuseArraysUnlikeThoseTheyWereMadeFrom) {
   EXPECT_ERROR(halo.run(zeros<int, 2>({6, 7}, u.sharding(), Ghosts(1))), "fill_halo", "(6, 6)", "(6, 7)");
   EXPECT_ERROR(halo.run(zeros<float, 2>({6, 6}, u.sharding(), Ghosts(1))), "int32", "float32");
   EXPECT_ERROR(halo.start(zeros<int, 2>({6, 6}, u.sharding(), Ghosts(2))), "Ghosts(1, 1)", "Ghosts(2, 2)");
-  EXPECT_ERROR(halo.run(u.with_names({"y", "x"})), "(x=6, y=6)", "(y=6, x=6)");
+  EXPECT_ERROR(halo.run(u.with_names({"y", "x"})), "'x' is axis 0", "transpose");
   EXPECT_ERROR(halo.run({u, zeros_like(u)}), "made for 1 array", "given 2");
   EXPECT_ERROR(AccumulateHaloPlan({u, zeros_like(u)}).run({u, u}), "given twice");
   halo.run(u.with_names({"", ""}));

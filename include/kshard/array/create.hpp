@@ -33,16 +33,18 @@ struct StoreAtIndex {
 
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION Assignment<T> operator()(Indices... indices) const {
-    return {&out(indices...), Convert<T>()(f(indices...))};
+    return {&out(indices...), ConvertResult<T>()(f(indices...))};
   }
 };
 
 }  // namespace detail
 
 /// Sets every cell, ghosts included. Not collective.
-template <class T, int Rank>
-void fill(const Array<T, Rank>& array, const detail::Value<T>& value) {
-  detail::fill_cells(detail::writable(array).state().storage, value);
+///
+/// Here and in `full`, a real value for an array of integers does not compile, and one out of their range throws.
+template <class T, int Rank, class U = detail::Value<T>>
+void fill(const Array<T, Rank>& array, const U& value) {
+  detail::fill_cells(detail::writable(array).state().storage, detail::convert_scalar<T>("fill", value));
 }
 
 /// Leaves every cell unset, ghosts included.
@@ -57,12 +59,12 @@ Array<T, Rank> zeros(const Shape<Rank>& shape, const Sharding& sharding, const G
 }
 
 /// The ghosts have the value too, here and in `ones`. It is the same on every rank; `fill` takes a rank's own.
-template <class T, int Rank>
-Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const detail::Value<T>& value,
-                    const Ghosts& ghosts = {}) {
-  detail::enter_full(sharding.mesh(), element_type<T>(), &value);
+template <class T, int Rank, class U = detail::Value<T>>
+Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const U& value, const Ghosts& ghosts = {}) {
+  const auto element = detail::convert_scalar<T>("full", value);
+  detail::enter_full(sharding.mesh(), element_type<T>(), &element);
   auto array = detail::make<T>("full", shape, sharding, ghosts, detail::Zeroed::nothing);
-  fill(array, value);
+  fill(array, element);
   return array;
 }
 
@@ -95,7 +97,8 @@ Array<T, Rank> arange(const Shape<Rank>& shape, const Sharding& sharding, const 
   return array;
 }
 
-/// `f(i, j, ...)` runs on the device for each owned element, and gives its value.
+/// `f(i, j, ...)` runs on the device for each owned element, and gives its value. It does not compile if that is real
+/// and `T` an integer.
 template <class T, int Rank, class F>
 Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding, const F& f,
                              const Ghosts& ghosts = {}) {

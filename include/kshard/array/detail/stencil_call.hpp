@@ -79,10 +79,11 @@ class StencilCall<F, std::integer_sequence<int, N...>, Inputs...> {
     static_assert(((Parameter<N>::is_neighborhood ? Inputs::rank == Rank : Inputs::rank <= Rank) && ...),
                   "kshard: an input of the stencil has another number of axes than the result");
     const AnyArray& target = writable(out);
+    const auto alignment = Alignment::with_output("stencil", {&target, &array_of(inputs).erased()...});
     using Value = StencilValue<Rank, F, std::integer_sequence<int, N...>, typename Reader<N, Inputs, Rank>::Type...>;
     const Value value(f, typename Reader<N, Inputs, Rank>::Type(
                              target, erased<N>(inputs, options),
-                             input_within("stencil", target.mesh(), target.layout(), array_of(inputs)))...);
+                             input_within("stencil", target.mesh(), target.layout(), array_of(inputs), alignment))...);
     run_stencil(target, {erased<N>(inputs, options)...}, [&](const Strided& cells, const Region& part, bool is_first) {
       launch_stencil<R>(value, cells, part.as_box<Rank>(), is_first);
     });

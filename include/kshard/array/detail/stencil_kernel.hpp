@@ -90,7 +90,7 @@ struct StoreStencil {
   KOKKOS_FORCEINLINE_FUNCTION Assignment<R> operator()(Indices... indices) const {
     const Point<Rank> cell{indices...};
     return {out + position_in_rows(cell, strides, std::make_integer_sequence<int, Rank>()),
-            Convert<R>()(value(cell, KSHARD_CHECKS_INDICES != 0))};
+            ConvertResult<R>()(value(cell, KSHARD_CHECKS_INDICES != 0))};
   }
 };
 
