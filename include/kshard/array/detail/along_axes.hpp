@@ -43,7 +43,7 @@ template <class Result, int Rank, int MaxDdofs, class Reduce, class... Arguments
 auto reduce_along(const Reduce& reduce, const AnyArray& array, const Arguments&... arguments) {
   constexpr int ddofs = occurrences<Ddof, Arguments...>;
   constexpr int axes = static_cast<int>(sizeof...(Arguments)) - ddofs - occurrences<KeepDims, Arguments...>;
-  constexpr int rank = occurrences < KeepDims, Arguments... >> 0 ? Rank : Rank - axes;
+  constexpr int rank = occurrences<KeepDims, Arguments...> == 0 ? Rank - axes : Rank;
   static_assert(ddofs <= MaxDdofs, "kshard: only variance and standard_deviation take a Ddof, and only one");
   static_assert(
       rank > 0,
