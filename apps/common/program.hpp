@@ -7,6 +7,7 @@
 #include <kshard/kshard.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>

@@ -8,6 +8,7 @@
 #include <kshard/layout/parse.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
 #include <map>

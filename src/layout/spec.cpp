@@ -3,6 +3,7 @@
 #include <kshard/layout/spec.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ostream>

@@ -3,6 +3,7 @@
 #include "support/probes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,5 +1,7 @@
 kshard_add_test(structure.layers LABELS no_gpu COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P
                 "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
+kshard_add_test(structure.fmt_join LABELS no_gpu COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P
+                "${CMAKE_CURRENT_SOURCE_DIR}/fmt_join.cmake")
 
 # Code that must not compile. Each is a target outside the usual build, which its test tries to make.
 function(add_misuse name expected)
