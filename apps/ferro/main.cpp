@@ -1,6 +1,7 @@
 // kshard-ferro: the lattice dynamics of BaTiO3 and other perovskites.
 
 #include "ferro/options.hpp"
+#include "ferro/validity.hpp"
 
 namespace kshard::ferro {
 namespace {
@@ -88,6 +89,9 @@ class Simulation {
     if (!crystal_.is_sound()) {
       throw Error("the start is beyond the model: u, in angstrom, must be under half a cell, and each strain under 1");
     }
+    auto excess = excess_of(x.strain, options_.strain_limit);
+    if (!excess) excess = excess_of(crystal_, dynamics_.sample(), options_.strain_limit);
+    if (excess) throw Error("the start is beyond the model: " + *excess);
   }
 
   static io::LoadOptions rounding() {
@@ -108,15 +112,38 @@ class Simulation {
 
   void advance(Index step) {
     dynamics_.advance(step, schedule_.temperature(step), run_.phases());
-    if (crystal_.is_sound()) return observe(step);
-    run_.write([&](io::File& file) { write_record(file); });
-    throw Error(fmt::format("the run blew up at step {}; try a smaller --dt than {}, and check the model and the start",
-                            step, options_.integrator.dt));
+    if (!crystal_.is_sound()) {
+      give_up(fmt::format("the run blew up at step {}; try a smaller --dt than {}, and check the model and the start",
+                          step, options_.integrator.dt));
+    }
+    expect_in_range(step, excess_of(crystal_.positions.strain, options_.strain_limit));
+    observe(step);
+  }
+
+  void expect_in_range(Index step, const std::optional<std::string>& excess) {
+    if (!excess) return;
+    give_up(
+        fmt::format("the run left the range of the model at step {}: {}; check --pressure, --temperatures, "
+                    "--electric-field and the material, or try a smaller --dt than {}",
+                    step, *excess, options_.integrator.dt));
+  }
+
+  /// Keeps the series so far, which shows how it came to this.
+  [[noreturn]] void give_up(const std::string& cause) {
+    if (!record_.empty()) run_.write([&](io::File& file) { write_record(file); });
+    throw Error(cause);
   }
 
   void observe(Index step) {
     if (step % options_.sample_every == 0 || step % schedule_.steps == 0) {
-      run_.phases().time("samples", [&] { record_.add(step, dynamics_.sample()); });
+      Sample sample{};
+      std::optional<std::string> excess;
+      run_.phases().time("samples", [&] {
+        sample = dynamics_.sample();
+        excess = excess_of(crystal_, sample, options_.strain_limit);
+      });
+      expect_in_range(step, excess);
+      record_.add(step, sample);
     }
     if (has_snapshot(step)) {
       run_.write([&](io::File& file) {

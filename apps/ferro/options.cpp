@@ -90,6 +90,7 @@ void Options::add_to(app::CommandLine& line) {
   line.add("--sample-every", sample_every, 1, "Steps between the rows of the time series");
   line.add("--snapshot-every", snapshot_every, 1, "Steps between snapshots of the fields; by default there are none");
   line.add("--polar-threshold", polar_threshold, positive, "In C/m^2: the least polarisation that names a phase");
+  line.add("--strain-limit", strain_limit, positive, "The largest strain at which the model is trusted");
   run.add_to(line);
   for_parameters(*this, [&](const std::string& name, double& value, const app::Interval& allowed, const char* help) {
     line.add("--" + name, value, allowed, help);

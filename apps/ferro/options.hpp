@@ -30,6 +30,7 @@ class Options {
   Index sample_every = 50;
   std::optional<Index> snapshot_every;
   double polar_threshold = 0.1;
+  double strain_limit = 0.2;
 
  private:
   void adopt_material(const app::CommandLine& command_line);

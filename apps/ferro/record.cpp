@@ -93,7 +93,10 @@ void Record::write(io::File& file, const Mesh& mesh, const Schedule& schedule, d
   series("polarization", [](const Row& row) { return row.sample.polarization; });
   series("strain", [](const Row& row) { return row.sample.strain; });
 
-  const std::vector<Phase> all = phases(schedule);
+  std::vector<Phase> all = phases(schedule);
+  // The temperature at which a run has given up has no phase.
+  const auto last_step = static_cast<Index>(rows_.back().step);
+  if (schedule.is_settled(last_step) && last_step % schedule.steps != 0) all.pop_back();
   const auto table = [&](const std::string& name, const auto& of) {
     save_column(file, mesh, "phases/" + name, all, of);
   };

@@ -35,6 +35,7 @@ class Record {
   static constexpr Index most_samples = Index{1} << 22;
 
   void add(Index step, const Sample& sample) { rows_.push_back({static_cast<double>(step), sample}); }
+  bool empty() const { return rows_.empty(); }
   const Sample& last() const { return rows_.back().sample; }
 
   /// One for each temperature that has settled samples.

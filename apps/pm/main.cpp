@@ -67,6 +67,7 @@ class Simulation {
     run_.phases().time("start", [&] {
       const auto delta = linear_field(gravity_, options_.spectrum, options_.cell(), random::key(options_.seed));
       set_ = perturbed_lattice(gravity_, delta, growth_at(options_.cosmology.omega_m, now()), options_.lpt_order);
+      expect_perturbative(set_);
     });
     gravity_.find_forces(set_, run_.phases());
     write_snapshots(0, now());

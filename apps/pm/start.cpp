@@ -43,6 +43,13 @@ struct SecondOrderSource {
   }
 };
 
+template <class T>
+struct AddSquare {
+  const T* values;
+
+  KOKKOS_FUNCTION void operator()(Index i, double& total) const { total += static_cast<double>(values[i]) * values[i]; }
+};
+
 }  // namespace
 
 template <class T>
@@ -78,6 +85,25 @@ particles::Set<T> perturbed_lattice(const Gravity<T>& gravity, const Array<T, 3>
   return set;
 }
 
+template <class T>
+void expect_perturbative(const particles::Set<T>& set) {
+  double squares = 0;
+  Kokkos::parallel_reduce("pm::displacements",
+                          Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>(0, 3 * set.local_size()),
+                          AddSquare<T>{set.template field<T, 2>("displacement").data()}, squares);
+  MPI_Allreduce(MPI_IN_PLACE, &squares, 1, MPI_DOUBLE, MPI_SUM, set.mesh().comm());
+  const Shape<3> shape = set.shape();
+  const double distance = std::sqrt(squares / static_cast<double>(shape.size()));
+  const Index side = std::max({shape[0], shape[1], shape[2]});
+  if (distance <= static_cast<double>(side)) return;
+  throw Error(
+      fmt::format("the start is beyond perturbation theory: particles move by {:.3g} cells, in a box of {}; "
+                  "check the size of the spectrum, or lower --sigma8 or --a-start",
+                  std::fabs(distance), side));
+}
+
+template void expect_perturbative(const particles::Set<float>&);
+template void expect_perturbative(const particles::Set<double>&);
 template Array<float, 3> linear_field(const Gravity<float>&, const Spectrum&, double, const random::Key&);
 template Array<double, 3> linear_field(const Gravity<double>&, const Spectrum&, double, const random::Key&);
 template particles::Set<float> perturbed_lattice(const Gravity<float>&, const Array<float, 3>&, const Growth&, Index);

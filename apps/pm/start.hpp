@@ -17,4 +17,9 @@ template <class T>
 particles::Set<T> perturbed_lattice(const Gravity<T>& gravity, const Array<T, 3>& delta, const Growth& growth,
                                     Index order);
 
+/// Throws if the particles have moved further than the box is long, or by no finite distance. Perturbation theory has
+/// then lost all meaning, though the box would wrap them into a plausible field.
+template <class T>
+void expect_perturbative(const particles::Set<T>& set);
+
 }  // namespace kshard::pm

@@ -49,6 +49,8 @@ add_refusal(pm.overwrite "would overwrite files/pm.cfg" ${pm} --config files/pm.
 add_refusal(pm.one_name "would overwrite files/new.h5" ${pm} --output files/new.h5 --png ./files/new.h5)
 add_refusal(pm.no_folder "cannot keep checkpoints" ${pm} --size 4 --checkpoints no/such/)
 add_refusal(pm.too_large "needs about|cannot allocate" ${pm} --size 16384)
+add_refusal(pm.beyond_the_model "beyond perturbation theory" ${pm} --size 4 --sigma8 100 --output files/wild.h5)
+add_refusal(pm.overflow "beyond perturbation theory" ${pm} --size 4 --power-spectrum files/vast.txt --output files/vast.h5)
 
 set(ferro $<TARGET_FILE:kshard-ferro>)
 set(crystal ${ferro} --size 4x4x6 --dtype f64 --temperatures 300:200:100 --steps 20 --sample-every 4 --snapshot-every 15)
@@ -64,6 +66,22 @@ add_run(ferro.format1 CODE 0 ONCE "Going on from" COMMAND ${ferro} --size 2 --st
         --output files/format1/ferro.h5)
 add_refusal(ferro.no_field "no dataset 'u'" ${ferro} --from "${PROJECT_SOURCE_DIR}/tests/data/h5py.h5")
 add_refusal(ferro.blows_up "blew up at step [0-9]+. try a smaller --dt" ${ferro} --size 4 --dt 0.1 --output files/blown.h5)
+add_refusal(ferro.torn_apart "left the range of the model at step [0-9]+: the strain .. is 0.2" ${ferro} --size 2 --pressure -1300
+            --output files/torn.h5)
+add_refusal(ferro.melted "left the range of the model at step [0-9]+: w strains a cell" ${ferro} --size 4 --ensemble strain
+            --temperatures 100000 --dt 0.0005 --output files/melted.h5)
+add_refusal(ferro.strained_start "start is beyond the model: the strain 2 xy is 0.3" ${ferro} --size 2 --steps 0 --strain 0,0,0,0,0,0.3)
+add_run(ferro.wider_range CODE 0 ONCE "Wrote" COMMAND ${ferro} --size 2 --steps 0 --strain 0,0,0,0,0,0.3 --strain-limit 0.4
+        --output files/wider.h5)
+
+# A GPU's driver and AddressSanitizer take far more address space than this.
+if(NOT Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  foreach(limit v d)
+    set(capped sh -c "ulimit -${limit} 4000000 && exec \"$0\" \"$@\"")
+    kshard_add_test(pm.ulimit_${limit} CODE 1 ONCE "needs about" NEVER "particles in" COMMAND ${capped} ${pm} --size 400)
+    kshard_add_test(ferro.ulimit_${limit} CODE 1 ONCE "needs about" NEVER "sites," COMMAND ${capped} ${ferro} --size 300)
+  endforeach()
+endif()
 
 # It takes a minute or two, and needs strace.
 kshard_add_test(ferro.kills LABELS slow COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kill-at-each-write" ${ferro})
