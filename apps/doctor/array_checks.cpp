@@ -57,13 +57,18 @@ std::string check_creation(const Setup& setup) {
 }
 
 std::string check_transport(const Setup& setup, Transport transport) {
+  if (transport == Transport::gpu_aware && setup.mesh.transport() != transport) {
+    // To try it where MPI has not confirmed it might crash.
+    return "not available. It is not the default here; KSHARD_TRANSPORT=gpu_aware tries it";
+  }
   std::optional<Mesh> mesh;
   try {
     mesh = Mesh(MPI_COMM_WORLD, {{"x", automatic}}, {transport});
   } catch (const Error& error) {
     return std::string("not available. ") + error.what();
   }
-  if (mesh->transport() != transport) return "not available. The ranks cannot map shared memory";
+  if (mesh->transport() != transport)
+    return "not available. The ranks cannot map shared memory, or /dev/shm is too small";
   const Index n = setup.square_side();
   const auto rows = arange<double, 2>({n, n}, partitioned(*mesh));
   const auto columns = zeros<double, 2>({n, n}, {*mesh, P(none, "x")});
@@ -82,7 +87,7 @@ std::string check_halos(const Setup& setup) {
   expect("fill_halo", from_function<double, 3>(shape, u.sharding(), Neighbourhood{u.global()}), 0,
          [&](const Point<3>& index) { return Neighbourhood::on_host(index, wrapped); });
   fill(u, 1);
-  const auto cells = static_cast<double>(u.box().empty() ? 0 : u.local().size());
+  const auto cells = static_cast<double>(u.local().size());  // an empty shard has ghosts too
   double expected = 0;
   MPI_Allreduce(&cells, &expected, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
   accumulate_halo(u);
@@ -158,6 +163,7 @@ std::vector<Check> array_checks(const Setup& setup) {
   std::vector<Check> checks{{"creation", [&] { return check_creation(setup); }}};
   for (const Transport transport :
        {Transport::mpi, Transport::shared_memory, Transport::staged, Transport::gpu_aware}) {
+    if (transport == Transport::gpu_aware && on_host) continue;  // it would pass, and prove nothing
     checks.push_back(
         {"transport " + to_string(transport), [&, transport] { return check_transport(setup, transport); }});
   }

@@ -6,6 +6,8 @@
 
 namespace kshard::doctor {
 
+inline constexpr bool on_host = std::is_same_v<ExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
+
 struct Setup {
   Mesh mesh;
   Index mebibytes;  ///< Of a large array, on each rank.

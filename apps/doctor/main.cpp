@@ -39,8 +39,7 @@ int examine(Index mebibytes, const std::string& folder) {
 }  // namespace kshard::doctor
 
 int main(int argc, char** argv) {
-  constexpr bool on_host = std::is_same_v<kshard::ExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
-  kshard::Index mebibytes = on_host ? 32 : 256;
+  kshard::Index mebibytes = kshard::doctor::on_host ? 32 : 256;
   std::optional<std::string> folder;
   kshard::app::CommandLine line("kshard-doctor", "Describes this build and job, and checks every part of kshard.");
   line.add("--mebibytes", mebibytes, 1, "The size, on each rank, of the arrays that speeds are measured on");

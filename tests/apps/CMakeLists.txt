@@ -76,8 +76,12 @@ kshard_add_test(show.projection RANKS 2 COMMAND ${show} ${fields} plain/größe 
 set_tests_properties(show.slice show.projection PROPERTIES FIXTURES_SETUP outputs)
 
 set(doctor $<TARGET_FILE:kshard-doctor> --mebibytes 1)
-foreach(ranks 1 6)
-  kshard_add_test(doctor.${ranks} RANKS ${ranks} CODE 0 ONCE "All [0-9]+ checks passed" COMMAND ${doctor})
+set(false_claim FAILED)
+if(NOT Kokkos_ENABLE_CUDA)
+  set(false_claim gpu_aware)
+endif()
+foreach(ranks 1 6 13) # 13 leave some shards empty
+  kshard_add_test(doctor.${ranks} RANKS ${ranks} CODE 0 ONCE "All [0-9]+ checks passed" NEVER "${false_claim}" COMMAND ${doctor})
 endforeach()
 kshard_add_test(doctor.bad_folder RANKS 2 CODE 1 ONCE "gathered +FAILED[^\n]*No such file.*FFT +passed" COMMAND ${doctor} --folder no)
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
