@@ -2,6 +2,9 @@ if(NOT KSHARD_ENABLE_LINALG OR NOT KSHARD_ENABLE_FFT OR NOT KSHARD_ENABLE_PARTIC
   message(FATAL_ERROR "The programs need every optional part; set all KSHARD_ENABLE_ options, or KSHARD_BUILD_APPS=OFF")
 endif()
 find_package(CLI11 2 REQUIRED)
+if(KSHARD_ICONV_LIBRARY)
+  set(Iconv_IS_BUILT_IN OFF)
+endif()
 find_package(Iconv REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
@@ -51,7 +54,7 @@ function(kshard_add_simulation name)
   kshard_add_sources(kshard-${name} ${name}_main ${name} main options)
 endfunction()
 kshard_add_simulation(pm cosmology gravity start)
-kshard_add_simulation(ferro crystal dynamics pair_force record)
+kshard_add_simulation(ferro crystal dynamics pair_force record validity)
 
 # Their readers are units of their own, which Kokkos's headers stay out of.
 target_sources(kshard_app_pm PRIVATE pm/spectrum_file.cpp pm/spectrum_words.cpp)

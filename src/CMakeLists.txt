@@ -35,16 +35,17 @@ kshard_add_sources(kshard_layout layout layout cost cuts dims ghosts grid halo_p
                    planner segments slabs spec visualize)
 
 kshard_add_part(core)
-kshard_add_sources(kshard_core core core array_pool block copier element event files host_copy host_memory job launch
-                   launcher memory path_lock placement protection replacement runtime stopwatch strided)
+kshard_add_sources(kshard_core core core affinity array_pool block copier element event files host_copy host_memory job
+                   launch launcher memory path_lock placement protection replacement runtime stopwatch strided)
 kshard_add_sources(kshard_core comm comm all_reduce exchange mesh message_window network plan_cache ring settings sharding
                    stop stream team team_sum waiting)
+kshard_add_sources(kshard_core comm comm cuda_support signal_catcher)
 kshard_add_sources(kshard_core array array allocate any_array boundary broadcast cells create exchange_plan gather halo
                    local movement slice)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
 kshard_add_sources(kshard_core random random arrays key)
 kshard_add_sources(kshard_core tree tree abstract initialize initializers paths place rules)
-find_library(KSHARD_RT_LIBRARY rt) # shm_open, before glibc 2.34
+find_library(KSHARD_RT_LIBRARY rt) # shm_open and timers, before glibc 2.34
 mark_as_advanced(KSHARD_RT_LIBRARY)
 target_link_libraries(
   kshard_core
@@ -80,6 +81,9 @@ if(KSHARD_ENABLE_FFT)
     kshard_add_sources(kshard_fft fft fft vendor_cufft)
   else()
     kshard_add_sources(kshard_fft fft fft vendor_fftw)
+    file(STRINGS "${KshardFFTW_INCLUDE_DIR}/fftw3.h" tells_threads REGEX planner_nthreads LIMIT_COUNT 1) # since 3.3.9
+    string(COMPARE NOTEQUAL "${tells_threads}" "" tells_threads)
+    target_compile_definitions(kshard_fft PRIVATE KSHARD_FFTW_TELLS_THREADS=${tells_threads})
   endif()
   target_link_libraries(kshard_fft PUBLIC kshard_core PRIVATE kshard::fft_kernels)
 endif()
@@ -92,6 +96,12 @@ if(KSHARD_ENABLE_IO)
   kshard_add_sources(kshard_io reading io catalog decoding reading stored_attributes types virtual_sources)
   kshard_add_sources(kshard_io xdmf io xdmf xdmf_series xdmf_text)
   target_link_libraries(kshard_io PUBLIC kshard_core PRIVATE kshard::hdf5 Threads::Threads)
+  # A prefix such as conda's may hold GNU's iconv.h, which hides the C library's and needs a library of its own.
+  find_library(KSHARD_ICONV_LIBRARY iconv)
+  mark_as_advanced(KSHARD_ICONV_LIBRARY)
+  if(KSHARD_ICONV_LIBRARY)
+    target_link_libraries(kshard_io PRIVATE "${KSHARD_ICONV_LIBRARY}")
+  endif()
 endif()
 
 if(KSHARD_ENABLE_PARTICLES)

@@ -64,6 +64,7 @@ endif()
 kshard_add_suite(slow_tree FOLDER slow FILES tree_memory RANKS 4 LABELS slow)
 
 add_subdirectory(failures)
+add_subdirectory(launch)
 add_subdirectory(structure)
 add_subdirectory(toolchain)
 add_subdirectory(package)

@@ -49,7 +49,8 @@ void expect_room(const Mesh& mesh, double bytes) {
   const double room = -largest_of_ranks(-static_cast<double>(placement(mesh.comm()).free_memory)) * mesh.size();
   if (bytes > room) {
     throw Error(
-        fmt::format("this --size needs about {}, and the nodes have {} free", bytes_text(bytes), bytes_text(room)));
+        fmt::format("this --size needs about {}, and the nodes have {} free within the limits of the job and of ulimit",
+                    bytes_text(bytes), bytes_text(room)));
   }
 }
 

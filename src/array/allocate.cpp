@@ -4,6 +4,8 @@
 #include "core/host_memory.hpp"
 #include "core/strided.hpp"
 
+#include <kshard/core/runtime.hpp>
+
 namespace kshard::detail {
 namespace {
 
@@ -29,6 +31,13 @@ void expect_room(const Team& node, Index bytes) {
   };
   expect(on_node, room.node, "on it");
   expect(in_group, room.group, "under the job's memory limit");
+
+  if (bytes <= room.process) return;
+  release_unused_memory();
+  if (const Index free = read_headroom().process; bytes > free) {
+    fail("cannot allocate {} of host memory: ulimit -v or ulimit -d leaves this rank {}; raise it, or use more ranks",
+         bytes_text(static_cast<double>(bytes)), bytes_text(static_cast<double>(free)));
+  }
 }
 
 }  // namespace

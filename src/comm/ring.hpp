@@ -52,6 +52,10 @@ class Pipe {
   Index reserved_ = 0;
 };
 
+/// Whether a file system of shared memory, with `free` of its `capacity` left, can spare `bytes` for the ring of so
+/// many ranks. MPI keeps its own buffers there without reserving them, and dies of SIGBUS if it finds no room.
+bool leaves_room_for_mpi(Index capacity, Index free, Index bytes, int ranks);
+
 /// A pipe each way between all ranks of a node. It is mapped memory without a name, and not an MPI window, so that its
 /// release waits for nobody and a killed job leaves nothing behind.
 class Ring {

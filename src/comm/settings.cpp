@@ -1,10 +1,9 @@
+#include "comm/cuda_support.hpp"
 #include "comm/settings.hpp"
 #include "core/fail.hpp"
 #include "core/job.hpp"
 
 #include <kshard/core/detail/launch.hpp>
-
-#include <dlfcn.h>
 
 #include <charconv>
 
@@ -49,7 +48,7 @@ Transport choose_transport(Transport wanted, const Abilities& can) {
   if (wanted != Transport::gpu_aware) {
     fail("transport {} cannot reach GPU memory; use staged or gpu_aware", to_string(wanted));
   }
-  if (!can.mpi_reads_gpu_memory) {
+  if (!can.mpi_reads_gpu_memory && !can.mpi_may_read_gpu_memory) {
     fail(
         "transport gpu_aware needs an MPI that reports CUDA support, and a Kokkos without cudaMallocAsync; use staged");
   }
@@ -59,11 +58,8 @@ Transport choose_transport(Transport wanted, const Abilities& can) {
 }  // namespace
 
 Abilities own_abilities() {
-  // Open MPI and MPICH have the query; Cray's MPI has the variable.
-  void* const query = on_gpu ? dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support") : nullptr;
-  const bool is_aware =
-      query != nullptr ? reinterpret_cast<int (*)()>(query)() != 0 : environment("MPICH_GPU_SUPPORT_ENABLED") == "1";
-  return {on_gpu, gpu_style(), is_aware && !pools_device_memory};
+  const CudaSupport support = on_gpu && !pools_device_memory ? own_cuda_support() : CudaSupport::absent;
+  return {on_gpu, gpu_style(), support == CudaSupport::active, support != CudaSupport::absent};
 }
 
 Settings resolve(const MeshOptions& options, const Abilities& abilities) {

@@ -11,6 +11,7 @@ struct Abilities {
   bool has_gpu = false;
   bool gpu_style = false;
   bool mpi_reads_gpu_memory = false;
+  bool mpi_may_read_gpu_memory = false;  ///< Enough for a user who asks for `gpu_aware`, but not for the default.
 };
 
 Abilities own_abilities();

@@ -1,48 +1,11 @@
 #include "comm/mesh_state.hpp"
-#include "core/fail.hpp"
+#include "comm/signal_catcher.hpp"
 
 #include <kshard/comm/stop.hpp>
 
-#include <atomic>
+#include <map>
 
 namespace kshard {
-namespace detail {
-namespace {
-
-std::atomic<int> signals_caught[NSIG];
-static_assert(std::atomic<int>::is_always_lock_free, "a signal handler may not take a lock");
-
-}  // namespace
-
-/// Counts a signal while it lives.
-class SignalCatcher {
- public:
-  explicit SignalCatcher(int signal) : signal_(signal) {
-    struct sigaction action {};
-    action.sa_handler = [](int number) { ++signals_caught[number]; };
-    action.sa_flags = SA_RESTART;  // or a write to a file might fail halfway
-    if (signal > 0 && signal < NSIG) count_before_ = signals_caught[signal];
-    if (signal >= NSIG || sigaction(signal, &action, &earlier_) != 0) {
-      fail("StopRequest: signal {} cannot be caught", signal);
-    }
-  }
-  SignalCatcher(const SignalCatcher&) = delete;
-  SignalCatcher& operator=(const SignalCatcher&) = delete;
-  ~SignalCatcher() { sigaction(signal_, &earlier_, nullptr); }
-
-  bool has_caught() const { return signals_caught[signal_] != count_before_; }
-
-  void never_kill() {
-    if (earlier_.sa_handler == SIG_DFL) earlier_.sa_handler = SIG_IGN;
-  }
-
- private:
-  int signal_;
-  int count_before_ = 0;
-  struct sigaction earlier_ {};
-};
-
-}  // namespace detail
 
 struct StopRequest::State {
   Mesh mesh;
@@ -56,22 +19,25 @@ StopRequest::StopRequest(Mesh mesh, const std::vector<int>& signals)
   for (const int signal : signals) state_->catchers.try_emplace(signal, signal);
 }
 
-StopRequest::~StopRequest() {
-  for (auto& [signal, catcher] : state_->catchers) {
-    if (state_->is_agreed || catcher.has_caught()) catcher.never_kill();
-  }
-}
+StopRequest::~StopRequest() = default;
 
 void StopRequest::make() { state_->is_made_here = true; }
 
 bool StopRequest::poll() {
   if (state_->is_agreed) return true;
+  constexpr Index no_cause = -1;
+  Index cause = state_->is_made_here ? 0 : no_cause;  // or the number of a signal
   for (const auto& [signal, catcher] : state_->catchers) {
-    if (catcher.has_caught()) make();
+    if (catcher.has_caught()) cause = signal;
   }
   const detail::Network& network = detail::network_of(state_->mesh);
   network.check([] { return std::string("StopRequest::poll"); });
-  return state_->is_agreed = !network.all().all(!state_->is_made_here);
+  cause = network.all().largest(cause);
+  if (cause == no_cause) return false;
+  for (const auto& [signal, catcher] : state_->catchers) {
+    if (signal == cause || catcher.has_caught()) catcher.mark_heard();
+  }
+  return state_->is_agreed = true;
 }
 
 }  // namespace kshard

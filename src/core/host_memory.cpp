@@ -1,5 +1,6 @@
 #include "core/host_memory.hpp"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -45,12 +46,24 @@ void tighten(Headroom& room, const std::filesystem::path& group, const GroupFile
   }
 }
 
+/// What a limit of the process leaves, where `usage` is the entry of its status that counts against it.
+Index left_under(const rlimit& limit, const std::filesystem::path& root, std::string_view usage) {
+  if (limit.rlim_cur > static_cast<rlim_t>(Headroom::unknown / 2)) return Headroom::unknown;
+  const Index used = read_number(root / "proc/self/status", usage).value_or(0) * 1024;
+  return std::max<Index>(static_cast<Index>(limit.rlim_cur) - used, 0);
+}
+
 }  // namespace
 
 Headroom read_headroom(const std::filesystem::path& root) {
   Headroom room;
   const Index swap = read_number(root / "proc/meminfo", "SwapFree:").value_or(0) * 1024;
   if (const auto available = read_number(root / "proc/meminfo", "MemAvailable:")) room.node = *available * 1024 + swap;
+
+  for (const auto& [resource, usage] : {std::pair(RLIMIT_AS, "VmSize:"), std::pair(RLIMIT_DATA, "VmData:")}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0) room.process = std::min(room.process, left_under(limit, root, usage));
+  }
 
   // Each line is "number:controllers:path".
   std::ifstream groups(root / "proc/self/cgroup");

@@ -11,9 +11,10 @@ namespace kshard::detail {
 struct Headroom {
   static constexpr Index unknown = std::numeric_limits<Index>::max();
 
-  Index node = unknown;   ///< Shared by every process of the node.
-  Index group = unknown;  ///< Under the tightest control group, such as a Slurm job's or a container's.
-  Index group_id = 0;     ///< Equal for the processes of a node that share that group.
+  Index node = unknown;     ///< Shared by every process of the node.
+  Index group = unknown;    ///< Under the tightest control group, such as a Slurm job's or a container's.
+  Index group_id = 0;       ///< Equal for the processes of a node that share that group.
+  Index process = unknown;  ///< Under its own limits on address space and data, those of `ulimit -v` and `ulimit -d`.
 };
 
 /// Reads it from `proc` and `sys` under `root`.

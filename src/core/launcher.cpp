@@ -8,16 +8,18 @@
 namespace kshard::detail {
 namespace {
 
-/// 0 unless the variable holds a number.
-std::int64_t count_in(const char* variable) {
+std::int64_t count_in(const char* variable, std::int64_t otherwise = 0) {
   const std::string_view text = environment(variable).value_or("");
-  std::int64_t count = 0;
+  std::int64_t count = otherwise;
   std::from_chars(text.data(), text.data() + text.size(), count);
   return count;
 }
 
-/// The highest numbers are those of the batch script and of salloc's shell.
-bool is_in_step() { return environment("SLURM_STEP_ID") && count_in("SLURM_STEP_ID") < 0xFFFFFFF0; }
+/// The batch script and salloc's shell have the highest 32-bit numbers, which some releases of Slurm print as negative.
+bool is_in_step() {
+  const std::int64_t step = count_in("SLURM_STEP_ID", -1);
+  return step >= 0 && step < 0xFFFFFFF0;
+}
 
 bool is_under_mpirun() { return environment("OMPI_COMM_WORLD_SIZE") || environment("MPI_LOCALNRANKS"); }
 

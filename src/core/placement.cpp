@@ -1,3 +1,4 @@
+#include "core/affinity.hpp"
 #include "core/fail.hpp"
 #include "core/host_memory.hpp"
 #include "core/job.hpp"
@@ -5,13 +6,10 @@
 
 #include <kshard/core/detail/launch.hpp>
 
-#include <dlfcn.h>
-#include <sched.h>
-
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <map>
-#include <thread>
 
 namespace kshard {
 namespace detail {
@@ -35,27 +33,26 @@ cudaDeviceProp properties_of(int device) {
 }
 #endif
 
-Resources own_resources() {
+Resources resources_with(const std::vector<int>& cores) {
   Resources mine;
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    for (std::size_t core = 0; core < mine.cores.size(); ++core) mine.cores[core] = CPU_ISSET(core, &allowed);
-  }
-#endif
-  if (mine.cores.none()) {
-    for (std::size_t core = 0; core < mine.cores.size(); ++core) {
-      mine.cores[core] = core < std::thread::hardware_concurrency();
-    }
-  }
-#ifdef KOKKOS_ENABLE_CUDA
-  if (cudaGetDeviceCount(&mine.gpu_count) != cudaSuccess) mine.gpu_count = 0;
-  mine.gpu_count = std::min(mine.gpu_count, static_cast<int>(std::size(mine.gpus)));
-  for (int device = 0; device < mine.gpu_count; ++device) {
-    std::copy_n(properties_of(device).uuid.bytes, sizeof mine.gpus[device], mine.gpus[device]);
-  }
-#endif
+  for (const int core : cores) mine.cores.set(static_cast<std::size_t>(core));
   return mine;
+}
+
+/// Adds the GPUs that Kokkos may take, and returns CUDA's numbers for them.
+std::vector<int> add_gpus([[maybe_unused]] Resources& mine) {
+#ifdef KOKKOS_ENABLE_CUDA
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) count = 0;
+  std::vector<int> devices = visible_devices(environment("KOKKOS_VISIBLE_DEVICES"), count);
+  devices.resize(std::min(devices.size(), std::size(mine.gpus)));
+  for (const int device : devices) {
+    std::copy_n(properties_of(device).uuid.bytes, sizeof mine.gpus[0], mine.gpus[mine.gpu_count++]);
+  }
+  return devices;
+#else
+  return {};
+#endif
 }
 
 /// The resources of each rank of a node.
@@ -91,14 +88,31 @@ Node survey_node(MPI_Comm comm, Resources mine) {
   return node;
 }
 
-int blas_threads() {
-  for (const char* name : {"openblas_get_num_threads", "MKL_Get_Max_Threads", "bli_thread_get_num_threads"}) {
-    if (void* const getter = dlsym(RTLD_DEFAULT, name)) return std::max(reinterpret_cast<int (*)()>(getter)(), 1);
-  }
-  return 0;
+/// How many of the first `ranks` may run on a core of rank `me`.
+int count_rivals(const std::vector<CoreSet>& allowed, int me, int ranks) {
+  const CoreSet& mine = allowed[static_cast<std::size_t>(me)];
+  return static_cast<int>(
+      std::count_if(allowed.begin(), allowed.begin() + ranks, [&](const CoreSet& set) { return (set & mine).any(); }));
 }
 
 }  // namespace
+
+std::vector<int> visible_devices(std::optional<std::string_view> list, int device_count) {
+  std::vector<int> devices;
+  for (int device = 0; !list && device < device_count; ++device) devices.push_back(device);
+  for (std::size_t first = 0; list && device_count > 0 && first < list->size();) {
+    const std::size_t last = std::min(list->find(',', first), list->size());
+    first = std::min(list->find_first_not_of(' ', first), last);
+    int device = -1;
+    std::from_chars(list->data() + first, list->data() + last, device);
+    if (device < 0 || device >= device_count) {
+      fail("KOKKOS_VISIBLE_DEVICES is '{}', but must list GPUs from 0 to {}", *list, device_count - 1);
+    }
+    devices.push_back(device);
+    first = last + 1;
+  }
+  return devices;
+}
 
 std::vector<int> choose_gpus(const std::vector<std::vector<std::string>>& visible) {
   // Those with the least choice go first, so that nobody takes the only GPU of another.
@@ -119,10 +133,8 @@ std::vector<int> choose_gpus(const std::vector<std::vector<std::string>>& visibl
 }
 
 int share_of_cores(const std::vector<CoreSet>& allowed, int me) {
-  const CoreSet& mine = allowed[static_cast<std::size_t>(me)];
-  const auto rivals =
-      std::count_if(allowed.begin(), allowed.end(), [&](const CoreSet& set) { return (set & mine).any(); });
-  return std::max(static_cast<int>(mine.count()) / std::max(static_cast<int>(rivals), 1), 1);
+  const auto cores = static_cast<int>(allowed[static_cast<std::size_t>(me)].count());
+  return std::max(cores / count_rivals(allowed, me, static_cast<int>(allowed.size())), 1);
 }
 
 int threads_on_cores(const std::vector<CoreSet>& allowed, const std::vector<int>& threads, int me) {
@@ -135,8 +147,19 @@ int threads_on_cores(const std::vector<CoreSet>& allowed, const std::vector<int>
 }
 
 Share choose_share(MPI_Comm comm) {
-  const Node node = survey_node(comm, own_resources());
-  return {choose_gpus(node.gpus)[static_cast<std::size_t>(node.me)], share_of_cores(node.cores, node.me)};
+  const std::vector<int> cores = cores_of_rank();
+  Resources mine = resources_with(cores);
+  const std::vector<int> devices = add_gpus(mine);
+  const Node node = survey_node(comm, mine);
+
+  Share share;
+  share.gpu = choose_gpus(node.gpus)[static_cast<std::size_t>(node.me)];
+  if (share.gpu >= 0 && !knows_visible_devices) share.gpu = devices[static_cast<std::size_t>(share.gpu)];
+  share.threads = share_of_cores(node.cores, node.me);
+  const int rivals = count_rivals(node.cores, node.me, static_cast<int>(node.cores.size()));
+  share.has_rivals = rivals > 1;
+  share.cores = part_of_cores(cores, count_rivals(node.cores, node.me, node.me), rivals);
+  return share;
 }
 
 std::vector<std::string> crowding_of(const Placement& place) {
@@ -170,7 +193,7 @@ Placement placement(MPI_Comm comm) {
   place.threads = detail::thread_count();
   place.blas_threads = detail::blas_threads();
 
-  detail::Resources mine = detail::own_resources();
+  detail::Resources mine = detail::resources_with(detail::cores_of_rank());
   mine.threads = std::max(place.threads, place.blas_threads);  // they take turns
   const detail::Headroom room = detail::read_headroom();
   mine.memory_group = room.group_id;
@@ -185,7 +208,7 @@ Placement placement(MPI_Comm comm) {
   place.node = node.first_rank;
   place.ranks_on_node = static_cast<int>(node.cores.size());
   const Index in_group = std::count(node.memory_groups.begin(), node.memory_groups.end(), room.group_id);
-  place.free_memory = std::min(room.node / place.ranks_on_node, room.group / in_group);
+  place.free_memory = std::min({room.node / place.ranks_on_node, room.group / in_group, room.process});
   for (std::size_t core = 0; core < mine.cores.size(); ++core) {
     if (mine.cores[core]) place.cores.push_back(static_cast<int>(core));
   }

@@ -1,3 +1,4 @@
+#include "core/affinity.hpp"
 #include "core/fail.hpp"
 #include "core/job.hpp"
 #include "core/launcher.hpp"
@@ -5,8 +6,6 @@
 
 #include <kshard/core/compat.hpp>
 #include <kshard/core/runtime.hpp>
-
-#include <dlfcn.h>
 
 #include <chrono>
 #include <thread>
@@ -123,18 +122,17 @@ class KokkosScope {
       fail("this build needs a CUDA GPU, and none is visible; check the driver and CUDA_VISIBLE_DEVICES");
     }
     take_flags(argc, argv);
-    if (on_gpu && !is_given("device") && !environment("KOKKOS_DEVICE_ID") && !environment("KOKKOS_MAP_DEVICE_ID_BY")) {
-      flags_.push_back(fmt::format("--kokkos-device-id={}", place.gpu));
-    }
+    if (on_gpu && !is_gpu_chosen()) flags_.push_back(fmt::format("--kokkos-device-id={}", place.gpu));
     if (!is_given("threads") && !environment("OMP_NUM_THREADS") && !environment("KOKKOS_NUM_THREADS")) {
       flags_.push_back(fmt::format("{}={}", threads_flag, place.threads));
-      limit_blas_threads(place.threads);
     }
+    place_blas_threads(place.cores, place.threads);
     std::vector<char*> arguments;
     for (std::string& flag : flags_) arguments.push_back(flag.data());
     arguments.push_back(nullptr);
     int count = static_cast<int>(flags_.size());
     Kokkos::initialize(count, arguments.data());
+    if (place.has_rivals && openmp_binds_threads()) bind_kokkos_threads(place.cores);
   }
 
   /// Kokkos gets only its own flags, since it would answer --help and swallow --threads.
@@ -155,10 +153,9 @@ class KokkosScope {
                        [&](const std::string& flag) { return flag.find(word) != std::string::npos; });
   }
 
-  /// OpenBLAS would start a thread per core in every rank.
-  static void limit_blas_threads(int threads) {
-    void* const setter = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
-    if (setter != nullptr && !environment("OPENBLAS_NUM_THREADS")) reinterpret_cast<void (*)(int)>(setter)(threads);
+  bool is_gpu_chosen() const {
+    return is_given("device") || environment("KOKKOS_DEVICE_ID") || environment("KOKKOS_MAP_DEVICE_ID_BY") ||
+           environment("KOKKOS_NUM_DEVICES") || environment("KOKKOS_RAND_DEVICES");
   }
 
   bool owns_kokkos_;

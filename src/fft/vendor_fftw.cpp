@@ -27,9 +27,6 @@ struct Fftw;
     static constexpr auto run_from_real = prefix##execute_dft_r2c;           \
     static constexpr auto run_to_real = prefix##execute_dft_c2r;             \
     static constexpr auto destroy = prefix##destroy_plan;                    \
-    static constexpr auto init_threads = prefix##init_threads;               \
-    static constexpr auto threads = prefix##planner_nthreads;                \
-    static constexpr auto set_threads = prefix##plan_with_nthreads;          \
     static constexpr auto export_wisdom = prefix##export_wisdom;             \
     static constexpr auto import_wisdom = prefix##import_wisdom_from_string; \
     static constexpr auto forget_wisdom = prefix##forget_wisdom;             \
@@ -43,31 +40,38 @@ decltype(auto) with_precision(bool is_single, const F& f) {
   return is_single ? f(Fftw<float>()) : f(Fftw<double>());
 }
 
+#ifdef KOKKOS_ENABLE_OPENMP
 /// Gives the planner Kokkos's threads for its lifetime. The count is global, and a host code may have its own.
 template <class Api>
 class Threads {
  public:
-#ifdef KOKKOS_ENABLE_OPENMP
   Threads() {
-    if (Api::init_threads() == 0) fail("FFTW cannot start its threads");
-    before_ = Api::threads();
-    Api::set_threads(thread_count());
-  }
-  ~Threads() { Api::set_threads(before_); }
-#else
-  Threads() = default;
-  ~Threads() = default;
+    if ((is_single ? fftwf_init_threads() : fftw_init_threads()) == 0) fail("FFTW cannot start its threads");
+#if KSHARD_FFTW_TELLS_THREADS
+    before_ = is_single ? fftwf_planner_nthreads() : fftw_planner_nthreads();
 #endif
+    set(thread_count());
+  }
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
+  ~Threads() { set(before_); }
 
  private:
+  static constexpr bool is_single = std::is_same_v<typename Api::Number, float>;
+
+  static void set(int threads) { is_single ? fftwf_plan_with_nthreads(threads) : fftw_plan_with_nthreads(threads); }
+
   int before_ = 1;
 };
+#else
+/// FFTW's libraries for threads are not linked.
+template <class Api>
+struct Threads {};
+#endif
 
 template <class Api>
 std::string wisdom_of(Api /*api*/) {
-  [[maybe_unused]] const Threads<Api> threads;  // wisdom holds only for the same set of solvers
+  [[maybe_unused]] const Threads<Api> threads{};  // wisdom holds only for the same set of solvers
   std::string text;
   Api::export_wisdom([](char c, void* out) { static_cast<std::string*>(out)->push_back(c); }, &text);
   return text;
@@ -75,7 +79,7 @@ std::string wisdom_of(Api /*api*/) {
 
 template <class Api>
 bool learn(Api /*api*/, const std::string& text) {
-  [[maybe_unused]] const Threads<Api> threads;
+  [[maybe_unused]] const Threads<Api> threads{};
   return Api::import_wisdom(text.c_str()) != 0;
 }
 
@@ -112,7 +116,7 @@ typename Api::Plan make_plan(Api /*api*/, const Batch& batch, unsigned flags) {
   const Index bytes = t.elements * Index{sizeof(Complex)};
   const Memory in(Space::host, bytes, "kshard::fft::planning");
   const Memory out = batch.is_in_place ? in : Memory(Space::host, bytes, "kshard::fft::planning");
-  [[maybe_unused]] const Threads<Api> threads;
+  [[maybe_unused]] const Threads<Api> threads{};
   if (batch.kind == Kind::real_forward) {
     return Api::plan_from_real(t.rank, t.axes, 1, &t.repeats, in.as<Number>(), out.as<Complex>(), flags);
   }

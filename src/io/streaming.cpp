@@ -1,4 +1,5 @@
 #include "array/storage.hpp"
+#include "core/affinity.hpp"
 #include "core/job.hpp"
 #include "io/aggregators.hpp"
 #include "io/shared_span.hpp"
@@ -8,6 +9,7 @@
 #include <kshard/layout/detail/slabs.hpp>
 
 #include <future>
+#include <thread>
 
 namespace kshard::detail {
 namespace {
@@ -111,7 +113,11 @@ class Rounds {
     const bool has_next = me_ && slab(*me_, round + 1);
     // Where no thread can be had, it runs when it is awaited.
     return std::async(has_next ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                      [this, round] { touch_file(round); });
+                      [this, round, caller = std::this_thread::get_id()] {
+                        if (std::this_thread::get_id() != caller && openmp_binds_threads())
+                          bind_this_thread(cores_of_rank());
+                        touch_file(round);
+                      });
   }
 
   bool has_failed(Index round) const { return (round + 1) % rounds_between_agreements == 0 && !team().all(!failure_); }

@@ -25,12 +25,13 @@ TEST(StopRequest, SignalsOnOneRankReachAllAndMayComeTwice) {
       EXPECT_TRUE(stop.poll());
       EXPECT_TRUE(stop.poll());
     }
-    EXPECT_EQ(std::signal(signal, of_mpi), SIG_IGN);
+    EXPECT_NE(std::signal(signal, of_mpi), SIG_IGN);
   }
 }
 
 TEST(StopRequest, TheHostCodesHandlerComesBack) {
   const auto earlier = std::signal(SIGUSR2, host_handler);
+  calls_of_host_handler = 0;
   {
     StopRequest stop(line(), {SIGUSR2});
     if (world_rank() == 0) stop.make();
@@ -40,6 +41,30 @@ TEST(StopRequest, TheHostCodesHandlerComesBack) {
   EXPECT_EQ(calls_of_host_handler, 1);
   std::signal(SIGUSR2, earlier);
   EXPECT_ERROR(const StopRequest stop(line(), {SIGKILL}), "signal 9 cannot be caught");
+}
+
+TEST(StopRequest, SeveralMayDieInAnyOrder) {
+  const auto earlier = std::signal(SIGUSR2, host_handler);
+  calls_of_host_handler = 0;
+  auto stop = std::make_unique<StopRequest>(line(), std::vector{SIGUSR2});
+  stop = std::make_unique<StopRequest>(line(), std::vector{SIGUSR2});
+  std::raise(SIGUSR2);
+  EXPECT_TRUE(stop->poll());
+  stop.reset();
+  EXPECT_EQ(calls_of_host_handler, 0);
+  EXPECT_EQ(std::signal(SIGUSR2, earlier), &host_handler);
+}
+
+TEST(StopRequest, PassesOnASignalThatNoPollHasReported) {
+  const auto earlier = std::signal(SIGUSR2, host_handler);
+  calls_of_host_handler = 0;
+  {
+    const StopRequest stop(line(), {SIGUSR2});
+    std::raise(SIGUSR2);
+    EXPECT_EQ(calls_of_host_handler, 0);
+  }
+  EXPECT_EQ(calls_of_host_handler, 1);
+  std::signal(SIGUSR2, earlier);
 }
 
 TEST(Placement, RanksKnowWhoSharesTheirNode) {

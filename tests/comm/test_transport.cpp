@@ -1,4 +1,6 @@
+#include "comm/cuda_support.hpp"
 #include "comm/mesh_state.hpp"
+#include "comm/ring.hpp"
 #include "comm/store_choice.hpp"
 #include "support/probes.hpp"
 #include "support/ranks.hpp"
@@ -26,7 +28,46 @@ MpiCounts turn_a_matrix(const Mesh& mesh, Index side = 300) {
 
 Mesh line_with(const MeshOptions& options) { return {MPI_COMM_WORLD, {{"x", automatic}}, options}; }
 
+template <int Answer>
+int query_cuda() {
+  return Answer;
+}
+
+template <int Answer>
+int query_gpu(int /*kind*/, int* is_supported) {
+  *is_supported = Answer;
+  return MPI_SUCCESS;
+}
+
+int query_that_asserts() {
+  ADD_FAILURE() << "this library would have aborted";
+  return 1;
+}
+
 }  // namespace
+
+TEST(CudaSupport, IsAskedOfEachMpiInTheWayThatItSurvives) {
+  using detail::cuda_support_of;
+  using detail::CudaSupport;
+  const char* const cray = "MPI VERSION    : CRAY MPICH version 8.1.28.29 (ANL base 3.4a2)";
+  EXPECT_EQ(cuda_support_of({cray, query_that_asserts, query_gpu<1>, false}), CudaSupport::absent);
+  EXPECT_EQ(cuda_support_of({cray, query_that_asserts, nullptr, true}), CudaSupport::active);
+  EXPECT_EQ(cuda_support_of({"MPICH Version:\t3.4.3", query_that_asserts, query_gpu<0>}), CudaSupport::absent);
+  EXPECT_EQ(cuda_support_of({"MPICH Version:\t3.4.3", query_that_asserts, query_gpu<1>}), CudaSupport::active);
+  EXPECT_EQ(cuda_support_of({"MPICH Version:\t3.4.3", query_that_asserts}), CudaSupport::absent);
+  EXPECT_EQ(cuda_support_of({"MPICH Version: 4.2.0", query_cuda<0>, query_gpu<0>, true}), CudaSupport::absent);
+  EXPECT_EQ(cuda_support_of({"Open MPI v4.1.4, package", query_cuda<1>}), CudaSupport::built_in);
+  EXPECT_EQ(cuda_support_of({"Open MPI v4.1.4, package", query_cuda<0>}), CudaSupport::absent);
+  EXPECT_EQ(cuda_support_of({"Open MPI v5.0.3, package", query_cuda<1>}), CudaSupport::active);
+  EXPECT_EQ(cuda_support_of({"Another MPI", nullptr, nullptr, true}), CudaSupport::absent);
+}
+
+TEST(Transport, IsGpuAwareOnlyOnRequestWhereMpiCannotConfirmIt) {
+  const ScopedVariable unset("KSHARD_TRANSPORT", "");
+  const detail::Abilities unconfirmed{true, true, false, true};
+  EXPECT_EQ(chosen(Transport::fastest, unconfirmed), Transport::staged);
+  EXPECT_EQ(chosen(Transport::gpu_aware, unconfirmed), Transport::gpu_aware);
+}
 
 TEST(Transport, IsChosenFromWhatTheMachineCanDo) {
   const ScopedVariable unset("KSHARD_TRANSPORT", "");
@@ -84,6 +125,17 @@ TEST(SharedMemory, FallsBackToMpiIfOneRankCannotHaveIt) {
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_EQ(mesh.transport(), Transport::mpi);
   EXPECT_GT(turn_a_matrix(mesh).sends, 0);
+}
+
+TEST(SharedMemory, LeavesRoomForMpi) {
+  const auto fits = [](Index capacity, Index free, Index ring, int ranks) {
+    return detail::leaves_room_for_mpi(capacity << 20, free << 20, ring << 20, ranks);
+  };
+  EXPECT_TRUE(fits(64, 64, 16, 8));
+  EXPECT_FALSE(fits(64, 47, 16, 8));
+  EXPECT_FALSE(fits(64, 64, 24, 12));
+  EXPECT_FALSE(fits(64, 32, 1, 2));  // of a larger job
+  EXPECT_TRUE(fits(65536, 2048, 256, 128));
 }
 
 TEST(SharedMemory, HasNoNameThatAKillCouldLeaveBehind) {

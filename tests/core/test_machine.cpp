@@ -1,9 +1,12 @@
+#include "core/affinity.hpp"
 #include "core/host_memory.hpp"
 #include "core/launcher.hpp"
 #include "core/placement.hpp"
 #include "support/ranks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/resource.h>
 
 #include <fstream>
 
@@ -39,6 +42,24 @@ TEST(Placement, RanksShareGpusEvenlyWhereThereAreTooFew) {
   EXPECT_EQ(choices({{}, {"a"}}), "-1 0 ");
 }
 
+TEST(Placement, GpusAreThoseThatKokkosMayTake) {
+  using Devices = std::vector<int>;
+  EXPECT_EQ(detail::visible_devices(std::nullopt, 3), (Devices{0, 1, 2}));
+  EXPECT_EQ(detail::visible_devices("3, 1", 4), (Devices{3, 1}));
+  EXPECT_EQ(detail::visible_devices("0", 0), Devices());
+  EXPECT_ERROR(detail::visible_devices("1,4", 4), "KOKKOS_VISIBLE_DEVICES is '1,4'", "from 0 to 3");
+  EXPECT_ERROR(detail::visible_devices("all", 4), "KOKKOS_VISIBLE_DEVICES");
+}
+
+TEST(Placement, RanksAndThreadsTakeRunsOfCores) {
+  using Cores = std::vector<int>;
+  const Cores five{0, 8, 1, 9, 2};
+  EXPECT_EQ(detail::part_of_cores(five, 0, 2), (Cores{0, 8}));
+  EXPECT_EQ(detail::part_of_cores(five, 1, 2), (Cores{1, 9, 2}));
+  EXPECT_EQ(detail::part_of_cores({4, 5}, 0, 3), Cores{4});
+  EXPECT_EQ(detail::part_of_cores({4, 5}, 2, 3), Cores{5});
+}
+
 TEST(Placement, RanksDivideTheCoresThatTheyShare) {
   EXPECT_EQ(detail::share_of_cores({0xFF, 0xFF}, 0), 4);
   EXPECT_EQ(detail::share_of_cores({0x0F, 0xF0}, 1), 4);
@@ -72,6 +93,12 @@ TEST(Launcher, MistakesAreToldFromSoundLaunches) {
   EXPECT_TRUE(says(detail::doubt_of_lone_rank(), "put srun before"));
   EXPECT_FALSE(detail::doubt_before_mpi(true) || detail::fault_of_lone_rank());
 
+  for (const char* batch_script : {"4294967291", "-5", "batch"}) {
+    const ScopedVariable no_step("SLURM_STEP_ID", batch_script);
+    EXPECT_TRUE(says(detail::doubt_of_lone_rank(), "put srun before"));
+    EXPECT_FALSE(detail::doubt_before_mpi(true) || detail::fault_of_lone_rank());
+  }
+
   const ScopedVariable step("SLURM_STEP_ID", "0");
   EXPECT_TRUE(says(detail::doubt_before_mpi(true), "--mpi=pmix"));
   EXPECT_TRUE(says(detail::fault_of_lone_rank(), "srun started 4 tasks"));
@@ -99,6 +126,25 @@ TEST(Headroom, IsThatOfTheNodeAndOfTheTightestControlGroup) {
   EXPECT_EQ(detail::read_headroom(root).group, 700);
   std::filesystem::remove_all(root);
   EXPECT_EQ(detail::read_headroom(root).node, detail::Headroom::unknown);
+}
+
+TEST(Headroom, IsWithinTheLimitsOfTheProcess) {
+  if (detail::on_gpu) GTEST_SKIP();
+  constexpr Index gibibyte = Index{1} << 30;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit before{};
+    getrlimit(resource, &before);
+    if (before.rlim_cur != RLIM_INFINITY) continue;
+    // A first limit shows how much is in use, which under a sanitizer is terabytes.
+    rlimit limit{rlim_t{1} << 60U, before.rlim_max};
+    setrlimit(resource, &limit);
+    limit.rlim_cur -= static_cast<rlim_t>(detail::read_headroom().process - gibibyte / 2);
+    setrlimit(resource, &limit);
+    EXPECT_LE(placement(MPI_COMM_WORLD).free_memory, gibibyte * 3 / 5);
+    EXPECT_NO_THROW((empty<float, 1>({gibibyte / 16}, replicated(line()))));
+    EXPECT_ERROR((empty<float, 1>({gibibyte / 6}, replicated(line()))), "ulimit -v or ulimit -d");
+    setrlimit(resource, &before);
+  }
 }
 
 TEST(Runtime, LeavesAloneWhatTheCallerStarted) {

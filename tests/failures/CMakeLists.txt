@@ -14,6 +14,16 @@ add_failure(keep_static_array CODE 0 ONCE "an array outlived Kokkos::finalize")
 add_failure(drop_a_plan_and_end RANKS 3 CODE 0 ONCE "got 1" NEVER "never finished|outlived")
 add_failure(own_the_runtime CODE 0 ONCE "sum 640000")
 add_failure(start_nothing CODE 0 ONCE "MPI is not running")
+foreach(name terminate_after_a_request terminate_after_another_signal terminate_twice terminate_unheard)
+  add_failure(${name} CODE failure ONCE "waiting for the end" NEVER "went on|error")
+endforeach()
+add_failure(repeat_a_signal_and_end RANKS 3 CODE 0 ONCE "ended by itself")
+if(NOT Kokkos_ENABLE_CUDA)
+  kshard_add_test(failures.small_shm CODE 0 ONCE "the first mesh has shared_memory, and the last mpi"
+                  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/with-small-shm" "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 8
+                          ${MPIEXEC_PREFLAGS} $<TARGET_FILE:failures> ${MPIEXEC_POSTFLAGS} make_five_meshes)
+  set_tests_properties(failures.small_shm PROPERTIES SKIP_REGULAR_EXPRESSION "with-small-shm: skipped" PROCESSORS 8)
+endif()
 set(alone $<TARGET_FILE:failures> keep_static_mesh)
 kshard_add_test(failures.foreign_mpirun CODE 1 ONCE "each is alone in MPI" ENVIRONMENT MPI_LOCALNRANKS=2 PMI_SIZE=2 COMMAND ${alone})
 kshard_add_test(failures.unchecked_launch CODE 0 NEVER "alone" ENVIRONMENT MPI_LOCALNRANKS=2 PMI_SIZE=2 KSHARD_LAUNCH_CHECKS=0

@@ -58,6 +58,57 @@ void wait_for_a_signal() {
   if (a.mesh().rank() == 0) std::cout << "stopped with " << total << std::endl;
 }
 
+/// Polls once, after a signal, or for 0 after `make`.
+void stop_by(int signal) {
+  ks::StopRequest stop(line());
+  if (signal == 0) stop.make();
+  if (signal != 0 && line().rank() == 0) std::raise(signal);
+  if (!stop.poll()) throw ks::Error("the request is lost");
+}
+
+void expect_the_end(int seconds) {
+  std::this_thread::sleep_for(std::chrono::seconds(seconds));
+  std::cout << "it went on" << std::endl;
+}
+
+template <int First>
+void terminate_after() {
+  stop_by(First);
+  std::cout << "waiting for the end" << std::endl;
+  std::raise(SIGTERM);
+  expect_the_end(First == SIGTERM ? 60 : 0);
+}
+
+void terminate_unheard() {
+  std::cout << "waiting for the end" << std::endl;
+  {
+    const ks::StopRequest stop(line());
+    std::raise(SIGTERM);
+  }
+  expect_the_end(60);
+}
+
+/// Rank 0 gets its second signal, and the others their first, after the request has died.
+void repeat_a_signal_and_end() {
+  stop_by(SIGTERM);
+  std::raise(SIGTERM);
+  if (line().rank() == 0) std::cout << "ended by itself" << std::endl;
+}
+
+/// Then it has MPI fill its own buffers in shared memory.
+void make_five_meshes() {
+  std::vector<ks::Mesh> meshes;
+  while (meshes.size() < 5) meshes.push_back({MPI_COMM_WORLD, {{"x", ks::automatic}}, {ks::Transport::shared_memory}});
+  for (const ks::Mesh& mesh : meshes) {
+    if (ks::sum(ks::reshard(matrix(mesh), {mesh, ks::P(ks::none, "x")})) != 640000) throw ks::Error("a wrong sum");
+  }
+  const ks::Mesh plain(MPI_COMM_WORLD, {{"x", ks::automatic}}, {ks::Transport::mpi, 2048});
+  ks::reshard(matrix(plain), {plain, ks::P(ks::none, "x")});
+  if (plain.rank() != 0) return;
+  std::cout << "the first mesh has " << to_string(meshes.front().transport()) << ", and the last "
+            << to_string(meshes.back().transport()) << '\n';
+}
+
 void read_on_host() { std::cout << matrix(line()).local()(0, 0) << '\n'; }
 
 void hand_to_mpi() {
@@ -100,6 +151,12 @@ int main(int argc, char** argv) {
   if (name == "own_the_runtime") return own_the_runtime(argc, argv);
   if (name == "start_nothing") return start_nothing();
   if (name == "print_arguments") return ks::run(argc, argv, print_arguments);
+  if (name == "terminate_after_a_request") return ks::run(argc, argv, terminate_after<0>);
+  if (name == "terminate_after_another_signal") return ks::run(argc, argv, terminate_after<SIGUSR1>);
+  if (name == "terminate_twice") return ks::run(argc, argv, terminate_after<SIGTERM>);
+  if (name == "terminate_unheard") return ks::run(argc, argv, terminate_unheard);
+  if (name == "repeat_a_signal_and_end") return ks::run(argc, argv, repeat_a_signal_and_end);
+  if (name == "make_five_meshes") return ks::run(argc, argv, make_five_meshes);
   const std::map<std::string, void (*)()> programs{
       {"throw_everywhere", throw_everywhere},   {"throw_on_one_rank", throw_on_one_rank},
       {"skip_a_collective", skip_a_collective}, {"keep_static_mesh", keep_static_mesh},

@@ -27,6 +27,13 @@ foreach(signal USR1 TERM)
                  COMMAND ${batch_job} ${signal} ready ${cpu_script} $<TARGET_FILE:failures> wait_for_a_signal)
 endforeach()
 
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+if(TARGET threads AND cores GREATER 1)
+  add_slurm_test(threads CODE 0 ONCE "each rank has [0-9]+ threads" COMMAND env -u OMP_NUM_THREADS -u OPENBLAS_NUM_THREADS -u OMP_PROC_BIND
+                 ${batch_job} none - --nodes=1 --ntasks-per-node=1 --cpus-per-task=2 "${PROJECT_SOURCE_DIR}/docs/slurm/cpu.sbatch"
+                 $<TARGET_FILE:threads>)
+endif()
+
 # A failed launch can leave srun's status 0, so only the output counts.
 string(JOIN " " matvec_line ${matvec})
 add_slurm_test(wrong_plugin CODE 0 ONCE "use srun --mpi=pmix" NEVER "check +passed"

@@ -17,7 +17,8 @@ class StopRequest {
   StopRequest(const StopRequest&) = delete;
   StopRequest& operator=(const StopRequest&) = delete;
 
-  /// Puts the earlier handlers back. After a request, a signal that had none is ignored, as launchers send it twice.
+  /// Gives each signal its earlier effect back, and passes on one that `poll` has not reported. Launchers repeat a
+  /// signal, so one that has already come waits until three seconds after this before it kills.
   ~StopRequest();
 
   /// Asks for a stop as a signal would. Not collective.

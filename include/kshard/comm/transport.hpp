@@ -9,7 +9,7 @@ namespace kshard {
 
 /// How the bytes of arrays pass between ranks.
 enum class Transport {
-  fastest,        ///< `shared_memory` on CPUs; on GPUs `gpu_aware` where MPI has it, and otherwise `staged`.
+  fastest,        ///< `shared_memory` on CPUs; on GPUs `gpu_aware` where MPI confirms it, and otherwise `staged`.
   mpi,            ///< MPI on host memory. Not on GPUs.
   shared_memory,  ///< A small ring between the ranks of a node, and MPI between nodes. Not on GPUs.
   staged,         ///< Kernels pack into pinned host memory, which MPI sends.

@@ -78,6 +78,9 @@ KOKKOS_FORCEINLINE_FUNCTION unsigned fetch_add_in_scratch(unsigned* counter, uns
 
 inline constexpr const char* threads_flag = KOKKOS_VERSION >= 30700 ? "--kokkos-num-threads" : "--kokkos-threads";
 
+/// Whether Kokkos's device id is a place in KOKKOS_VISIBLE_DEVICES, and not CUDA's own number.
+inline constexpr bool knows_visible_devices = KOKKOS_VERSION >= 30700;
+
 /// Waits for the kernels on the default instance. On a CPU they are over when their launch returns.
 inline void fence() {
   if constexpr (on_gpu) ExecutionSpace().fence();

@@ -16,6 +16,7 @@ struct Placement {
   int ranks_on_node = 1;
 
   /// Its even share of the host memory that is free, on the node and under a limit such as a Slurm job's, in bytes.
+  /// It is at most what `ulimit -v` and `ulimit -d` leave.
   Index free_memory = 0;
 
   std::vector<int> cores;    ///< Those that it may run on.

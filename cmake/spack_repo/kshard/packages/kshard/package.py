@@ -40,7 +40,7 @@ class Kshard(CMakePackage, CudaPackage):
     depends_on("random123")
     depends_on("hdf5@1.10:", when="+io")
     depends_on("cli11@2:", when="+apps")
-    depends_on("iconv", when="+apps")
+    depends_on("iconv", when="+io")
     depends_on("libpng", when="+apps")
     depends_on("nlohmann-json@3.9:", when="+apps")
 
