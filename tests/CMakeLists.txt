@@ -30,6 +30,7 @@ if(NOT Kokkos_ENABLE_CUDA) # it traces the kernels on the host
 endif()
 kshard_add_suite(comm FOLDER comm FILES mesh stop transport)
 kshard_add_suite(movement FOLDER array FILES halo local movement plans)
+kshard_add_sources(test_movement adoption array test_adoption)
 kshard_add_suite(array FOLDER array FILES create kernels map statistics)
 kshard_add_suite(random FOLDER random FILES random)
 kshard_add_suite(tree FOLDER tree FILES initialize tree)

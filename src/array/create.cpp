@@ -7,23 +7,30 @@
 
 namespace kshard::detail {
 
-void fill_by_callback(const AnyArray& array, FunctionRef<void()> fill) {
+constexpr std::string_view rule_for_callbacks = "The callback must set every cell, to the same value for the same box";
+
+void fill_by_callback(const AnyArray& array, const ValueBits& bits, FunctionRef<void()> fill) {
   network_of(array.mesh()).all().agree("from_callback", fill);
+  expect_equal_replicas("from_callback", array, bits, rule_for_callbacks);
 }
 
-void fill_by_host_callback(const AnyArray& array, FunctionRef<void(const Strided&, const Owner&)> fill) {
+void fill_by_host_callback(const AnyArray& array, const ValueBits& bits,
+                           FunctionRef<void(const Strided&, const Owner&)> fill) {
   constexpr std::string_view call = "from_host_callback";
   const Team& all = network_of(array.mesh()).all();
   const Strided& cells = array.state().interior;
   if (!gpu_style()) {
     const DeviceAccess access;
-    return all.agree(call, [&] { fill(cells, array.state().memory.owner()); });
+    all.agree(call, [&] { fill(cells, array.state().memory.owner()); });
+  } else {
+    const Memory memory =
+        allocate_everywhere(call, array.mesh(), Space::host, bytes_of(cells.extents, cells.type),
+                            bytes_of(array.layout().largest_shard(), cells.type), "kshard::host_shard");
+    const Strided on_host = dense(memory.data(), Space::host, cells.type, cells.extents);
+    all.agree(call, [&] { fill(on_host, memory.owner()); });
+    copy(cells, on_host);
   }
-  const Memory memory = allocate_everywhere(call, array.mesh(), Space::host, bytes_of(cells.extents, cells.type),
-                                            bytes_of(array.layout().largest_shard(), cells.type), "kshard::host_shard");
-  const Strided on_host = dense(memory.data(), Space::host, cells.type, cells.extents);
-  all.agree(call, [&] { fill(on_host, memory.owner()); });
-  copy(cells, on_host);
+  expect_equal_replicas(call, array, bits, rule_for_callbacks);
 }
 
 Dims one_per_block(const Mesh& mesh, int rank) {

@@ -1,4 +1,5 @@
 #include "array/storage.hpp"
+#include "array/view_layout.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 #include "core/strided.hpp"
@@ -10,90 +11,54 @@
 namespace kshard::detail {
 namespace {
 
-/// The cuts of one dimension. Collective: the first rank of each block tells its length.
-Cuts cuts_from_lengths(const Team& all, const Partition& partition, int dim, Index length) {
-  const Grid& grid = partition.grid();
-  const AxisList& axes = partition.axes(dim);
-  std::vector<Index> bounds(static_cast<std::size_t>(grid.block_count(axes)) + 1);
-  if (grid.with_block(all.rank(), axes, 0) == 0) {
-    bounds[static_cast<std::size_t>(grid.block_of(all.rank(), axes)) + 1] = length;
-  }
-  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, bounds.data(), static_cast<int>(bounds.size()), MPI_INT64_T, MPI_SUM,
-                all.comm());
-  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
-  return Cuts::from_bounds(std::move(bounds));
-}
+constexpr std::string_view how_to_adopt_blank_views =
+    "To adopt a View that is yet to be filled, first set it to zero, as by Kokkos::deep_copy(view, 0)";
 
-/// The layout in which each rank owns cells of its `extents`. Collective.
-Layout layout_from_shards(std::string_view call, const Sharding& sharding, const Dims& extents) {
-  const Team& all = network_of(sharding.mesh()).all();
-  Partition partition = sharding.partition();
-  Dims shape;
-  for (int d = 0; d < extents.rank(); ++d) {
-    const Cuts cuts = cuts_from_lengths(all, partition, d, extents[d]);
-    shape.push_back(cuts.extent());
-    if (const auto& given = partition.cuts(d); given && *given != cuts) {
-      fail("{}: the Views cut dimension {} at {}, but the sharding at {}", call, d, to_string(cuts), to_string(*given));
-    }
-    if (!cuts.is_even()) partition = partition.with_cuts(d, cuts);
-  }
-  Layout layout = in_call(call, [&] { return Layout(partition, shape); });
-  all.agree(call, [&] {
-    const Dims expected = layout.box(all.rank()).shape();
-    for (int d = 0; d < extents.rank(); ++d) {
-      if (extents[d] == expected[d]) continue;
-      fail("the View has {} owned cells on axis {}, but that of rank {} has {}; under {} they must agree", extents[d],
-           d, layout.grid().with_block(0, layout.axes(d), layout.block(all.rank(), d)), expected[d],
-           to_string(sharding));
-    }
-  });
-  return layout;
-}
-
-void begin_adoption(std::string_view call, const Strided& view, const Sharding& sharding, const Ghosts& ghosts) {
+/// The ghosts are left out, since they may differ between ranks.
+void begin_adoption(std::string_view call, const Strided& view, const Sharding& sharding) {
   network_of(sharding.mesh()).check([&] {
-    return fmt::format("{} of {} with {} axes as {}, {}", call, to_string(view.type), view.extents.rank(),
-                       to_string(sharding), to_string(ghosts));
+    return fmt::format("{} of {} with {} axes as {}", call, to_string(view.type), view.extents.rank(),
+                       to_string(sharding));
   });
 }
 
-}  // namespace
+std::vector<int> axes_in_reverse(int rank) {
+  std::vector<int> axes(static_cast<std::size_t>(rank));
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  return axes;
+}
 
-AnyArray adopt(std::string_view call, const Strided& view, const Owner& owner, const Sharding& sharding,
-               const Ghosts& ghosts) {
-  begin_adoption(call, view, sharding, ghosts);
-  const Ghosts widths = in_call(call, [&] { return ghosts.for_rank(view.extents.rank()); });
-  Dims owned = view.extents;
-  network_of(sharding.mesh()).all().agree(call, [&] {
-    for (int d = 0; d < owned.rank(); ++d) {
-      if (widths.low(d) > owned[d] - widths.high(d))
-        fail("a View of extents {} has no room for {}", to_string(view.extents), to_string(ghosts));
-      owned[d] -= widths.low(d) + widths.high(d);
-    }
-    if (!is_dense(view))
+Dims in_reverse(const Dims& dims) {
+  Dims result;
+  for (int d = dims.rank() - 1; d >= 0; --d) result.push_back(dims[d]);
+  return result;
+}
+
+/// An array on `cells`, which are the View's in the array's order of axes.
+AnyArray share_view(std::string_view call, const LocalView& view, const Strided& cells, const Mesh& mesh,
+                    const ViewLayout& fitted) {
+  network_of(mesh).all().agree(call, [&] {
+    if (!is_dense(cells))
       fail("the View is padded or a part of a larger one, so it cannot be shared; use from_local_copy");
   });
-  Layout layout = layout_from_shards(call, sharding, owned);
-  const Sharding with_cuts(sharding.mesh(), layout.partition());
-  return wrap_memory(Memory(view.data, bytes_of(view.extents, view.type), owner), view.type, with_cuts,
-                     std::move(layout), widths);
-}
-
-AnyArray adopt_copy(const Strided& view, const Sharding& sharding, const Ghosts& ghosts) {
-  constexpr std::string_view call = "from_local_copy";
-  begin_adoption(call, view, sharding, ghosts);
-  const Layout layout = layout_from_shards(call, sharding, view.extents);
-  AnyArray array =
-      allocate(call, view.type, layout.shape(), Sharding(sharding.mesh(), layout.partition()), ghosts, Zeroed::ghosts);
-  copy_shard(call, array.state().interior, view);
+  AnyArray array = wrap_memory(Memory(cells.data, bytes_of(cells.extents, cells.type), view.owner), cells.type,
+                               Sharding(mesh, fitted.layout.partition()), fitted.layout, fitted.ghosts);
+  expect_equal_replicas(call, array, view.bits, how_to_adopt_blank_views);
   return array;
 }
 
-void copy_shard(std::string_view call, const Strided& target, const Strided& source) {
-  if (target.extents != source.extents) {
-    fail("{}: cannot copy extents {} to {}; the View must have those of the owned cells", call,
-         to_string(source.extents), to_string(target.extents));
-  }
+/// Without a shape, nothing would catch a spec or ghosts that were written for the array's axes.
+void expect_one_reading(const Sharding& sharding, const std::optional<Ghosts>& ghosts, int rank) {
+  if (sharding.spec() == partitioned(sharding.mesh()).spec()) return;
+  const std::vector<int> axes = axes_in_reverse(rank);
+  const Ghosts widths = ghosts.value_or(Ghosts()).for_rank(rank);
+  if (sharding.partition().select(axes).spec() == sharding.spec() && widths.select(axes) == widths) return;
+  fail(
+      "the sharding and the ghosts describe the View's axes, in its own order, and no longer the array's. Write them "
+      "so, and give the global shape in that order too: from_local_transposed(view, shape, sharding, ghosts)");
+}
+
+void copy_cells_safely(const Strided& target, const Strided& source) {
   if (!span_of(target).overlaps(span_of(source))) return copy(target, source);
   const Memory memory = workspace(Space::device, bytes_of(source.extents, source.type));
   const Strided between = dense(memory.data(), Space::device, source.type, source.extents);
@@ -101,12 +66,62 @@ void copy_shard(std::string_view call, const Strided& target, const Strided& sou
   copy(target, between);
 }
 
-Strided transposed(Strided view) {
-  for (int low = 0, high = view.extents.rank() - 1; low < high; ++low, --high) {
-    std::swap(view.extents[low], view.extents[high]);
-    std::swap(view.strides[low], view.strides[high]);
-  }
-  return view;
+/// The cells of a shard that have the View's extents: the owned ones, or those and the ghosts.
+const Strided& cells_like(std::string_view call, const AnyArray& array, const Strided& view) {
+  const ArrayState& state = array.state();
+  if (view.extents == state.interior.extents) return state.interior;
+  if (view.extents == state.storage.extents) return state.storage;
+  fail("{}: the View has extents {}, but this rank's shard has {}, or {} with its ghosts", call,
+       to_string(view.extents), to_string(state.interior.extents), to_string(state.storage.extents));
+}
+
+}  // namespace
+
+AnyArray adopt(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
+               const std::optional<Ghosts>& ghosts) {
+  constexpr std::string_view call = "from_local";
+  begin_adoption(call, view.cells, sharding);
+  return share_view(call, view, view.cells, sharding.mesh(), layout_of_views(call, view, shape, sharding, ghosts));
+}
+
+AnyArray adopt_transposed(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
+                          const std::optional<Ghosts>& ghosts, const AxisNames& names) {
+  constexpr std::string_view call = "from_local_transposed";
+  begin_adoption(call, view.cells, sharding);
+  const int rank = view.cells.extents.rank();
+  network_of(sharding.mesh()).all().agree(call, [&] {
+    if (!shape) expect_one_reading(sharding, ghosts, rank);
+    if (!names.empty()) expect_names(names, rank);
+  });
+  const ViewLayout fitted = layout_of_views(call, view, shape, sharding, ghosts);
+
+  const std::vector<int> axes = axes_in_reverse(rank);
+  const Layout layout(fitted.layout.partition().select(axes), in_reverse(fitted.layout.shape()));
+  Strided cells = view.cells;
+  cells.extents = in_reverse(cells.extents);
+  cells.strides = in_reverse(cells.strides);
+  const AnyArray array = share_view(call, view, cells, sharding.mesh(), {layout, fitted.ghosts.select(axes)});
+  return names.empty() ? array : array.with_names(AxisNames(names.rbegin(), names.rend()));
+}
+
+AnyArray adopt_copy(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
+                    const std::optional<Ghosts>& ghosts) {
+  constexpr std::string_view call = "from_local_copy";
+  begin_adoption(call, view.cells, sharding);
+  const ViewLayout fitted = layout_of_views(call, view, shape, sharding, ghosts);
+  AnyArray array = allocate(call, view.cells.type, fitted.layout.shape(),
+                            Sharding(sharding.mesh(), fitted.layout.partition()), fitted.ghosts, Zeroed::nothing);
+  copy(array.state().storage, view.cells);
+  expect_equal_replicas(call, array, view.bits, how_to_adopt_blank_views);
+  return array;
+}
+
+void copy_to_shard(const AnyArray& array, const Strided& view) {
+  copy_cells_safely(cells_like("copy_from_local", array, view), view);
+}
+
+void copy_from_shard(const Strided& view, const AnyArray& array) {
+  copy_cells_safely(view, cells_like("copy_to_local", array, view));
 }
 
 }  // namespace kshard::detail

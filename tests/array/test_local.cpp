@@ -43,7 +43,7 @@ TEST(FromLocal, ExtentsIncludeTheGhosts) {
 TEST(FromLocal, ALayoutLeftViewIsSharedWithItsAxesReversed) {
   const Kokkos::View<double**, Kokkos::LayoutLeft, MemorySpace> mine("mine", own_rows(), 2);
   Kokkos::deep_copy(mine, numbered_rows<Kokkos::LayoutLeft>());
-  const auto a = from_local_transposed(mine, {line(), P(none, "x")});
+  const auto a = from_local_transposed(mine, partitioned(line()));
   EXPECT_EQ(a.local().data(), mine.data());
   EXPECT_TRUE(is_arange(transpose(a)));
 }
@@ -51,13 +51,13 @@ TEST(FromLocal, ALayoutLeftViewIsSharedWithItsAxesReversed) {
 TEST(FromLocal, CopiesKeepTheAxisOrderOfAnyLayoutAndSpace) {
   in_both_styles([] {
     const auto left = numbered_rows<Kokkos::LayoutLeft>();
-    const auto a = from_local_copy(left, partitioned(line()), Ghosts(1));
+    const auto a = from_local_copy(left, partitioned(line()));
     EXPECT_TRUE(is_arange(a));
 
     const Kokkos::View<double***> larger("larger", own_rows(), 3, 2);
     const auto strided = Kokkos::subview(larger, Kokkos::ALL, 1, Kokkos::ALL);
     copy_to_local(strided, a);
-    const auto b = zeros_like(a);
+    const auto b = zeros<double, 2>(a.shape(), a.sharding(), Ghosts(1));
     copy_from_local(b, strided);
     EXPECT_TRUE(is_arange(b));
 
@@ -65,7 +65,7 @@ TEST(FromLocal, CopiesKeepTheAxisOrderOfAnyLayoutAndSpace) {
     copy_to_local(left, b);
     EXPECT_EQ(left(0, 1), 6 * world_rank() + 1);
     EXPECT_EQ(to_host(b)(0, 1), 6 * world_rank() + 1);
-    EXPECT_ERROR(copy_from_local(b, b.local()), "copy_from_local: cannot copy extents");
+    EXPECT_ERROR(copy_from_local(b, View<double, 2>("other", 9, 9)), "copy_from_local: the View has extents (9, 9)");
   });
 }
 

@@ -40,7 +40,7 @@ TEST(Mesh, KeepsItsMessagesApartFromTheUsers) {
 
 TEST(Mesh, TakesOverACartesianCommunicator) {
   int sizes[2] = {};
-  const int periodic[2] = {1, 1};
+  const int periodic[2] = {1, 0};
   MPI_Dims_create(world_size(), 2, sizes);
   MPI_Comm cart = MPI_COMM_NULL;
   MPI_Cart_create(MPI_COMM_WORLD, 2, sizes, periodic, 1, &cart);
@@ -51,6 +51,11 @@ TEST(Mesh, TakesOverACartesianCommunicator) {
   EXPECT_EQ(mesh.size("column"), sizes[1]);
   EXPECT_EQ(mesh.neighbor("row", -1), below);
   EXPECT_EQ(mesh.neighbor("row", 1), above);
+  MPI_Cart_shift(cart, 1, 1, &below, &above);
+  EXPECT_EQ(mesh.neighbor("column", -1), below);
+  EXPECT_EQ(mesh.neighbor("column", 1), above);
+  EXPECT_TRUE(mesh.is_periodic("row"));
+  EXPECT_FALSE(mesh.is_periodic("column"));
   EXPECT_ERROR(Mesh::from_cart(cart, {"row"}), "1 names", "2 dimensions");
   EXPECT_ERROR(Mesh::from_cart(MPI_COMM_WORLD, {"row"}), "MPI_Cart_create");
   PMPI_Comm_free(&cart);

@@ -196,6 +196,15 @@ TEST(Particles, LeaveNoSeam) {
   EXPECT_EQ(sum(density), 1);
 }
 
+TEST(Particles, HaveAPeriodicBoxOnAMeshWithWalls) {
+  const auto set = dealt<double>({8, 8, 8}, partitioned(cartesian_plane(false, false)), {{7.5, 7.5, 3.5}});
+  const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts::low_high(1, 2));
+  particles::migrate(set);
+  particles::paint_into(density, set);
+  EXPECT_EQ(get_element(density, {0, 0, 3}), 0.125);
+  EXPECT_EQ(sum(density), 1);
+}
+
 TEST(Particles, WrapWhatRoundsUpToThePeriod) {
   const auto set = dealt<float>({8, 8, 8}, partitioned(plane()), {{-1e-9, 8, 0x1p100}});
   particles::migrate(set);

@@ -66,6 +66,16 @@ const Mesh& plane() {
   return mesh;
 }
 
+Mesh cartesian_plane(bool x_is_periodic, bool y_is_periodic) {
+  const int sizes[] = {plane().size("x"), plane().size("y")};
+  const int periods[] = {x_is_periodic ? 1 : 0, y_is_periodic ? 1 : 0};
+  MPI_Comm cart = MPI_COMM_NULL;
+  PMPI_Cart_create(MPI_COMM_WORLD, 2, sizes, periods, 0, &cart);
+  Mesh mesh = Mesh::from_cart(cart, {"x", "y"});
+  PMPI_Comm_free(&cart);
+  return mesh;
+}
+
 std::vector<Transport> transports() {
   if (!detail::on_gpu) return {Transport::mpi, Transport::shared_memory, Transport::staged, Transport::gpu_aware};
   if (detail::own_abilities().mpi_reads_gpu_memory) return {Transport::staged, Transport::gpu_aware};

@@ -16,6 +16,9 @@ int world_size();
 const Mesh& line();
 const Mesh& plane();
 
+/// The grid of `plane()`, from a Cartesian communicator with these periods.
+Mesh cartesian_plane(bool x_is_periodic, bool y_is_periodic);
+
 /// The transports that this build and MPI allow.
 std::vector<Transport> transports();
 

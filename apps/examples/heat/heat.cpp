@@ -1,5 +1,6 @@
-// A heat equation in a code that has its own MPI, Kokkos, decomposition and Views. kshard fills the halos and writes
-// the output, and copies nothing.
+// A heat equation in a code that has its own MPI, Kokkos, decomposition and Views. They are LayoutLeft, and staggered:
+// temperatures lie in the cells, and fluxes on their faces. kshard fills the halos and writes the output, and copies
+// nothing.
 
 #include <kshard/array/halo.hpp>
 #include <kshard/array/local.hpp>
@@ -8,27 +9,29 @@
 #include <cmath>
 #include <cstdio>
 
-using Field = Kokkos::View<double***, Kokkos::LayoutRight>;
-using Cells = Kokkos::MDRangePolicy<Kokkos::Rank<3>>;
+using Field = Kokkos::View<double**, Kokkos::LayoutLeft>;
+using Places = Kokkos::MDRangePolicy<Kokkos::Rank<2>>;
 
-constexpr int side = 25;
+constexpr int nx = 25;  // between two walls, whose ghosts stay at 0
+constexpr int ny = 20;  // periodic
 constexpr int steps = 40;
 constexpr double rate = 0.1;
-constexpr double wave_number = 6.283185307179586 / side;
+constexpr double kx = 3.141592653589793 / (nx + 1);
+constexpr double ky = 6.283185307179586 / ny;
 
-/// This rank's part of the periodic cube, with one ghost on every side.
+/// This rank's cells. A field on faces has one more along its axis, so neighbours both hold the face between them.
 struct Block {
-  int first[3] = {0, 0, 0};
-  int count[3] = {side, side, side};
+  int first[2];
+  int count[2];
 
-  Field make_field(const std::string& label) const {
+  /// With one ghost on every side.
+  Field make_field(const std::string& label, std::size_t more_x = 0, std::size_t more_y = 0) const {
     const auto extent = [&](int d) { return static_cast<std::size_t>(count[d]) + 2; };
-    return Field(label, extent(0), extent(1), extent(2));
+    return Field(label, extent(0) + more_x, extent(1) + more_y);
   }
-  Cells cells() const { return Cells({1, 1, 1}, {count[0] + 1, count[1] + 1, count[2] + 1}); }
 
-  KOKKOS_FUNCTION double wave(int i, int j, int k) const {
-    return std::sin(wave_number * (first[0] + i + first[1] + j + first[2] + k - 3));
+  KOKKOS_FUNCTION double wave(int i, int j) const {
+    return std::sin(kx * (first[0] + i)) * std::cos(ky * (first[1] + j - 1));
   }
 };
 
@@ -37,30 +40,38 @@ Block block_of(MPI_Comm cart) {
   int periods[2];
   int place[2];
   MPI_Cart_get(cart, 2, sizes, periods, place);
-  Block block;
+  const int cells[] = {nx, ny};
+  Block block{};
   for (int d = 0; d < 2; ++d) {
-    block.first[d] = place[d] * (side / sizes[d]);
-    block.count[d] = place[d] + 1 < sizes[d] ? side / sizes[d] : side - block.first[d];
+    block.first[d] = place[d] * (cells[d] / sizes[d]);
+    block.count[d] = place[d] + 1 < sizes[d] ? cells[d] / sizes[d] : cells[d] - block.first[d];
   }
   return block;
 }
 
-void diffuse(const Block& block, const Field& next, const Field& u) {
+Places without_ghosts(const Field& field) { return Places({1, 1}, {field.extent_int(0) - 1, field.extent_int(1) - 1}); }
+
+void find_fluxes(const Field& qx, const Field& qy, const Field& u) {
   Kokkos::parallel_for(
-      "diffuse", block.cells(), KOKKOS_LAMBDA(int i, int j, int k) {
-        next(i, j, k) = u(i, j, k) + rate * (u(i - 1, j, k) + u(i + 1, j, k) + u(i, j - 1, k) + u(i, j + 1, k) +
-                                             u(i, j, k - 1) + u(i, j, k + 1) - 6 * u(i, j, k));
-      });
+      "qx", without_ghosts(qx), KOKKOS_LAMBDA(int i, int j) { qx(i, j) = rate * (u(i - 1, j) - u(i, j)); });
+  Kokkos::parallel_for(
+      "qy", without_ghosts(qy), KOKKOS_LAMBDA(int i, int j) { qy(i, j) = rate * (u(i, j - 1) - u(i, j)); });
+}
+
+void apply_fluxes(const Field& u, const Field& qx, const Field& qy) {
+  Kokkos::parallel_for(
+      "step", without_ghosts(u),
+      KOKKOS_LAMBDA(int i, int j) { u(i, j) += qx(i, j) - qx(i + 1, j) + qy(i, j) - qy(i, j + 1); });
 }
 
 /// The wave only fades, at a rate that is known.
 double squared_error(const Block& block, const Field& u) {
-  const double height = std::pow(1 - 6 * rate * (1 - std::cos(wave_number)), steps);
+  const double height = std::pow(1 - 2 * rate * (2 - std::cos(kx) - std::cos(ky)), steps);
   double total = 0;
   Kokkos::parallel_reduce(
-      "error", block.cells(),
-      KOKKOS_LAMBDA(int i, int j, int k, double& sum) {
-        const double error = u(i, j, k) - height * block.wave(i, j, k);
+      "error", without_ghosts(u),
+      KOKKOS_LAMBDA(int i, int j, double& sum) {
+        const double error = u(i, j) - height * block.wave(i, j);
         sum += error * error;
       },
       total);
@@ -69,34 +80,46 @@ double squared_error(const Block& block, const Field& u) {
 
 double solve(MPI_Comm cart) {
   const Block block = block_of(cart);
-  const Field fields[] = {block.make_field("u"), block.make_field("next")};
-  const Field start = fields[0];
+  const Field u = block.make_field("u");
+  const Field qx = block.make_field("qx", 1, 0);
+  const Field qy = block.make_field("qy", 0, 1);
   Kokkos::parallel_for(
-      "start", block.cells(), KOKKOS_LAMBDA(int i, int j, int k) { start(i, j, k) = block.wave(i, j, k); });
+      "start", without_ghosts(u), KOKKOS_LAMBDA(int i, int j) { u(i, j) = block.wave(i, j); });
 
-  // The global shape and the cuts follow from the Views.
+  // All is said in the Views' order of axes. A face that two ranks hold is one more ghost of the lower one.
+  using kshard::Ghosts;
   const auto mesh = kshard::Mesh::from_cart(cart, {"x", "y"});
-  const auto adopt = [&](const Field& field) {
-    return kshard::from_local(field, kshard::partitioned(mesh), kshard::Ghosts(1));
+  const auto adopt = [&](const Field& field, const kshard::Shape<2>& shape, const Ghosts& ghosts) {
+    return kshard::from_local_transposed(field, shape, kshard::partitioned(mesh), ghosts, {"x", "y"});
   };
-  const kshard::Array<double, 3> arrays[] = {adopt(fields[0]), adopt(fields[1])};
-  kshard::io::File file(mesh, "heat.h5", kshard::io::Access::replace);
+  const auto temperature = adopt(u, {nx, ny}, Ghosts(1));
+  const auto flux_x = adopt(qx, {nx + 1, ny}, Ghosts::low_high(1, {2, 1}));
+  const auto flux_y = adopt(qy, {nx, ny}, Ghosts::low_high(1, {1, 2}));  // the last face is the first again
 
+  kshard::io::File file(mesh, "heat.h5", kshard::io::Access::replace);
   for (int step = 0; step < steps; ++step) {
-    if (step % 10 == 0) file.append("u", arrays[step % 2]);
-    kshard::fill_halo(arrays[step % 2]);
-    diffuse(block, fields[1 - step % 2], fields[step % 2]);
+    kshard::fill_halo(temperature);
+    find_fluxes(qx, qy, u);
+    if (step % 10 == 0) {
+      file.append("u", temperature);
+      file.append("qx", flux_x);
+      file.append("qy", flux_y);
+    }
+    apply_fluxes(u, qx, qy);
   }
   file.close();
-  kshard::io::write_xdmf(kshard::io::File(mesh, "heat.h5"), {"u"});  // heat.xdmf, for ParaView
-  return squared_error(block, fields[steps % 2]);
+
+  kshard::io::XdmfOptions grid;  // in the file's order of axes, which is (y, x)
+  grid.offsets = {{"u", {0.5, 0.5}}, {"qx", {0.5, 0}}, {"qy", {0, 0.5}}};
+  kshard::io::write_xdmf(kshard::io::File(mesh, "heat.h5"), {"u", "qx", "qy"}, grid);  // heat.xdmf, for ParaView
+  return squared_error(block, u);
 }
 
 /// The last of several ranks stands for those that a coupled code keeps for other work.
 MPI_Comm solver_ranks(int rank, int size) {
   const int solvers = size > 1 ? size - 1 : 1;
   int sizes[2] = {0, 0};
-  const int periods[2] = {1, 1};
+  const int periods[2] = {0, 1};  // walls across x
   MPI_Dims_create(solvers, 2, sizes);
   MPI_Comm some = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, rank < solvers ? 0 : MPI_UNDEFINED, rank, &some);

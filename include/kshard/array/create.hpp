@@ -4,14 +4,17 @@
 // on any rank, all throw the same `Error`. Ghosts start at zero, except where a function says otherwise.
 
 #include <kshard/array/detail/assign.hpp>
+#include <kshard/array/detail/replicas.hpp>
 #include <kshard/core/for_each.hpp>
 
 namespace kshard {
 namespace detail {
 
-/// Both run `fill` once on each rank, and agree on its failure. The second gives it host memory for the owned cells.
-void fill_by_callback(const AnyArray& array, FunctionRef<void()> fill);
-void fill_by_host_callback(const AnyArray& array, FunctionRef<void(const Strided&, const Owner&)> fill);
+/// Both run `fill` once on each rank, agree on its failure, and compare the replicas. The second gives it host memory
+/// for the owned cells.
+void fill_by_callback(const AnyArray& array, const ValueBits& bits, FunctionRef<void()> fill);
+void fill_by_host_callback(const AnyArray& array, const ValueBits& bits,
+                           FunctionRef<void(const Strided&, const Owner&)> fill);
 
 /// The shape of `device_arange`.
 Dims one_per_block(const Mesh& mesh, int rank);
@@ -102,11 +105,11 @@ Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding,
 }
 
 /// `f(const Box<Rank>&, ShardView<T, Rank>)` is called once on each rank, one with an empty shard too, to fill the
-/// owned cells. They are in device memory, and indexed from 0.
+/// owned cells. They are in device memory, and indexed from 0. Throws if ranks with the same box get other values.
 template <class T, int Rank, class F>
 Array<T, Rank> from_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f, const Ghosts& ghosts = {}) {
   auto array = detail::make<T>("from_callback", shape, sharding, ghosts, detail::Zeroed::ghosts);
-  detail::fill_by_callback(array.erased(), [&] {
+  detail::fill_by_callback(array.erased(), detail::value_bits<T>(), [&] {
     const Box<Rank> box = array.box();
     auto shard = array.interior();
     f(box, shard);
@@ -119,11 +122,12 @@ template <class T, int Rank, class F>
 Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f,
                                   const Ghosts& ghosts = {}) {
   auto array = detail::make<T>("from_host_callback", shape, sharding, ghosts, detail::Zeroed::ghosts);
-  detail::fill_by_host_callback(array.erased(), [&](const detail::Strided& cells, const detail::Owner& owner) {
-    const Box<Rank> box = array.box();
-    auto shard = detail::strided_view<HostShardView<T, Rank>>(cells.data, cells.extents, cells.strides, owner);
-    f(box, shard);
-  });
+  detail::fill_by_host_callback(
+      array.erased(), detail::value_bits<T>(), [&](const detail::Strided& cells, const detail::Owner& owner) {
+        const Box<Rank> box = array.box();
+        auto shard = detail::strided_view<HostShardView<T, Rank>>(cells.data, cells.extents, cells.strides, owner);
+        f(box, shard);
+      });
   return array;
 }
 

@@ -1,74 +1,84 @@
 #pragma once
 
-// Between arrays and the Views that each rank has of its own.
+// Between arrays and the Views, or OffsetViews, that each rank has of its own.
 
-#include <kshard/array/array.hpp>
+#include <kshard/array/detail/local_view.hpp>
 
 namespace kshard {
 namespace detail {
 
-AnyArray adopt(std::string_view call, const Strided& view, const Owner& owner, const Sharding& sharding,
-               const Ghosts& ghosts);
-AnyArray adopt_copy(const Strided& view, const Sharding& sharding, const Ghosts& ghosts);
+AnyArray adopt(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
+               const std::optional<Ghosts>& ghosts);
+AnyArray adopt_transposed(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
+                          const std::optional<Ghosts>& ghosts, const AxisNames& names);
+AnyArray adopt_copy(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
+                    const std::optional<Ghosts>& ghosts);
 
-/// Copies, or throws if the extents differ.
-void copy_shard(std::string_view call, const Strided& target, const Strided& source);
-
-Strided transposed(Strided view);
-
-template <class V, class Layout>
-inline constexpr bool can_share = std::is_same_v<typename V::memory_space, MemorySpace> &&
-                                  (std::is_same_v<typename V::array_layout, Layout> ||
-                                   (rank_of<V> == 1 &&
-                                    !std::is_same_v<typename V::array_layout, Kokkos::LayoutStride>));
+void copy_to_shard(const AnyArray& array, const Strided& view);
+void copy_from_shard(const Strided& view, const AnyArray& array);
 
 }  // namespace detail
 
-/// An array that shares each rank's `LayoutRight` View, without a copy. The global shape and the cuts follow from the
-/// extents, which include the ghosts. Collective; throws on every rank if the Views do not fit together.
+/// An array that shares each rank's `LayoutRight` View, without a copy. The extents include the ghosts, and the cuts
+/// follow from them. Collective; throws on every rank if the Views do not make up `shape`, or replicas differ.
+///
+/// A face that two neighbours hold is a ghost of one, as in `Ghosts::low_high(1, 2)`. At the end of the domain that
+/// extra layer is owned if `shape` counts it. Ranks may also give other widths there themselves.
 template <class V>
-Array<typename V::value_type, detail::rank_of<V>> from_local(const V& view, const Sharding& sharding,
-                                                             const Ghosts& ghosts = {}) {
-  static_assert(detail::can_share<V, Kokkos::LayoutRight>,
-                "kshard: from_local shares a LayoutRight View in the default memory space; use from_local_copy, or "
-                "from_local_transposed for LayoutLeft");
-  return Array<typename V::value_type, detail::rank_of<V>>(
-      detail::adopt("from_local", detail::strided(view), detail::owner_of(view), sharding, ghosts));
+detail::SharedArray<V> from_local(const V& view, const detail::ShapeFor<V>& shape, const Sharding& sharding,
+                                  const std::optional<Ghosts>& ghosts = {}) {
+  return detail::SharedArray<V>(detail::adopt(detail::row_major_view(view), Dims(shape), sharding, ghosts));
 }
 
-/// The same for a `LayoutLeft` View. The array has its axes in reverse, and `sharding` and `ghosts` describe the array.
+/// The same, with the shape that the Views make up.
 template <class V>
-Array<typename V::value_type, detail::rank_of<V>> from_local_transposed(const V& view, const Sharding& sharding,
-                                                                        const Ghosts& ghosts = {}) {
-  static_assert(detail::can_share<V, Kokkos::LayoutLeft>,
-                "kshard: from_local_transposed shares a LayoutLeft View in the default memory space; use "
-                "from_local_copy, or from_local for LayoutRight");
-  return Array<typename V::value_type, detail::rank_of<V>>(detail::adopt(
-      "from_local_transposed", detail::transposed(detail::strided(view)), detail::owner_of(view), sharding, ghosts));
+detail::SharedArray<V> from_local(const V& view, const Sharding& sharding, const std::optional<Ghosts>& ghosts = {}) {
+  return detail::SharedArray<V>(detail::adopt(detail::row_major_view(view), {}, sharding, ghosts));
 }
 
-/// A new array whose owned cells are a copy of each rank's View, of any layout and space. Collective.
+/// The same for a `LayoutLeft` View. All arguments are in the order of the View's axes. The array has them in reverse,
+/// under `names`, so that `view(i, j)` is its element `(j, i)`.
 template <class V>
-Array<typename V::non_const_value_type, detail::rank_of<V>> from_local_copy(const V& view, const Sharding& sharding,
-                                                                            const Ghosts& ghosts = {}) {
-  return Array<typename V::non_const_value_type, detail::rank_of<V>>(
-      detail::adopt_copy(detail::strided(view), sharding, ghosts));
+detail::SharedArray<V> from_local_transposed(const V& view, const detail::ShapeFor<V>& shape, const Sharding& sharding,
+                                             const std::optional<Ghosts>& ghosts = {}, const AxisNames& names = {}) {
+  return detail::SharedArray<V>(
+      detail::adopt_transposed(detail::column_major_view(view), Dims(shape), sharding, ghosts, names));
 }
 
-/// These two copy the owned cells from and to a View of their extents, of any layout and space. They are not
-/// collective, so wrong extents throw on that rank alone.
+/// Without a shape, it takes `partitioned(mesh)`, or a spec and ghosts that read the same in both orders.
+template <class V>
+detail::SharedArray<V> from_local_transposed(const V& view, const Sharding& sharding,
+                                             const std::optional<Ghosts>& ghosts = {}) {
+  return detail::SharedArray<V>(detail::adopt_transposed(detail::column_major_view(view), {}, sharding, ghosts, {}));
+}
+
+/// As `from_local`, but a copy, ghosts included, of a View of any layout and space. The axes keep their order.
+template <class V>
+detail::CopiedArray<V> from_local_copy(const V& view, const detail::ShapeFor<V>& shape, const Sharding& sharding,
+                                       const std::optional<Ghosts>& ghosts = {}) {
+  return detail::CopiedArray<V>(detail::adopt_copy(detail::local_view(view), Dims(shape), sharding, ghosts));
+}
+
+template <class V>
+detail::CopiedArray<V> from_local_copy(const V& view, const Sharding& sharding,
+                                       const std::optional<Ghosts>& ghosts = {}) {
+  return detail::CopiedArray<V>(detail::adopt_copy(detail::local_view(view), {}, sharding, ghosts));
+}
+
+/// These two copy from and to a View of any layout and space: the owned cells if it has their extents, and the ghosts
+/// too if it has those of `local()`. They are not collective, so other extents throw on that rank alone.
 template <class T, int Rank, class V>
 void copy_from_local(const Array<T, Rank>& array, const V& view) {
-  static_assert(std::is_same_v<typename V::const_value_type, const T> && detail::rank_of<V> == Rank,
+  static_assert(std::is_same_v<detail::CopiedArray<V>, detail::NewArray<T, Rank>>,
                 "kshard: the View must have the array's element type and rank");
-  detail::copy_shard("copy_from_local", detail::writable(array).state().interior, detail::strided(view));
+  detail::copy_to_shard(detail::writable(array), detail::strided(detail::without_offsets(view)));
 }
 
 template <class V, class T, int Rank>
 void copy_to_local(const V& view, const Array<T, Rank>& array) {
-  static_assert(std::is_same_v<typename V::value_type, std::remove_const_t<T>> && detail::rank_of<V> == Rank,
+  static_assert(std::is_same_v<detail::SharedArray<V>, detail::NewArray<T, Rank>>,
                 "kshard: the View must be writable, and have the array's element type and rank");
-  detail::copy_shard("copy_to_local", detail::strided(view), array.erased().state().interior);
+  detail::copy_from_shard(detail::strided(detail::without_offsets(view)), array.erased());
 }
 
 /// A copy of the owned cells. Not collective.
