@@ -40,7 +40,7 @@ kshard_add_sources(kshard_core core core affinity array_pool block copier elemen
 kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce cuda_support exchange mesh message_window
                    network plan_cache process_group ring settings sharding signal_catcher stop stream team team_sum waiting)
 kshard_add_sources(kshard_core array array alignment allocate any_array array_exchange axes boundary broadcast cells create
-                   exchange_plan gather halo local movement slice stencil)
+                   exchange_plan gather halo local movement replicas slice stencil view_layout)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
 kshard_add_sources(kshard_core moments array axis_moments)
 kshard_add_sources(kshard_core random random arrays key)

@@ -59,7 +59,8 @@ class HaloPlan : public GhostExchangePlan {
   explicit HaloPlan(const std::vector<AnyArray>& arrays, const HaloOptions& options = {});
 };
 
-/// The plan of `accumulate_halo`. Between `start` and `finish` it writes the ghosts and the cells outside `inner_box`.
+/// The plan of `accumulate_halo`. Between `start` and `finish` it writes the ghosts, and the cells that other ghosts
+/// stand for.
 class AccumulateHaloPlan : public GhostExchangePlan {
  public:
   explicit AccumulateHaloPlan(const AnyArray& array, const HaloOptions& options = {});
