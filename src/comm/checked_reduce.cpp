@@ -111,36 +111,46 @@ void combine_diagnoses(const void* earlier, void* later) {
 
 }  // namespace
 
+CheckedReduce::CheckedReduce(std::shared_ptr<ProcessGroup> group, MPI_Comm parent, Index id)
+    : group_(std::move(group)), parent_(parent), id_(id) {
+  MPI_Comm_dup(parent_, &for_small_);
+}
+
+CheckedReduce::~CheckedReduce() {
+  if (!mpi_is_running() || group_->is_stopped()) return;  // a collective may then be under way for good
+  MPI_Comm_free(&for_small_);
+  for (auto& [bytes, comm] : for_large_) MPI_Comm_free(&comm);
+}
+
 void CheckedReduce::run(void* value, Index bytes, Combine combine) {
-  // Two large values of different sizes would be an error in MPI, so a new size is compared first.
-  if (bytes > small_bytes && std::find(large_sizes_.begin(), large_sizes_.end(), bytes) == large_sizes_.end()) {
+  constexpr std::size_t most_sizes = 8;
+  if (bytes <= small_bytes) return run_once(for_small_, value, bytes, combine, no_time_limit);
+  if (for_large_.count(bytes) == 0) {
     compare_calls();
-    std::rotate(large_sizes_.begin(), large_sizes_.end() - 1, large_sizes_.end());
-    large_sizes_.front() = bytes;
+    if (for_large_.size() == most_sizes) return run_once(parent_, value, bytes, combine, no_time_limit);
+    MPI_Comm_dup(parent_, &for_large_[bytes]);
   }
-  run_once(value, bytes, combine, no_time_limit);
+  run_once(for_large_[bytes], value, bytes, combine, no_time_limit);
 }
 
 void CheckedReduce::compare_calls(double seconds) {
-  run_once(
-      nullptr, 0, [](const void*, void*) {}, seconds);
+  const auto nothing = [](const void*, void*) {};
+  run_once(for_small_, nullptr, 0, nothing, seconds);
 }
 
-void CheckedReduce::run_once(void* value, Index bytes, Combine combine, double seconds) {
-  group_.throw_if_stopped();
-  CallLog& log = group_.log();
+void CheckedReduce::run_once(MPI_Comm comm, void* value, Index bytes, Combine combine, double seconds) {
+  group_->throw_if_stopped();
+  CallLog& log = group_->log();
   const auto size = static_cast<std::uint64_t>(bytes);
-  const bool is_small = bytes <= small_bytes;
-  group_.all_reduce_id = mix_hash(mix_hash(0, static_cast<std::uint64_t>(id_)), is_small ? 0 : size) | 1U;
+  group_->all_reduce_id = mix_hash(mix_hash(0, static_cast<std::uint64_t>(id_)), bytes <= small_bytes ? 0 : size) | 1U;
   const std::optional<Header> all =
-      reduce_with_header(is_small ? for_small_ : for_large_, {mix_hash(log.hash(), size), log.take_optional()}, value,
-                         bytes, combine, seconds);
+      reduce_with_header(comm, {mix_hash(log.hash(), size), log.take_optional()}, value, bytes, combine, seconds);
   if (!all) {
     abort_job(fmt::format("after {} s, not every rank has come to {}; each must make the same calls", seconds,
                           log.latest_call()));
   }
   if (all->do_calls_differ) report_mismatch();
-  group_.all_reduce_id = 0;
+  group_->all_reduce_id = 0;
   if (all->do_optional_arguments_differ && !all->do_optional_arrays_differ) {
     fail(
         "the ranks make different calls: they have filled one array with random numbers from different keys or "
@@ -150,13 +160,13 @@ void CheckedReduce::run_once(void* value, Index bytes, Combine combine, double s
 }
 
 void CheckedReduce::report_mismatch() {
-  CallLog& log = group_.log();
+  CallLog& log = group_->log();
   const CallSummary own = log.summary(log.count());
   Diagnosis diagnosis{own, own, log.count(), log.serials(), log.traffic()};
   reduce_with_header(
       for_small_, {}, &diagnosis, sizeof diagnosis, [](const void* a, void* b) { combine_diagnoses(a, b); },
       no_time_limit);
-  group_.all_reduce_id = 0;
+  group_->all_reduce_id = 0;
   const std::string cause = describe_mismatch(diagnosis.first, diagnosis.other);
   if (diagnosis.does_traffic_differ) ProcessGroup::stop_all(cause);
   log.restart(diagnosis.count, diagnosis.serials);

@@ -3,6 +3,8 @@
 #include "comm/process_group.hpp"
 #include "comm/waiting.hpp"
 
+#include <map>
+
 namespace kshard::detail {
 
 /// `combine(earlier, later)` leaves its result in `later`. The operands need not be aligned.
@@ -13,11 +15,18 @@ using Combine = FunctionRef<void(const void*, void*)>;
 /// For all small values it is one and the same operation of MPI, on a communicator that has no other. Ranks that make
 /// different calls therefore still meet in it, and all throw the same `Error`. They are then in step again, unless
 /// messages have gone out since they parted, which stops the group.
+///
+/// Each size of larger value gets a communicator too, since two sizes on one would be an error in MPI.
 class CheckedReduce {
  public:
-  /// The two communicators have the same ranks. `id` tells them from those of the group's other meshes.
-  CheckedReduce(ProcessGroup& group, MPI_Comm for_small, MPI_Comm for_large, Index id)
-      : group_(group), for_small_(for_small), for_large_(for_large), id_(id) {}
+  /// Collective over `parent`, which must outlive this. `id` tells it from those of the group's other meshes.
+  CheckedReduce(std::shared_ptr<ProcessGroup> group, MPI_Comm parent, Index id);
+  CheckedReduce(const CheckedReduce&) = delete;
+  CheckedReduce& operator=(const CheckedReduce&) = delete;
+  ~CheckedReduce();
+
+  ProcessGroup& group() const { return *group_; }
+  Index id() const { return id_; }
 
   /// Combines one value of `bytes` from each rank, in order of rank.
   void run(void* value, Index bytes, Combine combine);
@@ -26,14 +35,14 @@ class CheckedReduce {
   void compare_calls(double seconds = no_time_limit);
 
  private:
-  void run_once(void* value, Index bytes, Combine combine, double seconds);
+  void run_once(MPI_Comm comm, void* value, Index bytes, Combine combine, double seconds);
   [[noreturn]] void report_mismatch();
 
-  ProcessGroup& group_;
-  MPI_Comm for_small_;
-  MPI_Comm for_large_;
+  std::shared_ptr<ProcessGroup> group_;
+  MPI_Comm parent_;
   Index id_;
-  std::array<Index, 16> large_sizes_{};  // the latest that all ranks have used
+  MPI_Comm for_small_ = MPI_COMM_NULL;
+  std::map<Index, MPI_Comm> for_large_;  // by size
 };
 
 }  // namespace kshard::detail

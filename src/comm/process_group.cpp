@@ -163,7 +163,7 @@ void ProcessGroup::end() {
     });
   };
   barrier([] { std::this_thread::sleep_for(std::chrono::microseconds(200)); });  // others may still have long to work
-  CheckedReduce(*this, comm_, comm_, -1).compare_calls();
+  CheckedReduce(shared_from_this(), comm_, 0).compare_calls();
 
   // MPI wants every message received.
   has_ended_ = true;

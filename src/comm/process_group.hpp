@@ -16,7 +16,7 @@ namespace kshard::detail {
 /// its ranks throws from the wait that it is in, and from every later call.
 ///
 /// A group lives until MPI stops, and the end of the program is its last call.
-class ProcessGroup {
+class ProcessGroup : public std::enable_shared_from_this<ProcessGroup> {
  public:
   /// Collective. The group of the processes of `comm`, which is a new one if that has stopped.
   static std::shared_ptr<ProcessGroup> join(MPI_Comm comm);

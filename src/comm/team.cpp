@@ -22,11 +22,8 @@ Team Team::checked(MPI_Comm parent) {
   std::shared_ptr<ProcessGroup> group = ProcessGroup::join(parent);
   Team team = duplicate(parent);
   abort_on_errors(team.comm_);
-  MPI_Comm for_small = MPI_COMM_NULL;
-  if (team.size_ > 1) MPI_Comm_dup(team.comm_, &for_small);
   const Index serial = group->log().next_mesh();
-  const CheckedReduce reduce(*group, for_small, team.comm_, serial);
-  team.check_ = std::make_unique<Check>(Check{std::move(group), serial, for_small, reduce});
+  team.check_ = std::make_unique<CheckedReduce>(std::move(group), team.comm_, serial);
   return team;
 }
 
@@ -50,17 +47,16 @@ Team::Team(Team&& other) noexcept
 
 Team::~Team() {
   if (comm_ == MPI_COMM_NULL || !mpi_is_running()) return;
-  if (check_ && check_->group->is_stopped()) return;  // a collective may be under way for good
-  if (check_ && size_ > 1) MPI_Comm_free(&check_->comm);
+  if (check_ && check_->group().is_stopped()) return;  // a collective may be under way for good
   MPI_Comm_free(&comm_);
 }
 
 void Team::compare_calls(double seconds) const {
-  if (size_ > 1) check_->reduce.compare_calls(seconds);
+  if (size_ > 1) check_->compare_calls(seconds);
 }
 
 void Team::all_reduce(void* value, Index bytes, Combine combine) const {
-  if (size_ > 1) check_->reduce.run(value, bytes, combine);
+  if (size_ > 1) check_->run(value, bytes, combine);
 }
 
 template <class T, class F>

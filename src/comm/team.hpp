@@ -32,8 +32,8 @@ class Team {
   int size() const { return size_; }
 
   /// These two, `compare_calls` and `all_reduce` are for a checked team.
-  ProcessGroup& group() const { return *check_->group; }
-  Index serial() const { return check_->serial; }
+  ProcessGroup& group() const { return check_->group(); }
+  Index serial() const { return check_->id(); }
 
   /// Throws on every rank unless all have made the same calls. Aborts the job if some do not come in time.
   void compare_calls(double seconds = no_time_limit) const;
@@ -73,19 +73,12 @@ class Team {
   std::optional<Difference> find_difference(const std::string& text) const;
 
  private:
-  struct Check {
-    std::shared_ptr<ProcessGroup> group;
-    Index serial;
-    MPI_Comm comm;  // for the small all-reduces alone
-    CheckedReduce reduce;
-  };
-
   explicit Team(MPI_Comm comm);
 
   template <class T, class F>
   void reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, const F& f) const;
 
-  std::unique_ptr<Check> check_;
+  std::unique_ptr<CheckedReduce> check_;
   MPI_Comm comm_;
   int rank_ = 0;
   int size_ = 0;

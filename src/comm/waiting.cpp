@@ -70,11 +70,8 @@ void abort_with_mpi_error(MPI_Comm* /*comm*/, int* code, ...) {
   int kind = 0;
   MPI_Error_string(*code, text, &length);
   MPI_Error_class(*code, &kind);
-  abort_job(kind == MPI_ERR_TRUNCATE
-                ? fmt::format("the ranks make different calls, with messages of different sizes ({}); KSHARD_CHECK=1 "
-                              "shows the calls",
-                              text)
-                : fmt::format("MPI failed: {}", text));
+  if (kind != MPI_ERR_TRUNCATE) abort_job(fmt::format("MPI failed: {}", text));
+  abort_job("the ranks make different calls, with messages of different sizes; KSHARD_CHECK=1 shows the calls");
 }
 
 }  // namespace
@@ -91,10 +88,9 @@ void at_mpi_finalize(void (*f)()) {
 }
 
 void abort_on_errors(MPI_Comm comm) {
-  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  MPI_Comm_create_errhandler(abort_with_mpi_error, &handler);
+  static MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  if (handler == MPI_ERRHANDLER_NULL) MPI_Comm_create_errhandler(abort_with_mpi_error, &handler);
   MPI_Comm_set_errhandler(comm, handler);
-  MPI_Errhandler_free(&handler);
 }
 
 void keep_advancing(std::shared_ptr<Operation> operation) {
@@ -141,7 +137,19 @@ bool is_complete(MPI_Request& request) {
 }
 
 void wait(MPI_Request& request) {
-  if (const auto cause = failure_of([&] { wait_until([&] { return is_complete(request); }); })) abort_job(*cause);
+  const auto has_ended = [&] {
+    int done = 0;
+    MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    return done != 0;
+  };
+  if (const auto cause = failure_of([&] { wait_until(has_ended); })) abort_job(*cause);
+  // Open MPI gives the error of a collective to the handler of MPI_COMM_WORLD, when the request is released.
+  MPI_Errhandler users = MPI_ERRHANDLER_NULL;
+  MPI_Comm_get_errhandler(MPI_COMM_WORLD, &users);
+  abort_on_errors(MPI_COMM_WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, users);
+  MPI_Errhandler_free(&users);
 }
 
 }  // namespace kshard::detail

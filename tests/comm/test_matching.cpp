@@ -94,6 +94,17 @@ TEST(Mismatch, ASkippedHaloIsAnError) {
   EXPECT_ERROR((t.odd ? void() : fill_halo(t.a), sum(t.a)), ": fill_halo of", odd_rank() + ": sum of");
 }
 
+TEST(Mismatch, OfLongReductionsThatHaveRunBeforeIsAnError) {
+  const Twins t;
+  for (const int bins : {50, 60}) histogram(t.a, Bins(bins, 0, 3));
+  EXPECT_ERROR(histogram(t.a, Bins(t.odd ? 50 : 60, 0, 3)), different);
+}
+
+TEST(Matching, LongReductionsOfManySizesAreRight) {
+  const Twins t;
+  for (int bins = 20; bins < 30000; bins = bins * 3 / 2) EXPECT_EQ(histogram(t.b, Bins(bins, 0, bins))[2], 256);
+}
+
 TEST(Mismatch, OfMeshesIsAnError) {
   const Twins t;
   const Twins u;

@@ -10,7 +10,7 @@ add_failure(throw_everywhere RANKS 4 CODE 1 ONCE "kshard: error: zeros: shape \\
 add_failure(throw_on_one_rank RANKS 3 CODE failure ONCE "kshard: error on rank 1: the input is bad")
 add_failure(skip_a_collective RANKS 2 CODE failure ONCE "not every rank has come to sum of"
             ENVIRONMENT KSHARD_CHECK=1 KSHARD_CHECK_SECONDS=1)
-foreach(name skip_the_last_sum swap_the_last_halos end_with_own_keys swap_known_histograms)
+foreach(name skip_the_last_sum swap_the_last_halos end_with_own_keys add_vectors_of_two_lengths)
   add_failure(${name} RANKS 3) # it passes by the cause that it ends with
   set_tests_properties(failures.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*the ranks make different calls")
 endforeach()

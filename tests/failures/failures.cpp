@@ -1,5 +1,8 @@
 // Programs that end badly, or oddly, on purpose. The first argument chooses one, and CTest reads how it ends.
 
+#include "comm/mesh_state.hpp"
+#include "comm/team_sum.hpp"
+
 #include <kshard/kshard.hpp>
 
 #include <fstream>
@@ -48,9 +51,13 @@ void end_with_own_keys() {
   ks::random::normal_into(a, ks::random::key(a.mesh().rank()));
 }
 
-void swap_known_histograms() {
-  const auto a = matrix(line());
-  for (const int bins : {50, 60, a.mesh().rank() == 0 ? 50 : 60}) ks::histogram(a, ks::Bins(bins, 0, 2));
+/// As two products of a matrix and a vector would.
+void add_vectors_of_two_lengths() {
+  const ks::Mesh mesh = line();
+  const auto vector = ks::ones<double, 1>({9}, ks::replicated(mesh));
+  ks::detail::Strided cells = vector.erased().state().interior;
+  if (mesh.rank() == 0) cells.extents[0] = 5;
+  ks::detail::all_reduce_sum(ks::detail::network_of(mesh), {0}, cells);
 }
 
 void keep_static_mesh() {
@@ -130,7 +137,7 @@ int main(int argc, char** argv) {
       {"keep_static_array", keep_static_array}, {"drop_a_plan_and_end", drop_a_plan_and_end},
       {"read_on_host", read_on_host},           {"hand_to_mpi", hand_to_mpi},
       {"skip_the_last_sum", skip_the_last_sum}, {"swap_the_last_halos", swap_the_last_halos},
-      {"end_with_own_keys", end_with_own_keys}, {"swap_known_histograms", swap_known_histograms},
+      {"end_with_own_keys", end_with_own_keys}, {"add_vectors_of_two_lengths", add_vectors_of_two_lengths},
       {"wait_for_a_signal", wait_for_a_signal}};
   return ks::run(argc, argv, [&] { programs.at(name)(); });
 }
