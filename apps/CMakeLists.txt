@@ -59,7 +59,7 @@ target_sources(kshard_app_ferro PRIVATE ferro/material.cpp)
 set_source_files_properties(pm/spectrum_file.cpp pm/spectrum_words.cpp ferro/material.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(kshard_app_ferro PRIVATE nlohmann_json::nlohmann_json)
 
-kshard_add_app(doctor kshard_app_run kshard::hdf5 kshard::fft_kernels)
+kshard_add_app(doctor kshard_app_run kshard::hdf5 kshard::fft_kernels ${CMAKE_DL_LIBS})
 kshard_add_sources(kshard-doctor doctor doctor algebra_checks array_checks main survey)
 get_cmake_property(built_with CACHE_VARIABLES)
 list(FILTER built_with INCLUDE REGEX "^(BUILD_SHARED_LIBS|KSHARD_ENABLE_.*|KSHARD_NATIVE|KSHARD_PROTECT_MEMORY)$")

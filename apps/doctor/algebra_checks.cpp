@@ -1,5 +1,9 @@
 #include "doctor/checks.hpp"
 
+#include <dlfcn.h>
+
+#include <filesystem>
+
 namespace kshard::doctor {
 namespace {
 
@@ -30,14 +34,28 @@ void expect_products(const Mesh& mesh, double tolerance) {
          [](const Point<1>& index) { return row_times(index[0], [](Index /*k*/) { return 1; }); });
 }
 
+/// Names the library that multiplies, since a system may quietly link the reference BLAS in place of a tuned one.
+std::string describe_blas() {
+  if (!std::is_same_v<MemorySpace, Kokkos::HostSpace>) return "cuBLAS";
+  Dl_info library{};
+  const void* const gemm = dlsym(RTLD_DEFAULT, "dgemm_");
+  if (gemm == nullptr || dladdr(gemm, &library) == 0) return "a BLAS that is linked statically";
+  std::error_code unknown;
+  std::string path = std::filesystem::weakly_canonical(library.dli_fname, unknown);
+  for (const char* const tuned : {"openblas", "mkl", "blis", "libsci", "armpl", "nvpl", "essl", "flexiblas", "atlas"}) {
+    if (path.find(tuned) != std::string::npos) return path;
+  }
+  return path + ", which may be the slow reference BLAS; link a tuned one, such as OpenBLAS";
+}
+
 std::string check_products(const Setup& setup) {
   expect_products<float>(setup.mesh, 1e-3);
   expect_products<double>(setup.mesh, 1e-11);
   const Index n = std::llround(std::cbrt(500 * setup.cells()));  // the same work per rank in a job of any size
   const auto a = from_function<double, 2>({n, n}, partitioned(setup.mesh), Entry());
   const auto c = empty_like(a);
-  return fmt::format("{:.0f} GFLOP/s per rank in float64",
-                     rate_of(2 * std::pow(n, 3) / setup.mesh.size(), [&] { matmul_into(c, a, a); }));
+  return fmt::format("{:.0f} GFLOP/s per rank in float64, by {}",
+                     rate_of(2 * std::pow(n, 3) / setup.mesh.size(), [&] { matmul_into(c, a, a); }), describe_blas());
 }
 
 std::string check_solvers(const Setup& setup) {
@@ -50,11 +68,12 @@ std::string check_solvers(const Setup& setup) {
   small_blocks.block = 32;
   expect("cholesky", cholesky(a, small_blocks).solve(b), 1e-12, reference);
   expect("lu", lu(a, small_blocks).solve(b), 1e-12, reference);
+  expect("solve", solve(a, b), 1e-12, reference);
   expect("lstsq", lstsq(a, b), 1e-12, reference);
   const auto x = zeros_like(b);
   cg(a, b, x, CgOptions{1e-13});
   expect("cg", x, 1e-11, reference);
-  return "cholesky, lu, lstsq and cg";
+  return "cholesky, lu, solve, lstsq and cg";
 }
 
 template <class T>

@@ -1,8 +1,8 @@
 #pragma once
 
-// The thin calls to the vendor's libraries: through Kokkos Kernels where it has the routine, and otherwise to LAPACK or
-// cuSOLVER. They have BLAS's names and letters. Every matrix is column-major, in device memory, and not empty, and its
-// extents and the distance between its columns fit an `int`.
+// The thin calls to the vendor's libraries: through Kokkos Kernels where that reaches the vendor's routine, and
+// otherwise directly. They have BLAS's names and letters. Every matrix is column-major, in device memory, and not
+// empty, and its extents and the distance between its columns fit an `int`.
 
 #include "core/numbers.hpp"
 
@@ -39,12 +39,26 @@ void gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, con
 void gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
           const Matrix& c);
 
-/// On CUDA, for `a` transposed and `b` not. Kokkos Kernels would count the elements of `c` in `int`, and add to a small
-/// one atomically, so that replicas differ.
-void gemm_by_cublas(char trans_a, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
-                    const Matrix& c);
-
 void trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Matrix& b);
+
+/// The same three without Kokkos Kernels, whose default build has only loops of its own, ten times slower.
+namespace direct {
+
+void gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, const Number& beta, const Matrix& y);
+void gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
+          const Matrix& c);
+void trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Matrix& b);
+
+/// Shows a call to profilers, under a name like that which Kokkos Kernels gives to the vendor's.
+class Profiled {
+ public:
+  explicit Profiled(const std::string& name) { Kokkos::Profiling::pushRegion(name); }
+  Profiled(const Profiled&) = delete;
+  Profiled& operator=(const Profiled&) = delete;
+  ~Profiled() { Kokkos::Profiling::popRegion(); }
+};
+
+}  // namespace direct
 
 /// `c -= a a^H`, in the lower triangle.
 void herk(const Matrix& a, const Matrix& c);

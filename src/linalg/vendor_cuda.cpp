@@ -56,18 +56,55 @@ void call_solver(const char* routine, const Query& query, const Call& call, int*
   expect_success(routine, call(work->as<C>(), size, info != nullptr ? info : ignored.as<int>()));
 }
 
+cublasOperation_t operation_of(char letter) {
+  if (letter == 'N') return CUBLAS_OP_N;
+  return letter == 'C' ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
 }  // namespace
 
-void gemm_by_cublas(char trans_a, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
-                    const Matrix& c) {
+void direct::gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, const Number& beta,
+                  const Matrix& y) {
+  static const std::string name = "kshard::gemv[TPL_CUBLAS]";
+  const Profiled region(name);
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    using C = CudaType<T>;
+    const C factors[] = {detail::bit_cast<C>(narrow<T>(alpha)), detail::bit_cast<C>(narrow<T>(beta))};
+    const auto routine = pick<T>(cublasSgemv, cublasDgemv, cublasCgemv, cublasZgemv);
+    expect_success("cublas gemv", routine(handles().blas, operation_of(trans), a.rows, a.columns, &factors[0],
+                                          a.as<const C>(), a.stride, x.as<const C>(), 1, &factors[1], y.as<C>(), 1));
+  });
+}
+
+void direct::gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
+                  const Matrix& c) {
+  static const std::string name = "kshard::gemm[TPL_CUBLAS]";
+  const Profiled region(name);
+  const int summed = trans_a == 'N' ? a.columns : a.rows;
   with_number(a.type, [&](auto zero) {
     using T = decltype(zero);
     using C = CudaType<T>;
     const C factors[] = {detail::bit_cast<C>(narrow<T>(alpha)), detail::bit_cast<C>(narrow<T>(beta))};
     const auto routine = pick<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm);
-    expect_success("cublas gemm", routine(handles().blas, trans_a == 'C' ? CUBLAS_OP_C : CUBLAS_OP_T, CUBLAS_OP_N,
-                                          c.rows, c.columns, a.rows, &factors[0], a.as<const C>(), a.stride,
-                                          b.as<const C>(), b.stride, &factors[1], c.as<C>(), c.stride));
+    expect_success("cublas gemm", routine(handles().blas, operation_of(trans_a), operation_of(trans_b), c.rows,
+                                          c.columns, summed, &factors[0], a.as<const C>(), a.stride, b.as<const C>(),
+                                          b.stride, &factors[1], c.as<C>(), c.stride));
+  });
+}
+
+void direct::trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Matrix& b) {
+  static const std::string name = "kshard::trsm[TPL_CUBLAS]";
+  const Profiled region(name);
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    using C = CudaType<T>;
+    const C one = detail::bit_cast<C>(T(1));
+    const auto routine = pick<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm);
+    expect_success("cublas trsm", routine(handles().blas, side == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
+                                          uplo == 'L' ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
+                                          operation_of(trans), diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,
+                                          b.rows, b.columns, &one, a.as<const C>(), a.stride, b.as<C>(), b.stride));
   });
 }
 

@@ -1,12 +1,12 @@
 #include "linalg/vendor.hpp"
 
+#include <KokkosKernels_config.h>
+
+#if defined(KOKKOS_ENABLE_CUDA) ? defined(KOKKOSKERNELS_ENABLE_TPL_CUBLAS) : defined(KOKKOSKERNELS_ENABLE_TPL_BLAS)
+
 #include <KokkosBlas2_gemv.hpp>
 #include <KokkosBlas3_gemm.hpp>
 #include <KokkosBlas3_trsm.hpp>
-
-#if defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOSKERNELS_ENABLE_TPL_CUBLAS)
-#error "kshard::linalg needs KokkosKernels_ENABLE_TPL_CUBLAS; without it, triangular solves go through the host"
-#endif
 
 namespace kshard::detail::vendor {
 namespace {
@@ -44,7 +44,9 @@ void gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, con
 void gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
           const Matrix& c) {
 #ifdef KOKKOS_ENABLE_CUDA
-  if (trans_a != 'N' && trans_b == 'N') return gemm_by_cublas(trans_a, alpha, a, b, beta, c);
+  // Kokkos Kernels would count the elements of `c` in `int`, and add to a small one atomically, so that replicas
+  // differ.
+  if (trans_a != 'N' && trans_b == 'N') return direct::gemm(trans_a, trans_b, alpha, a, b, beta, c);
 #endif
   with_number(a.type, [&](auto zero) {
     using T = decltype(zero);
@@ -62,3 +64,24 @@ void trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Ma
 }
 
 }  // namespace kshard::detail::vendor
+
+#else
+
+namespace kshard::detail::vendor {
+
+void gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, const Number& beta, const Matrix& y) {
+  direct::gemv(trans, alpha, a, x, beta, y);
+}
+
+void gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
+          const Matrix& c) {
+  direct::gemm(trans_a, trans_b, alpha, a, b, beta, c);
+}
+
+void trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Matrix& b) {
+  direct::trsm(side, uplo, trans, diag, a, b);
+}
+
+}  // namespace kshard::detail::vendor
+
+#endif

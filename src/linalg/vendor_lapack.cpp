@@ -1,9 +1,17 @@
 #include "core/protection.hpp"
 #include "linalg/vendor.hpp"
 
-// Not every LAPACK has a C header. Fortran passes the length of each letter after the other arguments.
+// Not every BLAS or LAPACK has a C header. Fortran passes the length of each letter after the other arguments.
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
+using Gemv = void(const char* trans, const int* m, const int* n, const void* alpha, const void* a, const int* lda,
+                  const void* x, const int* incx, const void* beta, void* y, const int* incy, std::size_t);
+using Gemm = void(const char* trans_a, const char* trans_b, const int* m, const int* n, const int* k, const void* alpha,
+                  const void* a, const int* lda, const void* b, const int* ldb, const void* beta, void* c,
+                  const int* ldc, std::size_t, std::size_t);
+using Trsm = void(const char* side, const char* uplo, const char* trans, const char* diag, const int* m, const int* n,
+                  const void* alpha, const void* a, const int* lda, void* b, const int* ldb, std::size_t, std::size_t,
+                  std::size_t, std::size_t);
 using Herk = void(const char* uplo, const char* trans, const int* n, const int* k, const void* alpha, const void* a,
                   const int* lda, const void* beta, void* c, const int* ldc, std::size_t, std::size_t);
 using Potrf = void(const char* uplo, const int* n, void* a, const int* lda, int* info, std::size_t);
@@ -14,6 +22,9 @@ using Gemqrt = void(const char* side, const char* trans, const int* m, const int
                     const void* v, const int* ldv, const void* t, const int* ldt, void* c, const int* ldc, void* work,
                     int* info, std::size_t, std::size_t);
 
+Gemv sgemv_, dgemv_, cgemv_, zgemv_;
+Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+Trsm strsm_, dtrsm_, ctrsm_, ztrsm_;
 Herk ssyrk_, dsyrk_, cherk_, zherk_;
 Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
 Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
@@ -36,6 +47,46 @@ char adjoint_letter(const Matrix& a) { return is_real(a.type) ? 'T' : 'C'; }
 int reflectors_per_block(const Matrix& a) { return std::min(a.columns, 64); }
 
 }  // namespace
+
+void direct::gemv(char trans, const Number& alpha, const Matrix& a, const Matrix& x, const Number& beta,
+                  const Matrix& y) {
+  static const std::string name = "kshard::gemv[TPL_BLAS]";
+  const Profiled region(name);
+  const DeviceAccess access;
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    const T factors[] = {narrow<T>(alpha), narrow<T>(beta)};
+    const int step = 1;
+    pick<T>(sgemv_, dgemv_, cgemv_, zgemv_)(&trans, &a.rows, &a.columns, &factors[0], a.data, &a.stride, x.data, &step,
+                                            &factors[1], y.data, &step, 1);
+  });
+}
+
+void direct::gemm(char trans_a, char trans_b, const Number& alpha, const Matrix& a, const Matrix& b, const Number& beta,
+                  const Matrix& c) {
+  static const std::string name = "kshard::gemm[TPL_BLAS]";
+  const Profiled region(name);
+  const DeviceAccess access;
+  const int summed = trans_a == 'N' ? a.columns : a.rows;
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    const T factors[] = {narrow<T>(alpha), narrow<T>(beta)};
+    pick<T>(sgemm_, dgemm_, cgemm_, zgemm_)(&trans_a, &trans_b, &c.rows, &c.columns, &summed, &factors[0], a.data,
+                                            &a.stride, b.data, &b.stride, &factors[1], c.data, &c.stride, 1, 1);
+  });
+}
+
+void direct::trsm(char side, char uplo, char trans, char diag, const Matrix& a, const Matrix& b) {
+  static const std::string name = "kshard::trsm[TPL_BLAS]";
+  const Profiled region(name);
+  const DeviceAccess access;
+  with_number(a.type, [&](auto zero) {
+    using T = decltype(zero);
+    const T one(1);
+    pick<T>(strsm_, dtrsm_, ctrsm_, ztrsm_)(&side, &uplo, &trans, &diag, &b.rows, &b.columns, &one, a.data, &a.stride,
+                                            b.data, &b.stride, 1, 1, 1, 1);
+  });
+}
 
 void herk(const Matrix& a, const Matrix& c) {
   const DeviceAccess access;

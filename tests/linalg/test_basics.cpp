@@ -1,4 +1,6 @@
 #include "linalg/dense.hpp"
+#include "linalg/submatrix.hpp"
+#include "linalg/vendor.hpp"
 
 namespace kshard::test {
 namespace {
@@ -52,6 +54,40 @@ TEST(Basics, NameWhatIsWrong) {
   EXPECT_ERROR(vdot(x, y), "vdot: shapes (4) and (5) differ");
   EXPECT_ERROR(axpy(1, x, y), "axpy: shapes (4) and (5) differ");
   EXPECT_ERROR(identity<float>(-1, x.sharding()), "identity: shape (-1, -1) has a negative extent");
+}
+
+// The library makes these calls only where Kokkos Kernels has no BLAS. They take a row-major matrix for its
+// column-major transpose.
+TEST(Blas, IsRightWithoutKokkosKernels) {
+  namespace direct = detail::vendor::direct;
+  Dice dice;
+  const std::vector<Mesh> meshes{line()};
+  for (const ElementType& type : {element_type<float>(), element_type<double>(), element_type<Kokkos::complex<float>>(),
+                                  element_type<Kokkos::complex<double>>()}) {
+    Trial trial(dice, meshes, type);
+    const auto stored = [&](const Dense& d) {
+      return trial.spread(in_form(d, Form::transposed), replicated(line()), {1, 1});
+    };
+    const auto cells = [](const AnyArray& array) { return detail::flipped(array.state().interior); };
+    const auto value = [](const AnyArray& array) { return in_form(collect(array), Form::transposed); };
+    const Dense a = trial.whole_numbers(5, 3);
+    const Dense b = trial.whole_numbers(5, 4);
+    const Dense c = trial.whole_numbers(3, 4);
+    const AnyArray product = stored(c);
+    direct::gemm('C', 'N', 2, cells(stored(a)), cells(stored(b)), -1, cells(product));
+    EXPECT_TRUE(value(product) == 2.0 * (in_form(a, Form::adjoint) * b) - c);
+
+    const Dense x = trial.whole_numbers(3, 1);
+    const AnyArray y = stored(Dense(5, 1));
+    direct::gemv('N', 3, cells(stored(a)), cells(stored(x)), 0, cells(y));
+    EXPECT_TRUE(value(y) == 3.0 * (a * x));
+
+    Dense t = triangle_of(trial.whole_numbers(4, 4), Triangle::upper);
+    for (Index i = 0; i < 4; ++i) t(i, i) = 2;
+    const AnyArray sides = stored(c * in_form(t, Form::transposed));
+    direct::trsm('R', 'U', 'T', 'N', cells(stored(t)), cells(sides));
+    EXPECT_TRUE(value(sides) == c);
+  }
 }
 
 TEST(Norm, EqualsTheSerialNorms) {

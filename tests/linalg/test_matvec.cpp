@@ -1,8 +1,6 @@
 #include "support/probes.hpp"
 #include "support/ranks.hpp"
 
-#include <KokkosKernels_config.h>
-
 namespace kshard::test {
 namespace {
 
@@ -110,7 +108,6 @@ TEST(MatVec, MayOverwriteItsVector) {
   EXPECT_EQ(values_of(x), (std::vector<double>{3, 12, 21}));
 }
 
-#if defined(KOKKOSKERNELS_ENABLE_TPL_CUBLAS) || (defined(KOKKOSKERNELS_ENABLE_TPL_BLAS) && !defined(KOKKOS_ENABLE_CUDA))
 TEST(Blas, IsTheVendors) {
   const auto expect_vendor = [](auto one) {
     using T = decltype(one);
@@ -119,7 +116,7 @@ TEST(Blas, IsTheVendors) {
     const auto calls = [](const std::string& routine, const std::function<void()>& f) {
       const std::vector<std::string> regions = kokkos_events_of(f).regions;
       const auto is_it = [&](const std::string& name) {
-        return name.rfind("KokkosBlas::" + routine + "[TPL_", 0) == 0;
+        return name.find("::" + routine + "[TPL_") != std::string::npos;
       };
       return std::count_if(regions.begin(), regions.end(), is_it);
     };
@@ -133,7 +130,6 @@ TEST(Blas, IsTheVendors) {
   expect_vendor(Kokkos::complex<float>(1));
   expect_vendor(Kokkos::complex<double>(1));
 }
-#endif
 
 TEST(MatVec, NamesWhatIsWrong) {
   const auto a = zeros<float, 2>({4, 6}, partitioned(plane()));
