@@ -40,7 +40,9 @@ struct Batch {
     KSHARD_SUM_IN_ANY_ORDER(bound)
     for (int i = 0; i < Size; ++i) bound += std::fabs(values[i]);
     if (!(bound < 0x1p1020)) return add_singly(total);
-    while (bound != 0) {
+    // A layer takes some 38 of a double's 2098 places, as long as the processor rounds to nearest.
+    for (int layers = 0; bound != 0; ++layers) {
+      if (layers == 64) return add_singly(total);
       const double pivot = power_of_two_above(4 * bound);
       double layer = 0;
       bound = 0;
