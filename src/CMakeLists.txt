@@ -39,7 +39,7 @@ kshard_add_sources(kshard_core core core array_pool block copier element event f
                    launcher memory path_lock placement protection replacement runtime stopwatch strided)
 kshard_add_sources(kshard_core comm comm all_reduce exchange mesh message_window network plan_cache ring settings sharding
                    stop stream team team_sum waiting)
-kshard_add_sources(kshard_core array array allocate any_array boundary broadcast cells create exchange_plan gather halo
+kshard_add_sources(kshard_core array array allocate any_array boundary broadcast callback cells create exchange_plan gather halo
                    local movement slice)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
 kshard_add_sources(kshard_core random random arrays key)

@@ -1,5 +1,5 @@
+#include "array/callback.hpp"
 #include "array/storage.hpp"
-#include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 #include "core/strided.hpp"
 
@@ -8,21 +8,21 @@
 namespace kshard::detail {
 
 void fill_by_callback(const AnyArray& array, FunctionRef<void()> fill) {
-  network_of(array.mesh()).all().agree("from_callback", fill);
+  CallbackGuard(array.mesh(), "from_callback").run(fill);
 }
 
 void fill_by_host_callback(const AnyArray& array, FunctionRef<void(const Strided&, const Owner&)> fill) {
   constexpr std::string_view call = "from_host_callback";
-  const Team& all = network_of(array.mesh()).all();
+  const CallbackGuard guard(array.mesh(), std::string(call));
   const Strided& cells = array.state().interior;
   if (!gpu_style()) {
     const DeviceAccess access;
-    return all.agree(call, [&] { fill(cells, array.state().memory.owner()); });
+    return guard.run([&] { fill(cells, array.state().memory.owner()); });
   }
   const Memory memory = allocate_everywhere(call, array.mesh(), Space::host, bytes_of(cells.extents, cells.type),
                                             bytes_of(array.layout().largest_shard(), cells.type), "kshard::host_shard");
   const Strided on_host = dense(memory.data(), Space::host, cells.type, cells.extents);
-  all.agree(call, [&] { fill(on_host, memory.owner()); });
+  guard.run([&] { fill(on_host, memory.owner()); });
   copy(cells, on_host);
 }
 

@@ -1,3 +1,4 @@
+#include "array/callback.hpp"
 #include "core/job.hpp"
 #include "io/checkpoint_folder.hpp"
 #include "tree/leaves.hpp"
@@ -180,7 +181,7 @@ std::optional<Checkpoint> Checkpoints::restore_latest_as(
     const std::function<AbstractTree(const AbstractTree&)>& choose) const {
   return restore_newest(*folder_, [&](CheckpointFile& file) {
     AbstractTree like;
-    detail::network_of(folder_->root().mesh).all().agree("restore", [&] { like = choose(file.leaves()); });
+    detail::CallbackGuard(folder_->root().mesh, "restore").run([&] { like = choose(file.leaves()); });
     detail::expect_allocatable("restore", like);
     return read_new_arrays(file, like, true);
   });

@@ -1,3 +1,4 @@
+#include "array/callback.hpp"
 #include "core/job.hpp"
 #include "io/catalog.hpp"
 #include "io/file_state.hpp"
@@ -80,7 +81,8 @@ void File::close() {
 
 void File::transaction(const std::function<void()>& calls) {
   state().check("transaction", "the file");
-  state_->change("transaction", calls);
+  const detail::CallbackGuard guard(state_->mesh, "transaction", detail::CallbackGuard::IfAllThrow::rethrow);
+  state_->change("transaction", [&] { guard.run(calls); });
 }
 
 std::vector<DatasetInfo> File::datasets() const {

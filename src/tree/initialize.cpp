@@ -1,3 +1,4 @@
+#include "array/callback.hpp"
 #include "comm/mesh_state.hpp"
 #include "tree/leaves.hpp"
 
@@ -13,7 +14,7 @@ Tree make_all(const ParameterTree& parameters, const random::Key& key, const Abs
     const detail::Network& network = detail::network_of(leaf.sharding->mesh());
     network.check([&] { return fmt::format("initialize '{}' with key {} {}", path, key.words[0], key.words[1]); });
     AnyArray array = detail::allocate_leaf("initialize", path, leaf, detail::Zeroed::ghosts);
-    network.all().agree(detail::at_leaf("initialize", path), [&] {
+    detail::CallbackGuard(array.mesh(), detail::at_leaf("initialize", path)).run([&] {
       if (!parameter.initializer) detail::fail("it has no initialiser");
       parameter.initializer(array, own);
     });

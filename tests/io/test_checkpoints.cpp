@@ -91,6 +91,17 @@ TEST_F(Files, RestoringPassesOverDamagedCheckpoints) {
   EXPECT_ERROR(checkpoints.restore_latest(like), "is whole", "not an HDF5 file");
 }
 
+TEST_F(Files, AChoiceOfLeavesThatThrowsOnOneRankThrowsOnAll) {
+  const io::Checkpoints checkpoints(line(), path("run"));
+  checkpoints.save(1, state_at(1));
+  const auto choose = [](const AbstractTree& /*stored*/) {
+    if (world_rank() == world_size() - 1) throw std::out_of_range("no such field");
+    return AbstractTree();
+  };
+  EXPECT_ERROR(checkpoints.restore_latest_as(choose), "restore", "no such field");
+  EXPECT_EQ(checkpoints.restore_latest(abstract(state_at(0))).value().step, 1);
+}
+
 TEST_F(Files, AChangedScalarIsDamageAndALaterFormatIsNot) {
   const io::Checkpoints checkpoints(line(), path(""));
   for (const Index step : {1, 2}) checkpoints.save(step, {}, {{"time", 0.5}});

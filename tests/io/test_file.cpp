@@ -152,11 +152,16 @@ TEST_F(Files, ATransactionTakesEffectWholeOrNotAtAll) {
     file.remove("a");
     throw Error("stop");
   };
+  const auto interrupted_on_one_rank = [&] {
+    change();
+    if (world_rank() == world_size() - 1) throw Error("stop here");
+  };
   const auto with_caught_error = [&] {
     change();
     EXPECT_ERROR(file.save("b/", a), "cannot name a dataset");
   };
   EXPECT_ERROR(file.transaction(interrupted), "stop");
+  EXPECT_ERROR(file.transaction(interrupted_on_one_rank), "stop here");
   EXPECT_ERROR(file.transaction(with_caught_error), "an earlier call of the transaction has failed");
   EXPECT_TRUE(is_arange(load<int, 1>("a")));
   EXPECT_FALSE(file.contains("log"));

@@ -1,0 +1,56 @@
+#include "array/callback.hpp"
+#include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
+#include "core/job.hpp"
+
+#include <exception>
+
+namespace kshard::detail {
+namespace {
+
+constexpr double seconds_to_leave_callback = 10;
+
+Team duplicate_of(const Team& team) {
+  team.all(true);  // duplicating blocks, and would not drive the started plans while a rank is late
+  return Team::duplicate(team.comm());
+}
+
+}  // namespace
+
+CallbackGuard::CallbackGuard(const Mesh& mesh, std::string call, IfAllThrow if_all_throw)
+    : call_(std::move(call)), if_all_throw_(if_all_throw), team_(duplicate_of(network_of(mesh).all())) {}
+
+void CallbackGuard::run(FunctionRef<void()> f) const {
+  run_and_sum([&] {
+    f();
+    return 0.0;
+  });
+}
+
+double CallbackGuard::run_and_sum(FunctionRef<double()> f) const {
+  double totals[] = {0, 0};  // of the results, and of the ranks that have thrown
+  std::exception_ptr thrown;
+  try {
+    totals[0] = f();
+  } catch (...) {
+    thrown = std::current_exception();
+    totals[1] = 1;
+  }
+  const auto rethrow = [&] {
+    if (thrown) std::rethrow_exception(thrown);
+  };
+
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, totals, 2, MPI_DOUBLE, MPI_SUM, team_.comm(), &request);
+  if (!wait(request, thrown ? seconds_to_leave_callback : no_time_limit)) {
+    abort_job(
+        fmt::format("{}: {}\n  Your function threw that on this rank, and {} s later others are still in it. To "
+                    "catch it, throw on every rank, or after the function's last collective call.",
+                    call_, failure_of(rethrow).value_or(""), seconds_to_leave_callback));
+  }
+  if (totals[1] == team_.size() && if_all_throw_ == IfAllThrow::rethrow) rethrow();
+  if (totals[1] > 0) team_.agree(call_, rethrow);
+  return totals[0];
+}
+
+}  // namespace kshard::detail

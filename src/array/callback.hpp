@@ -1,0 +1,32 @@
+#pragma once
+
+#include "comm/team.hpp"
+
+#include <kshard/comm/mesh.hpp>
+
+namespace kshard::detail {
+
+/// Runs a user's function on each rank, so that every rank throws or the job ends if it throws on any.
+///
+/// The function may make collective calls, in which the other ranks would wait for one that has thrown. So the ranks
+/// meet afterwards on a communicator of their own, and one that has thrown ends the job unless the others come in time.
+class CallbackGuard {
+ public:
+  /// What leaves where the function has thrown on every rank. Where it has on some, it is always an `Error`.
+  enum class IfAllThrow { error, rethrow };
+
+  /// Collective, as are the other two.
+  CallbackGuard(const Mesh& mesh, std::string call, IfAllThrow if_all_throw = IfAllThrow::error);
+
+  void run(FunctionRef<void()> f) const;
+
+  /// Also returns the sum of the ranks' results, from the same all-reduce.
+  double run_and_sum(FunctionRef<double()> f) const;
+
+ private:
+  std::string call_;
+  IfAllThrow if_all_throw_;
+  Team team_;
+};
+
+}  // namespace kshard::detail
