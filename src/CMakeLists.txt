@@ -66,6 +66,7 @@ if(KSHARD_ENABLE_LINALG)
     kshard_add_sources(kshard_linalg solver linalg vendor_lapack)
   endif()
   kshard_add_sources(kshard_linalg elements linalg arguments basics cg elementwise norm qr spectral_norm)
+  kshard_add_sources(kshard_linalg conditioning linalg condition line_sums scaling solve)
   kshard_add_sources(kshard_linalg panels linalg blas cholesky courier cyclic factor lu matmat matmul matmul_cost matvec patch
                      product solve_triangular substitution tsqr)
   kshard_add_sources(kshard_linalg elements nn linear)

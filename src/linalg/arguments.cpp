@@ -25,14 +25,22 @@ struct ZeroIfFinite {
 
 struct PlaceUnlessFinite {
   Index width;
-  Index only_row;  // up to the diagonal; or negative, for all elements
+  MatrixPart part;
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Index operator()(const T& x, Index place) const {
-    const bool counts = only_row < 0 || (place >= only_row * width && place <= only_row * width + only_row);
-    return counts && !is_finite(widen(x)) ? place : nowhere;
+    if (is_finite(widen(x))) return nowhere;
+    const Index row = place / width;
+    const Index offset = place % width - row;
+    const bool is_in_band = offset >= part.least_offset && offset <= part.most_offset;
+    return is_in_band && (part.only_row < 0 || row == part.only_row) ? place : nowhere;
   }
 };
+
+/// `at` is a place in `as_matrix(array)`.
+std::string index_text(const AnyArray& array, const Point<2>& at) {
+  return array.rank() == 1 ? fmt::format("({})", at[0]) : fmt::format("({}, {})", at[0], at[1]);
+}
 
 }  // namespace
 
@@ -71,21 +79,46 @@ void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArra
   }
 }
 
-void expect_finite(const char* call, const AnyArray& a, std::optional<Index> cholesky_pivot) {
-  const PlaceUnlessFinite locate{a.shape()[1], cholesky_pivot.value_or(-1)};
-  const Strided& cells = a.state().interior;
-  const Index place = with_number(cells.type, [&](auto zero) {
-    const auto elements = operand<const decltype(zero)>(cells);
-    const auto over = [&](const auto& op, const auto& f, const auto&... operands) {
-      return accumulate(call, a.mesh(), a.layout(), op, element_loop(cells.extents, f, operands...));
-    };
-    return over(Sum(), ZeroIfFinite(), elements) == 0 ? nowhere : over(Min(), locate, elements, flat_indices(a));
+bool is_finite_everywhere(const Mesh& mesh, const Strided& cells) {
+  const Reducer sum{0.0, Add()};
+  const double mine = with_number(cells.type, [&](auto zero) {
+    return fold("kshard::is_finite", sum,
+                element_loop(cells.extents, ZeroIfFinite(), operand<const decltype(zero)>(cells)));
   });
-  if (place == nowhere) return;
-  const Point<2> at = unravel_index(place, a.shape().as_shape<2>());
-  const Index pivot = std::min(std::max(at[0], at[1]), a.shape()[1] - 1);
+  return network_of(mesh).all().all(mine == 0);
+}
+
+std::optional<Point<2>> find_not_finite(const char* call, const AnyArray& a, const MatrixPart& part) {
+  const Strided& cells = a.state().interior;
+  if (is_finite_everywhere(a.mesh(), cells)) return std::nullopt;
+  const Index place = with_number(cells.type, [&](auto zero) {
+    return accumulate(call, a.mesh(), a.layout(), Min(),
+                      element_loop(cells.extents, PlaceUnlessFinite{a.shape()[1], part},
+                                   operand<const decltype(zero)>(cells), flat_indices(a)));
+  });
+  if (place == nowhere) return std::nullopt;
+  return unravel_index(place, a.shape().as_shape<2>());
+}
+
+void expect_finite(const char* call, const AnyArray& a, const MatrixPart& part) {
+  const std::optional<Point<2>> at = find_not_finite(call, a, part);
+  if (!at) return;
+  const Index pivot = std::min(std::max((*at)[0], (*at)[1]), a.shape()[1] - 1);
   throw PivotError(
-      fmt::format("{}: the matrix is not finite at ({}, {}), which spoils pivot {}", call, at[0], at[1], pivot), pivot);
+      fmt::format("{}: the matrix is not finite at {}, which spoils pivot {}", call, index_text(a, *at), pivot), pivot);
+}
+
+void expect_finite_right_side(const char* call, const AnyArray& b) {
+  if (const auto at = find_not_finite(call, as_matrix(b))) {
+    fail("{}: the right-hand side is not finite at {}", call, index_text(b, *at));
+  }
+}
+
+void expect_finite_solution(const char* call, const AnyArray& x) {
+  if (const auto at = find_not_finite(call, as_matrix(x))) {
+    fail("{}: the result overflows {} at {}; change the units, or take a wider type", call, to_string(x.element_type()),
+         index_text(x, *at));
+  }
 }
 
 AnyArray as_matrix(const AnyArray& array) {

@@ -28,9 +28,25 @@ void expect_result_shape(const char* call, const AnyArray& target, const Dims& s
 /// Throws unless `b` has a row for each row of a matrix.
 void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArray& b);
 
-/// Collective. Throws a `PivotError` that names the first element of a matrix that is infinite or NaN. Where a
-/// Cholesky pivot has failed, only its row of the lower triangle counts.
-void expect_finite(const char* call, const AnyArray& a, std::optional<Index> cholesky_pivot = {});
+/// The elements of a matrix that count: by default all.
+struct MatrixPart {
+  Index least_offset = std::numeric_limits<Index>::lowest();  ///< Of the column from the row.
+  Index most_offset = std::numeric_limits<Index>::max();
+  Index only_row = -1;
+};
+
+/// Collective: the first element of a matrix that is infinite or NaN.
+std::optional<Point<2>> find_not_finite(const char* call, const AnyArray& a, const MatrixPart& part = {});
+
+/// Collective. Throws a `PivotError` that names that element.
+void expect_finite(const char* call, const AnyArray& a, const MatrixPart& part = {});
+
+/// Collective. Both throw an `Error` that names such an element of a vector or a matrix.
+void expect_finite_right_side(const char* call, const AnyArray& b);
+void expect_finite_solution(const char* call, const AnyArray& x);
+
+/// Collective: whether the cells of every rank are finite.
+bool is_finite_everywhere(const Mesh& mesh, const Strided& cells);
 
 /// A vector as a matrix of one column, on the same memory, and a matrix itself.
 AnyArray as_matrix(const AnyArray& array);

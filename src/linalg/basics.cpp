@@ -14,10 +14,11 @@ namespace {
 
 struct WideProduct {
   bool conjugates_first;
+  double factor;  // of each operand
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Widened<T> operator()(const T& a, const T& b) const {
-    return widen(conjugates_first ? conjugate(a) : a) * widen(b);
+    return (widen(conjugates_first ? conjugate(a) : a) * factor) * (widen(b) * factor);
   }
 };
 
@@ -32,13 +33,21 @@ Number dot(const AnyArray& a, const AnyArray& b, bool conjugates_a) {
   const AnyArray& model = b.layout().largest_shard().size() < a.layout().largest_shard().size() ? b : a;
   const AnyArray left = cut_as(model.sharding(), a);
   const AnyArray right = cut_as(model.sharding(), b);
-  return with_number(a.element_type(), [&](auto zero) {
-    using T = decltype(zero);
-    return Number(
-        accumulate(call, model.mesh(), model.layout(), Sum(),
-                   element_loop(model.box().shape(), WideProduct{conjugates_a}, operand<const T>(left.state().interior),
-                                operand<const T>(right.state().interior))));
-  });
+  const auto sum_with = [&](double factor) {
+    return with_number(a.element_type(), [&](auto zero) {
+      using T = decltype(zero);
+      return Number(
+          accumulate(call, model.mesh(), model.layout(), Sum(),
+                     element_loop(model.box().shape(), WideProduct{conjugates_a, factor},
+                                  operand<const T>(left.state().interior), operand<const T>(right.state().interior))));
+    });
+  };
+  const Number plain = sum_with(1);
+  if (is_finite(plain)) return plain;
+  // Terms that overflow may cancel.
+  constexpr double room = 0x1p540;
+  const Number scaled = sum_with(1 / room);
+  return is_finite(scaled) ? scaled * room * room : plain;
 }
 
 void axpy(const Number& alpha, const AnyArray& x, const AnyArray& y) {

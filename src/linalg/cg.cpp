@@ -1,11 +1,12 @@
+#include "array/callback.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/strided.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/elementwise.hpp"
+#include "linalg/scaling.hpp"
 
 #include <kshard/array/detail/movement.hpp>
 #include <kshard/array/reduce.hpp>
-#include <kshard/linalg/basics.hpp>
 #include <kshard/linalg/cg.hpp>
 #include <kshard/linalg/norm.hpp>
 
@@ -25,18 +26,41 @@ struct Advance {
   }
 };
 
+/// The real part of a term of `vdot`.
+struct RealProduct {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(const T& a, const T& b) const {
+    return real_of(widen(conjugate(a)) * widen(b));
+  }
+};
+
 const Strided& cells_of(const AnyArray& array) { return array.state().interior; }
 
+/// Lengths are in units of 2^`shift`, which keeps those of a huge or a tiny `b` well within range.
 class ConjugateGradients {
  public:
-  ConjugateGradients(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional<LinearMap> precondition)
-      : apply_(apply), precondition_(precondition), b_(b), x_(x), r_(like_x()), p_(like_x()), q_(like_x()) {}
+  ConjugateGradients(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional<LinearMap> precondition,
+                     int shift)
+      : apply_(apply),
+        precondition_(precondition),
+        b_(b),
+        x_(x),
+        shift_(shift),
+        guard_(x.mesh(), "cg", CallbackGuard::IfAllThrow::rethrow),
+        r_(like_x()),
+        p_(like_x()),
+        q_(like_x()) {}
+
+  double length_of_b() {
+    load_b();
+    return norm(r_, Norm::frobenius);
+  }
 
   /// Sets the residual afresh, and returns its norm.
   double restart() {
-    copy(cells_of(p_), cells_of(x_));
-    apply_(q_, p_);
-    move_into(r_, resharding(b_));
+    axpby(cells_of(p_), std::ldexp(1.0, -shift_), cells_of(x_), 0);
+    guard_.run([&] { apply_(q_, p_); });
+    load_b();
     axpby(cells_of(r_), -1, cells_of(q_), 1);
     return norm(r_, Norm::frobenius);
   }
@@ -45,17 +69,16 @@ class ConjugateGradients {
   /// `most` iterations. Returns false if a step cannot be taken.
   bool iterate(double initial, double goal, Index most, CgResult& result) {
     // The residual is kept near length 1 at first, so that no square overflows.
-    const double unit = std::ldexp(1.0, std::clamp(std::ilogb(initial), -exponent_limit(), exponent_limit()));
+    const int exponent = std::clamp(std::ilogb(initial) + shift_, -exponent_limit(), exponent_limit());
+    const double unit = std::ldexp(1.0, exponent - shift_);
     rescale(cells_of(r_), 1 / unit);
     double squares = initial / unit * (initial / unit);
     for (double last_rho = 0; std::sqrt(squares) * unit > goal && result.iterations < most; ++result.iterations) {
-      if (precondition_) (*precondition_)(q_, r_);
-      const double rho = precondition_ ? dot(r_, q_, true).real() : squares;
+      const double rho = precondition_ ? quadratic_form(*precondition_, r_) : squares;
       axpby(cells_of(p_), 1, cells_of(precondition_ ? q_ : r_), last_rho == 0 ? 0 : rho / last_rho);
-      apply_(q_, p_);
-      const double step = rho / dot(p_, q_, true).real();
+      const double step = rho / quadratic_form(apply_, p_);
       if (!(rho > 0 && step > 0 && is_finite(step))) return false;
-      squares = advance(step * unit, step);
+      squares = advance(std::ldexp(step, exponent), step);
       last_rho = rho;
     }
     return true;
@@ -64,6 +87,27 @@ class ConjugateGradients {
  private:
   AnyArray like_x() const { return allocate_like("cg", x_, x_.element_type(), Zeroed::ghosts); }
   int exponent_limit() const { return real_part(x_.element_type()).scalar == Scalar::f32 ? 120 : 1000; }
+
+  bool counts() const { return x_.layout().replica(x_.mesh().rank()) == 0; }
+
+  void load_b() const {
+    move_into(r_, resharding(b_));
+    rescale(cells_of(r_), std::ldexp(1.0, -shift_));
+  }
+
+  /// Sets `q` to `f` of a vector, and returns the product of the two. Word of an exception travels with that sum.
+  double quadratic_form(LinearMap f, const AnyArray& vector) const {
+    return guard_.run_and_sum([&] {
+      f(q_, vector);
+      if (!counts()) return 0.0;
+      return with_number(x_.element_type(), [&](auto zero) {
+        using T = decltype(zero);
+        return fold("kshard::cg", Reducer{0.0, Add()},
+                    element_loop(x_.box().shape(), RealProduct(), operand<const T>(cells_of(vector)),
+                                 operand<const T>(cells_of(q_))));
+      });
+    });
+  }
 
   double advance(double solution_step, double residual_step) const {
     const Reducer sum{0.0, Add()};
@@ -74,17 +118,25 @@ class ConjugateGradients {
                   element_loop(x_.box().shape(), f, operand<T>(cells_of(x_)), operand<T>(cells_of(r_)),
                                operand<const T>(cells_of(p_)), operand<const T>(cells_of(q_))));
     });
-    return all_reduce(x_.mesh(), sum, x_.layout().replica(x_.mesh().rank()) == 0 ? mine : 0);
+    return all_reduce(x_.mesh(), sum, counts() ? mine : 0);
   }
 
   LinearMap apply_;
   std::optional<LinearMap> precondition_;
   const AnyArray& b_;
   const AnyArray& x_;
+  int shift_;
+  CallbackGuard guard_;
   AnyArray r_;
   AnyArray p_;
   AnyArray q_;
 };
+
+int shift_for(double length, const ElementType& type) {
+  const double limit = std::ldexp(1.0, safe_exponent(type));
+  if (length > limit) return headroom(type);
+  return length > 0 && length < 1 / limit ? -headroom(type) : 0;
+}
 
 }  // namespace
 
@@ -104,11 +156,13 @@ CgResult cg(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional
   });
   const Index most = options.max_iterations == automatic ? 10 * x.shape().size() : options.max_iterations;
   const double scale_of_b = norm(b, Norm::frobenius);
-  const double goal = std::max(options.relative * scale_of_b, options.absolute);
   if (scale_of_b == 0) clear(cells_of(x));
+  const int shift = shift_for(scale_of_b, x.element_type());
+  ConjugateGradients solver(apply, b, x, precondition, shift);
+  const double goal = std::max(options.relative * (shift == 0 ? scale_of_b : solver.length_of_b()),
+                               std::ldexp(options.absolute, -shift));
 
   // Rounding lets the recurrence drift from the true residual. Starting again mends that, as long as it gains much.
-  ConjugateGradients solver(apply, b, x, precondition);
   CgResult result{0, solver.restart()};
   for (bool gains = true; gains && result.residual > goal && is_finite(result.residual) && result.iterations < most;) {
     const double before = result.residual;
@@ -117,6 +171,7 @@ CgResult cg(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional
     gains = gains && result.residual < before / 2;
   }
   result.converged = result.residual <= goal && is_finite(result.residual);
+  result.residual = std::ldexp(result.residual, shift);
   return result;
 }
 

@@ -6,6 +6,8 @@
 #include "linalg/factorization.hpp"
 #include "linalg/vendor.hpp"
 
+#include <kshard/linalg/basics.hpp>
+
 namespace kshard::detail {
 namespace {
 
@@ -82,15 +84,16 @@ AnyFactor AnyFactor::cholesky(const AnyArray& a, const FactorOptions& options) {
   begin_call("cholesky", {&a}, [&] { return to_string(options); });
   expect_square("cholesky", a);
   const Cyclic l = Cyclic::copy_of("cholesky", a, Triangle::lower, Order::column_major, options);
-  const Diagonal diagonal =
+  const Diagonal pivots =
       read_diagonal(l, is_factored_whole(a, options) ? cholesky_in_one_call(l) : CholeskySweep(l).run());
-  if (const Index pivot = diagonal.first_bad; pivot != Diagonal::nowhere) {
-    expect_finite("cholesky", a, pivot);
+  if (const Index pivot = pivots.first_bad; pivot != Diagonal::nowhere) {
+    expect_finite("cholesky", a, {-pivot, 0, pivot});
     throw PivotError(fmt::format("cholesky: the matrix is not positive definite: pivot {} is not positive", pivot),
                      pivot);
   }
-  return AnyFactor(std::make_shared<const Factorization>(
-      Factorization{Factorization::Kind::cholesky, l, a.sharding(), 2 * diagonal.log_magnitude, 1, {}}));
+  Factorization result{Factorization::Kind::cholesky, l, a.sharding(), pivots, 2 * pivots.log_magnitude};
+  result.diagonal = diagonal(a);
+  return AnyFactor(std::make_shared<const Factorization>(std::move(result)));
 }
 
 }  // namespace kshard::detail

@@ -31,7 +31,9 @@ Shipment triangle_from(const Cyclic& target, const Patch& source, Triangle trian
 
 Diagonal join(const Diagonal& a, const Diagonal& b) {
   const Diagonal& worse = b.first_bad < a.first_bad ? b : a;
-  return {worse.first_bad, worse.is_zero, a.log_magnitude + b.log_magnitude, a.sign * b.sign};
+  const Diagonal& smaller = std::pair(b.smallest, b.smallest_at) < std::pair(a.smallest, a.smallest_at) ? b : a;
+  return {worse.first_bad,     worse.is_zero,    a.log_magnitude + b.log_magnitude, a.sign * b.sign,
+          smaller.smallest_at, smaller.smallest, std::max(a.largest, b.largest)};
 }
 
 template <class T>
@@ -40,9 +42,12 @@ Diagonal read_block(const Strided& diagonal, Index first) {
   copy(dense(values.data(), Space::host, diagonal.type, diagonal.extents), diagonal);
   Diagonal result;
   for (const T& value : values) {
-    const double size = magnitude(widen(value));
+    // The magnitude of a finite complex number may overflow.
+    const double unit = is_finite(magnitude(widen(value))) ? 1 : 2;
+    const Number part = Number(widen(value)) / unit;
+    const double size = magnitude(part);
     const Index bad = size > 0 && is_finite(size) ? Diagonal::nowhere : first;
-    result = join(result, {bad, size == 0, std::log(size), Number(widen(value)) / size});
+    result = join(result, {bad, size == 0, std::log(size) + std::log(unit), part / size, first, size, size});
     ++first;
   }
   return result;
@@ -82,6 +87,12 @@ std::vector<int> read_ints(const Memory& memory, Index count) {
   copy(dense(values.data(), Space::host, element_type<int>(), {count}),
        dense(memory.data(), Space::device, element_type<int>(), {count}));
   return values;
+}
+
+bool Diagonal::are_in_range(const ElementType& type) const {
+  const bool is_float = real_part(type).scalar == Scalar::f32;
+  const double least = is_float ? double{std::numeric_limits<float>::min()} : std::numeric_limits<double>::min();
+  return first_bad == nowhere && smallest >= least && largest <= 1 / least;
 }
 
 Diagonal read_diagonal(const Cyclic& a, Index failed_at) {

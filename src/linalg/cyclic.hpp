@@ -51,6 +51,12 @@ struct Diagonal {
   bool is_zero = false;       ///< Which of the two.
   double log_magnitude = 0;   ///< Of the product of the elements.
   Number sign = 1;
+  Index smallest_at = nowhere;
+  double smallest = HUGE_VAL;  ///< In magnitude, as is the next.
+  double largest = 0;
+
+  /// Whether each element and its reciprocal, by which libraries multiply, is a normal number.
+  bool are_in_range(const ElementType& type) const;
 };
 
 /// Collective. `failed_at` is an element that this rank knows to be as bad as zero.

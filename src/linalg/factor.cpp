@@ -1,4 +1,5 @@
 #include "linalg/arguments.hpp"
+#include "linalg/condition.hpp"
 #include "linalg/elementwise.hpp"
 #include "linalg/factorization.hpp"
 #include "linalg/substitution.hpp"
@@ -14,7 +15,30 @@ void begin_solve(const Cyclic& factors, const AnyArray& b) {
   expect_right_side("solve", {factors.order(), factors.order()}, b);
 }
 
+void solve_with(const char* call, const Factorization& f, const AnyArray& x, const AnyArray& b) {
+  if (f.diagonal) {
+    if (!f.condition) f.condition = condition_of_cholesky(f, *f.diagonal);
+    expect_well_conditioned(call, *f.condition, f);
+  }
+  const bool is_lu = f.kind == Factorization::Kind::lu;
+  const Triangular first{Triangle::lower, Form::plain, is_lu};
+  const Triangular second = is_lu ? Triangular{Triangle::upper} : Triangular{Triangle::lower, Form::adjoint};
+  substitute(call, {f.factors, {first, second}, f.permutation, f.scaling}, x, b);
+}
+
 }  // namespace
+
+AnyArray triangle_of(const char* call, const Factorization& factorization, Triangle triangle,
+                     const Sharding& sharding) {
+  const Cyclic& factors = factorization.factors;
+  AnyArray result = allocate(call, factors.type(), {factors.order(), factors.order()}, sharding, {}, Zeroed::nothing);
+  deliver(Patch(result).from(factors));
+  keep_triangle(result.state().interior, triangle, result.box().lo);
+  if (factorization.kind == Factorization::Kind::lu && triangle == Triangle::lower) {
+    fill_with(diagonal_within(result.state().interior, result.box().lo), 1);
+  }
+  return result;
+}
 
 const Factorization& AnyFactor::state() const {
   if (!state_) fail("the factor was moved from, and holds nothing");
@@ -32,29 +56,23 @@ void AnyFactor::solve_into(const AnyArray& x, const AnyArray& b) const {
   begin_solve(state().factors, b);
   begin_call("solve", {&b, &x});
   expect_result_shape("solve", x, b.shape());
-  const bool is_lu = state().kind == Factorization::Kind::lu;
-  RightSides sides(state().factors, b, state().permutation);
-  sides.solve({Triangle::lower, Form::plain, is_lu});
-  sides.solve(is_lu ? Triangular{Triangle::upper} : Triangular{Triangle::lower, Form::adjoint});
-  sides.store(x);
+  solve_with("solve", state(), x, b);
 }
 
 AnyArray AnyFactor::inverse() const {
   AnyArray x = identity("inverse", state().factors.type(), state().factors.order(), state().sharding, {});
-  solve_into(x, x);
+  begin_solve(state().factors, x);
+  solve_with("inverse", state(), x, x);
   return x;
 }
 
 AnyArray AnyFactor::triangle(Triangle triangle, const std::optional<Sharding>& sharding) const {
   const char* const call = triangle == Triangle::lower ? "lower" : "upper";
-  const Cyclic& factors = state().factors;
-  expect_reachable(call, factors.mesh(), sharding);
-  AnyArray result = allocate(call, factors.type(), {factors.order(), factors.order()},
-                             sharding.value_or(state().sharding), {}, Zeroed::nothing);
-  deliver(Patch(result).from(factors));
-  keep_triangle(result.state().interior, triangle, result.box().lo);
-  if (state().kind == Factorization::Kind::lu && triangle == Triangle::lower) {
-    fill_with(diagonal_within(result.state().interior, result.box().lo), 1);
+  expect_reachable(call, state().factors.mesh(), sharding);
+  AnyArray result = triangle_of(call, state(), triangle, sharding.value_or(state().sharding));
+  if (const std::optional<Scaling>& scaling = state().scaling; scaling && triangle == Triangle::upper) {
+    scale_into(result, result, {scaling->rows, negated(scaling->columns)});  // `lu` scales only the columns
+    expect_finite_solution(call, result);
   }
   return result;
 }

@@ -6,8 +6,6 @@
 #include "linalg/factorization.hpp"
 #include "linalg/vendor.hpp"
 
-#include <kshard/linalg/lu.hpp>
-
 #include <map>
 #include <numeric>
 
@@ -150,29 +148,47 @@ class LuSweep {
 
 }  // namespace
 
+Factorization factor_lu(const char* call, const AnyArray& a, const FactorOptions& options,
+                        const std::optional<Scaling>& scaling) {
+  const bool is_whole = is_factored_whole(a, options);
+  const Cyclic factors =
+      Cyclic::copy_of(call, a, std::nullopt, is_whole ? Order::column_major : Order::row_major, options);
+  if (scaling) scale_patch(factors, *scaling);
+  Permutation permutation = is_whole ? lu_in_one_call(factors) : LuSweep(factors).run();
+  const Diagonal pivots = read_diagonal(factors);
+  const double log_determinant = pivots.log_magnitude - (scaling ? log_determinant_of(*scaling) : 0);
+  const Number sign = pivots.sign / (permutation.is_odd ? -magnitude(pivots.sign) : magnitude(pivots.sign));
+  return {Factorization::Kind::lu,     factors, a.sharding(), pivots, log_determinant, sign,
+          std::move(permutation.rows), scaling};
+}
+
+void expect_pivots_in_range(const char* call, const Factorization& lu) {
+  const Diagonal& pivots = lu.pivots;
+  if (pivots.are_in_range(lu.factors.type())) return;
+  const Index pivot = pivots.first_bad == Diagonal::nowhere ? pivots.smallest_at : pivots.first_bad;
+  if (pivots.first_bad != Diagonal::nowhere && pivots.is_zero) {
+    throw PivotError(fmt::format("{}: the matrix is singular: pivot {} is zero", call, pivot), pivot);
+  }
+  throw PivotError(
+      fmt::format("{}: pivot {} leaves the range of {}; solve also scales the rows, and in lstsq no element grows",
+                  call, pivot, to_string(lu.factors.type())),
+      pivot);
+}
+
 AnyFactor AnyFactor::lu(const char* call, const AnyArray& a, const FactorOptions& options) {
   begin_call(call, {&a}, [&] { return to_string(options); });
   expect_square(call, a);
   expect_finite(call, a);
-  const bool is_whole = is_factored_whole(a, options);
-  const Cyclic factors =
-      Cyclic::copy_of(call, a, std::nullopt, is_whole ? Order::column_major : Order::row_major, options);
-  Permutation permutation = is_whole ? lu_in_one_call(factors) : LuSweep(factors).run();
-  const Diagonal diagonal = read_diagonal(factors);
-  if (const Index pivot = diagonal.first_bad; pivot != Diagonal::nowhere) {
-    throw PivotError(diagonal.is_zero ? fmt::format("{}: the matrix is singular: pivot {} is zero", call, pivot)
-                                      : fmt::format("{}: pivot {} overflows; scale the matrix down", call, pivot),
-                     pivot);
+  auto lu = std::make_shared<const Factorization>(factor_lu(call, a, options));
+  // Near the ends of the range it starts again with scaled columns, which changes neither the permutation nor `l`.
+  if (!lu->pivots.are_in_range(a.element_type())) {
+    lu.reset();
+    const AnyArray zeros = zero_exponents(a, 0);
+    const Scaling columns{zeros, normalizing_exponents(a, 1, zeros, safe_exponent(a.element_type()) / 2)};
+    lu = std::make_shared<const Factorization>(factor_lu(call, a, options, columns));
   }
-  const Number sign = diagonal.sign / (permutation.is_odd ? -magnitude(diagonal.sign) : magnitude(diagonal.sign));
-  return AnyFactor(std::make_shared<const Factorization>(Factorization{
-      Factorization::Kind::lu, factors, a.sharding(), diagonal.log_magnitude, sign, std::move(permutation.rows)}));
-}
-
-AnyArray solve(const AnyArray& a, const AnyArray& b, const FactorOptions& options) {
-  begin_call("solve", {&a, &b});
-  expect_right_side("solve", a.shape(), b);
-  return AnyFactor::lu("solve", a, options).solve(b);
+  expect_pivots_in_range(call, *lu);
+  return AnyFactor(lu);
 }
 
 }  // namespace kshard::detail

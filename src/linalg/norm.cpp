@@ -1,9 +1,6 @@
 #include "array/cells.hpp"
-#include "comm/mesh_state.hpp"
-#include "comm/team_sum.hpp"
 #include "linalg/arguments.hpp"
-#include "linalg/blas.hpp"
-#include "linalg/elementwise.hpp"
+#include "linalg/line_sums.hpp"
 #include "linalg/spectral_norm.hpp"
 
 #include <kshard/array/detail/assign.hpp>
@@ -43,30 +40,15 @@ double euclidean_norm(const AnyArray& a) {
   return std::sqrt(reduce_cells(a, Sum(), ScaledSquare{factor})) / factor;
 }
 
-/// The sums are products with a vector of ones, in bands of rows small enough to stay in cache.
-double largest_sum_along(const AnyArray& a, int summed) {
+/// Of the magnitudes in a row (0) or a column (1).
+double largest_line_sum(const AnyArray& a, int dim) {
   const Strided& cells = a.state().interior;
-  const ElementType real = element_type<double>();
-  const Index width = cells.extents[1];
-  const Index band = gpu_style() ? Index{1} << 24 : Index{1} << 16;
-  const Index height = std::min(std::max<Index>(band / std::max<Index>(width, 1), 1), cells.extents[0]);
-  const Scratch magnitudes(real, height, width);
-  const Scratch ones(real, summed == 0 ? height : width, 1);
-  const Scratch sums(real, cells.extents[1 - summed], 1);
-  fill_with(ones.cells, 1);
-  clear(sums.cells);
-  for (Index row = 0; row < cells.extents[0]; row += height) {
-    const Span rows{row, std::min(row + height, cells.extents[0])};
-    const Strided part = row_range(magnitudes.cells, {0, rows.size()});
+  const AnyArray sums = line_sums(a, dim, [&](const Strided& terms, Span rows) {
     with_number(cells.type, [&](auto zero) {
-      assign<double>("kshard::norm", part, Magnitude(), operand<const decltype(zero)>(row_range(cells, rows)));
+      assign<double>("kshard::norm", terms, Magnitude(), operand<const decltype(zero)>(row_range(cells, rows)));
     });
-    if (summed == 0) gemm(sums.cells, {part, Form::transposed}, row_range(ones.cells, {0, rows.size()}), 1, 1);
-    if (summed == 1) gemm(row_range(sums.cells, rows), part, ones.cells);
-  }
-  all_reduce_sum(network_of(a.mesh()), a.layout().axes(summed), sums.cells);
-  return accumulate("norm", a.mesh(), a.layout(), Max(),
-                    element_loop(sums.cells.extents, Identity(), operand<const double>(sums.cells)));
+  });
+  return reduce_cells(sums, Max(), Magnitude());
 }
 
 }  // namespace
@@ -75,11 +57,11 @@ double norm(const AnyArray& a, Norm kind) {
   begin_call("norm", {&a}, [&] { return fmt::format("kind {}", static_cast<int>(kind)); });
   if (a.shape().size() == 0) return 0;
   const bool is_matrix = a.rank() == 2;
-  if (kind == Norm::one) return is_matrix ? largest_sum_along(a, 0) : reduce_cells(a, Sum(), Magnitude());
-  if (kind == Norm::infinity) return is_matrix ? largest_sum_along(a, 1) : reduce_cells(a, Max(), Magnitude());
+  if (kind == Norm::one) return is_matrix ? largest_line_sum(a, 1) : reduce_cells(a, Sum(), Magnitude());
+  if (kind == Norm::infinity) return is_matrix ? largest_line_sum(a, 0) : reduce_cells(a, Max(), Magnitude());
   if (kind == Norm::frobenius || !is_matrix) return euclidean_norm(a);
   const double largest = reduce_cells(a, Max(), Magnitude());
-  return largest > 0 && is_finite(largest) ? std::max(largest, spectral_norm(a)) : largest;
+  return largest > 0 && is_finite(largest) ? std::max(largest, spectral_norm(a, largest)) : largest;
 }
 
 }  // namespace kshard::detail

@@ -1,12 +1,15 @@
 #include "array/storage.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/blas.hpp"
+#include "linalg/condition.hpp"
 #include "linalg/cutting.hpp"
+#include "linalg/scaling.hpp"
 #include "linalg/tsqr.hpp"
 
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/array/detail/movement.hpp>
 #include <kshard/array/reduce.hpp>
+#include <kshard/linalg/norm.hpp>
 #include <kshard/linalg/qr.hpp>
 
 namespace kshard::detail {
@@ -64,6 +67,23 @@ void expect_independent_columns(const AnyArray& a, const Strided& r) {
   }
 }
 
+/// Columns can be dependent as a whole although each is far from those before it.
+void expect_well_conditioned_triangle(const Mesh& mesh, const Strided& r) {
+  const Index n = r.extents[0];
+  const AnyArray square = borrow_on_root(mesh, r.type, {n, n});
+  if (mesh.rank() == 0) copy(square.state().interior, r);
+  const double of_inverse = estimate_one_norm(borrow_on_root(mesh, r.type, {n}), [&](const AnyArray& x, Form form) {
+    if (mesh.rank() == 0) solve_left(r, {Triangle::upper, form}, as_column(x.state().interior));
+  });
+  const double condition = of_inverse * norm(square, Norm::one);
+  if (condition * epsilon_of(r.type) < 1) return;
+  throw PivotError(
+      fmt::format("lstsq: the matrix is singular to the precision of {} by pivot {}: even with its columns "
+                  "equilibrated, its condition number is about {:.0e}; to insist, call qr and solve_triangular",
+                  to_string(r.type), n - 1, condition),
+      n - 1);
+}
+
 }  // namespace
 
 std::pair<AnyArray, AnyArray> qr(const AnyArray& a) {
@@ -74,7 +94,8 @@ std::pair<AnyArray, AnyArray> qr(const AnyArray& a) {
   const AnyArray q = allocate("qr", type, a.shape(), a.sharding(), {}, Zeroed::nothing, a.names());
   const AnyArray r = allocate("qr", type, {n, n}, replicated(a.mesh()), {}, Zeroed::nothing);
 
-  const Tsqr tree("qr", a);
+  const AnyArray exponents = normalizing_exponents(a, 1);
+  const Tsqr tree("qr", a, exponents);
   const AnyArray on_root = borrow_on_root(a.mesh(), type, {n, n});
   const Scratch signs(type, tree.r().extents[1], n);
   if (a.mesh().rank() == 0) {
@@ -88,6 +109,7 @@ std::pair<AnyArray, AnyArray> qr(const AnyArray& a) {
     });
   }
   move_into(r, resharding(on_root));
+  scale_into(r, r, {zero_exponents(r, 0), negated(exponents)});
   tree.q_times(signs, q);
   return {q, r};
 }
@@ -97,19 +119,25 @@ AnyArray lstsq(const AnyArray& a, const AnyArray& b, const std::optional<Shardin
   expect_reachable("lstsq", a.mesh(), sharding);
   expect_right_side("lstsq", a.shape(), b);
   expect_tall("lstsq", a);
+  expect_finite_right_side("lstsq", b);
   Dims shape = b.shape();
   shape[0] = a.shape()[1];
   AnyArray x = allocate("lstsq", a.element_type(), shape, sharding.value_or(replicated(a.mesh())), {}, Zeroed::nothing);
 
-  const Tsqr tree("lstsq", a);
+  const AnyArray exponents_of_a = normalizing_exponents(a, 1);
+  const AnyArray exponents_of_b = normalizing_exponents(as_matrix(b), 1);
+  const Tsqr tree("lstsq", a, exponents_of_a);
   expect_independent_columns(a, tree.r());
-  const Scratch projected = tree.adjoint_q_times(as_matrix(b));
+  expect_well_conditioned_triangle(a.mesh(), tree.r());
+  const Scratch projected = tree.adjoint_q_times(as_matrix(b), exponents_of_b);
   const AnyArray on_root = as_matrix(borrow_on_root(a.mesh(), a.element_type(), shape));
   if (a.mesh().rank() == 0) {
     copy(on_root.state().interior, flipped(projected.cells));
     solve_left(tree.r(), {Triangle::upper}, on_root.state().interior);
   }
   move_into(as_matrix(x), resharding(on_root));
+  scale_into(as_matrix(x), as_matrix(x), {exponents_of_a, negated(exponents_of_b)});
+  expect_finite_solution("lstsq", x);
   return x;
 }
 

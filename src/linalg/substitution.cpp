@@ -1,4 +1,5 @@
 #include "linalg/arguments.hpp"
+#include "linalg/elementwise.hpp"
 #include "linalg/substitution.hpp"
 
 namespace kshard::detail {
@@ -20,6 +21,8 @@ RightSides::RightSides(const Cyclic& matrix, const AnyArray& b, const std::vecto
 void RightSides::solve(const Triangular& how) { are_few_ ? solve_few(how) : solve_many(how); }
 
 void RightSides::store(const AnyArray& x) const { deliver(Patch(as_matrix(x)).from(x_)); }
+
+bool RightSides::are_finite() const { return is_finite_everywhere(x_.mesh(), x_.cells()); }
 
 RightSides::Step RightSides::step(const Triangular& how, Index number) const {
   const Span k = t_.block(how.is_lower() ? number : t_.block_count() - 1 - number);
@@ -73,6 +76,35 @@ void RightSides::solve_many(const Triangular& how) {
     });
   }
   courier.finish();
+}
+
+void substitute(const char* call, const TriangularSystem& system, const AnyArray& x, const AnyArray& b) {
+  const auto solved = [&](const AnyArray& given) {
+    RightSides sides(system.factors, given, system.permutation);
+    for (const Triangular& triangle : system.triangles) sides.solve(triangle);
+    return sides;
+  };
+  if (!system.scaling) {
+    if (const RightSides sides = solved(b); sides.are_finite()) return sides.store(x);
+  }
+  expect_finite_right_side(call, b);
+  const AnyArray given = cut_as(x.sharding(), b);
+  if (system.scaling) {
+    // Each right-hand side is made as large as is safe, so that its small elements do not underflow.
+    const AnyArray matrix = as_matrix(x);
+    const AnyArray& rows = system.scaling->rows;
+    const AnyArray columns = normalizing_exponents(as_matrix(given), 1, rows, safe_exponent(x.element_type()));
+    scale_into(matrix, as_matrix(given), {rows, columns});
+    solved(x).store(x);
+    scale_into(matrix, matrix, {system.scaling->columns, negated(columns)});
+  } else {
+    // A sum has overflowed, which the solution need not.
+    const double room = std::ldexp(1.0, headroom(x.element_type()));
+    axpby(x.state().interior, 1 / room, given.state().interior, 0);
+    solved(x).store(x);
+    rescale(x.state().interior, room);
+  }
+  expect_finite_solution(call, x);
 }
 
 }  // namespace kshard::detail

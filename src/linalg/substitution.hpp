@@ -2,6 +2,7 @@
 
 #include "linalg/blas.hpp"
 #include "linalg/cyclic.hpp"
+#include "linalg/scaling.hpp"
 
 namespace kshard::detail {
 
@@ -15,6 +16,7 @@ class RightSides {
 
   void solve(const Triangular& how);
   void store(const AnyArray& x) const;
+  bool are_finite() const;
 
  private:
   /// One block of the substitution, and the indices that come before and after it.
@@ -33,5 +35,16 @@ class RightSides {
   bool are_few_;
   Patch x_;
 };
+
+/// A matrix as a product of triangles, with its rows permuted and with the scaling that it had when it was factored.
+struct TriangularSystem {
+  const Cyclic& factors;
+  std::vector<Triangular> triangles;
+  const std::vector<Index>& permutation;
+  const std::optional<Scaling>& scaling;
+};
+
+/// Collective. `x` may be `b`. Throws if `b` is not finite, or `x` would not be.
+void substitute(const char* call, const TriangularSystem& system, const AnyArray& x, const AnyArray& b);
 
 }  // namespace kshard::detail

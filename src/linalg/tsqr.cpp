@@ -1,6 +1,7 @@
 #include "array/storage.hpp"
 #include "linalg/cutting.hpp"
 #include "linalg/elementwise.hpp"
+#include "linalg/scaling.hpp"
 #include "linalg/tsqr.hpp"
 #include "linalg/vendor.hpp"
 
@@ -39,12 +40,12 @@ void take_top(const Scratch& top, const Strided& stored) {
 
 }  // namespace
 
-Tsqr::Tsqr(const char* call, const AnyArray& a)
+Tsqr::Tsqr(const char* call, const AnyArray& a, const AnyArray& exponents)
     : call_(call),
       n_(a.shape()[1]),
       leaves_(leaves_for(a)),
       sharding_(blocks_on_leaves(a, leaves_)),
-      reflectors_(in_blocks(a)),
+      reflectors_(in_blocks(a, exponents)),
       factors_(factor(reflectors_.state().interior)),
       r_(a.element_type(), a.mesh().rank() < leaves_ ? n_ : 0, n_) {
   const auto take_triangle = [&](const Strided& stored) {
@@ -60,9 +61,9 @@ Tsqr::Tsqr(const char* call, const AnyArray& a)
   }
 }
 
-Scratch Tsqr::adjoint_q_times(const AnyArray& b) const {
+Scratch Tsqr::adjoint_q_times(const AnyArray& b, const AnyArray& exponents) const {
   const Index width = b.shape()[1];
-  const AnyArray blocks = in_blocks(b);
+  const AnyArray blocks = in_blocks(b, exponents);
   Scratch top(b.element_type(), sharding_.mesh().rank() < leaves_ ? width : 0, n_);
   reflect(true, reflectors_.state().interior, factors_, blocks.state().interior);
   take_top(top, blocks.state().interior);
@@ -92,7 +93,7 @@ void Tsqr::q_times(const Scratch& square, const AnyArray& target) const {
   move_into(target, transposing(blocks, {}));
 }
 
-AnyArray Tsqr::in_blocks(const AnyArray& matrix) const {
+AnyArray Tsqr::in_blocks(const AnyArray& matrix, const AnyArray& exponents) const {
   // LAPACK counts rows in `int`, and cuSOLVER its workspace, which can be twice the block.
   const Index rows = ceil_div(matrix.shape()[0], leaves_);
   if (on_gpu ? rows * matrix.shape()[1] >= Index{1} << 29 : rows >= Index{1} << 31) {
@@ -101,7 +102,9 @@ AnyArray Tsqr::in_blocks(const AnyArray& matrix) const {
   }
   Movement movement = transposing(matrix, {});
   movement.call = call_;
-  return move_to_new(movement, sharding_);
+  AnyArray blocks = move_to_new(movement, sharding_);
+  scale_into(blocks, blocks, {exponents, zero_exponents(blocks, 1)});
+  return blocks;
 }
 
 Scratch Tsqr::pair_for(int distance, Index width) const {

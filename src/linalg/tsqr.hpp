@@ -10,13 +10,14 @@ namespace kshard::detail {
 /// in pairs up a binary tree, whose root is rank 0. Everything here is collective.
 class Tsqr {
  public:
-  Tsqr(const char* call, const AnyArray& a);
+  /// Column `j` of `a` is first multiplied by 2^`exponents[j]`, as is that of `b` below.
+  Tsqr(const char* call, const AnyArray& a, const AnyArray& exponents);
 
   /// Column-major, and meaningful on the root alone.
   Strided r() const { return flipped(r_.cells); }
 
   /// The transpose of `q^H b`, on the root.
-  Scratch adjoint_q_times(const AnyArray& b) const;
+  Scratch adjoint_q_times(const AnyArray& b, const AnyArray& exponents) const;
 
   /// Sets `target` to `q` times a square matrix, whose transpose the root gives.
   void q_times(const Scratch& square, const AnyArray& target) const;
@@ -29,7 +30,7 @@ class Tsqr {
     Memory factors;
   };
 
-  AnyArray in_blocks(const AnyArray& matrix) const;
+  AnyArray in_blocks(const AnyArray& matrix, const AnyArray& exponents) const;
   Scratch pair_for(int distance, Index width) const;
   Shipment stacking(int distance, const Scratch& top, const Scratch& pair) const;
 

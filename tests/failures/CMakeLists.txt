@@ -25,6 +25,14 @@ if(KSHARD_PROTECT_MEMORY)
   add_failure(hand_to_mpi CODE failure ONCE "Invalid permissions")
 endif()
 
+if(KSHARD_ENABLE_LINALG)
+  add_executable(failed_operator failed_operator.cpp)
+  kshard_set_test_options(failed_operator)
+  target_link_libraries(failed_operator PRIVATE kshard::linalg)
+  kshard_add_test(failures.operator RANKS 2 CODE failure ONCE "error on rank 1: cg: the table is too short"
+                  COMMAND $<TARGET_FILE:failed_operator>)
+endif()
+
 if(KSHARD_ENABLE_IO)
   find_package(Threads REQUIRED)
   add_executable(killed_checkpoint killed_checkpoint.cpp)

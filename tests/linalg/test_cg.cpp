@@ -1,4 +1,5 @@
 #include "linalg/dense.hpp"
+#include "support/probes.hpp"
 
 namespace kshard::test {
 namespace {
@@ -98,6 +99,39 @@ TEST(Cg, StopsWhereItCannotConverge) {
   EXPECT_LT(solve_with(matmul(a, a, {1, 0, Form::transposed}), 1e-12), 1000);
   EXPECT_EQ(solve_with(matmul(a, a, {-1, 0, Form::transposed}), 1e-3), 0);
   EXPECT_EQ(solve_with(full<float, 2>({12, 12}, a.sharding(), std::nanf("")), 1e-3), 0);
+}
+
+TEST(Cg, AFunctionThatThrowsOnOneRankThrowsOnAll) {
+  const auto b = ones<double, 2>({13, 9}, partitioned(plane()), Ghosts(1));
+  for (const int fatal_call : {1, 3}) {
+    int calls = 0;
+    const auto failing = [&](const Field& out, const Field& in) {
+      apply_screened(out, in);
+      if (++calls == fatal_call && world_rank() == world_size() - 1) throw Error("no table");
+    };
+    EXPECT_ERROR(cg(failing, b, zeros_like(b)), "no table");
+    calls = 0;
+    EXPECT_ERROR(cg(apply_screened, b, zeros_like(b), failing), "no table");
+  }
+  EXPECT_TRUE(cg(apply_screened, b, zeros_like(b), apply_jacobi).converged);
+}
+
+TEST(Cg, WhatEveryRankThrowsKeepsItsType) {
+  const auto b = ones<double, 2>({13, 9}, partitioned(plane()));
+  const auto failing = [](const Field& /*out*/, const Field& /*in*/) { throw std::domain_error("no table"); };
+  EXPECT_THROW(cg(failing, b, zeros_like(b)), std::domain_error);
+}
+
+TEST(Cg, TakesTwoAllReducesForEachIteration) {
+  NEED_SEVERAL_RANKS();
+  const auto b = ones<double, 2>({13, 9}, partitioned(plane()));
+  const auto all_reduces = [&](Index iterations) {
+    const auto x = zeros_like(b);
+    return mpi_calls_of([&] { cg(apply_jacobi, b, x, {1e-12, 0, iterations}); }).all_reduces;
+  };
+  all_reduces(1);
+  const Index of_two = all_reduces(2);
+  EXPECT_EQ(all_reduces(7) - of_two, 2 * 5);
 }
 
 TEST(Cg, NamesWhatIsWrong) {

@@ -220,8 +220,6 @@ TEST(Factor, RefusesWhatIsNotFinite) {
     EXPECT_ERROR(lu(identity_but(37, {3, 20}, bad)), "lu: the matrix is not finite at (3, 20)", "pivot 20");
     EXPECT_EQ(failing_pivot([&] { qr(identity_but(37, {5, 5}, bad)); }), 5);
   }
-  const auto huge = from_values<float, 2>({2, 2}, partitioned(plane()), {3e38F, 3e38F, -3e38F, 3e38F});
-  EXPECT_ERROR(lu(huge, {1}), "pivot 1 overflows");
 }
 
 TEST(Factor, NamesWhatIsWrong) {

@@ -49,6 +49,9 @@ auto erase_map(F& f) {
 /// `a` is a matrix, or a function `a(out, in)` that sets the owned cells of `out`. Both arrays have the sharding and
 /// the ghosts of `x`, and it may fill the ghosts of `in`. It stops without converging at the limit of iterations, when
 /// rounding keeps the residual from falling, or when `a` shows itself to be indefinite or not finite.
+///
+/// What a function throws on every rank passes through. If it throws on some, every rank throws an `Error`; or, where
+/// the others are left waiting inside the function, the job ends with the message.
 template <class Operator, class U, class T, int Rank, int OtherRank>
 CgResult cg(Operator&& a, const Array<U, OtherRank>& b, const Array<T, Rank>& x, const CgOptions& options = {}) {
   return detail::cg(detail::erase_map<T, Rank>(a), detail::algebraic<T>(detail::of_rank<Rank>(b)), detail::writable(x),

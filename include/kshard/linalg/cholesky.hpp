@@ -13,7 +13,8 @@ class Cholesky : public Factor<T> {
 };
 
 /// Factors the Hermitian matrix whose lower triangle is that of `a`; what lies above the diagonal does not matter.
-/// Throws a `PivotError` unless it is finite and positive definite.
+/// Throws a `PivotError` unless it is finite and positive definite. Solving and inverting throw one if it is singular
+/// to rounding, by an estimate of its condition that the first of them makes.
 template <class T, int Rank>
 Cholesky<std::remove_const_t<T>> cholesky(const Array<T, Rank>& a, const FactorOptions& options = {}) {
   detail::matrix<T>(a);

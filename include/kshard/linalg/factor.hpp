@@ -12,12 +12,12 @@
 
 namespace kshard {
 
-/// A matrix that is singular, not positive definite or not finite. It is the same on every rank.
+/// A matrix that is singular to rounding, not positive definite or not finite. It is the same on every rank.
 class PivotError : public Error {
  public:
   PivotError(const std::string& message, Index pivot) : Error(message), pivot_(pivot) {}
 
-  /// The global index, from 0, of the first pivot that fails.
+  /// The global index, from 0, of the first pivot that fails; or of the smallest, where the condition number does.
   Index pivot() const { return pivot_; }
 
  private:
@@ -39,6 +39,7 @@ class AnyFactor {
  public:
   static AnyFactor cholesky(const AnyArray& a, const FactorOptions& options);
   static AnyFactor lu(const char* call, const AnyArray& a, const FactorOptions& options);
+  static AnyFactor well_conditioned_lu(const char* call, const AnyArray& a, const FactorOptions& options);
 
   AnyArray solve(const AnyArray& b) const;
   void solve_into(const AnyArray& x, const AnyArray& b) const;
@@ -63,7 +64,8 @@ class AnyFactor {
 template <class T>
 class Factor {
  public:
-  /// The `x` of `a x = b`, for a vector or a matrix `b`, and cut as that is.
+  /// The `x` of `a x = b`, for a vector or a matrix `b`, and cut as that is. Throws if `b` is not finite, or `x`
+  /// overflows.
   template <class U, int Rank>
   Array<T, Rank> solve(const Array<U, Rank>& b) const {
     return Array<T, Rank>(factor_.solve(detail::vector_or_matrix<T>(b)));

@@ -23,8 +23,8 @@ class Lu : public Factor<T> {
   T determinant_sign() const { return detail::narrow<T>(this->erased().determinant_sign()); }
 };
 
-/// Factors a square matrix with partial pivoting. Throws a `PivotError` if a pivot is exactly zero, or the matrix or
-/// its factors are not finite.
+/// Factors a square matrix with partial pivoting. Throws a `PivotError` if a pivot is zero or out of range, or the
+/// matrix is not finite. Its factor solves with a matrix that `solve` refuses.
 template <class T, int Rank>
 Lu<std::remove_const_t<T>> lu(const Array<T, Rank>& a, const FactorOptions& options = {}) {
   detail::matrix<T>(a);
@@ -34,20 +34,31 @@ Lu<std::remove_const_t<T>> lu(const Array<T, Rank>& a, const FactorOptions& opti
 namespace detail {
 
 AnyArray solve(const AnyArray& a, const AnyArray& b, const FactorOptions& options);
+double estimate_condition(const AnyArray& a, const FactorOptions& options);
 
 }  // namespace detail
 
-/// `lu(a).solve(b)`.
+/// The condition number in the one-norm, once the rows and columns are equilibrated: a solution loses about that factor
+/// in accuracy. The estimate is seldom under a third of it, is infinite for a pivot of zero, and costs what `solve`
+/// does.
+template <class T, int Rank>
+double estimate_condition(const Array<T, Rank>& a, const FactorOptions& options = {}) {
+  return detail::estimate_condition(detail::matrix<T>(a), options);
+}
+
+/// The `x` of `a x = b`, by LU of the equilibrated matrix, and cut as `b` is. Throws a `PivotError` if
+/// `estimate_condition(a)` reaches 1 / epsilon; `lu(a).solve(b)` is the way to insist.
 template <class T, class U, int Rank, int MatrixRank>
 detail::NewArray<T, Rank> solve(const Array<T, MatrixRank>& a, const Array<U, Rank>& b,
                                 const FactorOptions& options = {}) {
   return detail::NewArray<T, Rank>(detail::solve(detail::matrix<T>(a), detail::vector_or_matrix<T>(b), options));
 }
 
-/// `lu(a).inverse()`.
+/// In the same way, and cut as `a` is.
 template <class T, int Rank>
 detail::NewArray<T, 2> inverse(const Array<T, Rank>& a, const FactorOptions& options = {}) {
-  return detail::NewArray<T, 2>(detail::AnyFactor::lu("inverse", detail::matrix<T>(a), options).inverse());
+  return detail::NewArray<T, 2>(
+      detail::AnyFactor::well_conditioned_lu("inverse", detail::matrix<T>(a), options).inverse());
 }
 
 }  // namespace kshard

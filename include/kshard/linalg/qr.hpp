@@ -10,7 +10,7 @@ namespace kshard {
 template <class T>
 struct Qr {
   Array<T, 2> q;  ///< Orthonormal columns, in the shape and sharding of the matrix.
-  Array<T, 2> r;  ///< Square, upper triangular and replicated.
+  Array<T, 2> r;  ///< Square, upper triangular and replicated. It overflows only where a column's norm does.
 };
 
 namespace detail {
@@ -28,8 +28,8 @@ Qr<std::remove_const_t<T>> qr(const Array<T, Rank>& a) {
   return {detail::NewArray<T, 2>(q), detail::NewArray<T, 2>(r)};
 }
 
-/// The `x` for which `a x` is nearest to the vector or matrix `b`; by default replicated. Throws a `PivotError` if a
-/// column of `a` is, to rounding, a combination of those before it.
+/// The `x` for which `a x` is nearest to the vector or matrix `b`; by default replicated. Throws a `PivotError` if the
+/// columns of `a` are dependent to rounding, and an `Error` if `b` is not finite or `x` overflows.
 template <class T, class U, int Rank, int MatrixRank>
 detail::NewArray<T, Rank> lstsq(const Array<T, MatrixRank>& a, const Array<U, Rank>& b,
                                 const std::optional<Sharding>& sharding = {}) {

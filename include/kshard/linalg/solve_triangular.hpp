@@ -17,7 +17,8 @@ AnyArray solve_triangular(const AnyArray& a, const AnyArray& b, Triangle triangl
 }  // namespace detail
 
 /// The `x` of `t x = b`, for a vector or a matrix `b`, and cut as that is. `t` is one triangle of `a` in some form;
-/// what the other holds does not matter. Collective. Throws a `PivotError` if the diagonal has a zero or is not finite.
+/// what the other holds does not matter. Collective. Throws a `PivotError` if the diagonal has a zero or `t` is not
+/// finite, and an `Error` if `b` is not finite or `x` overflows.
 template <class T, class U, int Rank, int MatrixRank>
 detail::NewArray<T, Rank> solve_triangular(const Array<T, MatrixRank>& a, const Array<U, Rank>& b, Triangle triangle,
                                            const TriangularOptions& options = {}) {
