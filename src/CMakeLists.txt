@@ -39,8 +39,8 @@ kshard_add_sources(kshard_core core core affinity array_pool block copier elemen
                    job launch launcher memory path_lock placement protection replacement runtime stopwatch strided)
 kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce cuda_support exchange mesh message_window
                    network plan_cache process_group ring settings sharding signal_catcher stop stream team team_sum waiting)
-kshard_add_sources(kshard_core array array alignment allocate any_array array_exchange axes boundary broadcast cells create
-                   exchange_plan gather halo local movement replicas slice stencil view_layout)
+kshard_add_sources(kshard_core array array alignment allocate any_array array_exchange axes boundary broadcast callback cells
+                   create exchange_plan gather halo local movement replicas slice stencil view_layout)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
 kshard_add_sources(kshard_core moments array axis_moments)
 kshard_add_sources(kshard_core random random arrays key)
@@ -67,6 +67,7 @@ if(KSHARD_ENABLE_LINALG)
     kshard_add_sources(kshard_linalg solver linalg vendor_lapack)
   endif()
   kshard_add_sources(kshard_linalg elements linalg arguments basics cg elementwise norm qr spectral_norm)
+  kshard_add_sources(kshard_linalg conditioning linalg condition line_sums scaling solve)
   kshard_add_sources(kshard_linalg panels linalg blas cholesky courier cyclic factor lu matmat matmul matmul_cost matvec patch
                      product solve_triangular substitution tsqr)
   kshard_add_sources(kshard_linalg elements nn linear)

@@ -125,8 +125,7 @@ class ViewFitter {
   Cuts cuts(int d) const {
     std::vector<Index> bounds(static_cast<std::size_t>(blocks(d)) + 1);
     if (grid().with_block(all_.rank(), axes(d), 0) == 0) bounds[static_cast<std::size_t>(block(d)) + 1] = owned(d);
-    call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, bounds.data(), static_cast<int>(bounds.size()), MPI_INT64_T, MPI_SUM,
-                  all_.comm());
+    all_.sum(bounds.data(), static_cast<Index>(bounds.size()));
     std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
     return Cuts::from_bounds(std::move(bounds));
   }

@@ -31,8 +31,7 @@ void expect_same_setting(const Team& all, const char* variable, std::string_view
   }
   fail(
       "Mesh: {0} is {1} on rank 0, but {2} on rank {3}. It must be the same on all ranks, and mpirun may not pass it "
-      "to "
-      "other hosts by itself: use mpirun -x {0}, or -genvlist {0} with MPICH",
+      "to other hosts by itself: use mpirun -x {0}, or -genvlist {0} with MPICH",
       variable, texts->on_rank_0, texts->on_rank, texts->rank);
 }
 

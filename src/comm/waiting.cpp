@@ -136,20 +136,13 @@ bool is_complete(MPI_Request& request) {
   return done != 0;
 }
 
-void wait(MPI_Request& request) {
-  const auto has_ended = [&] {
-    int done = 0;
-    MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
-    return done != 0;
-  };
-  if (const auto cause = failure_of([&] { wait_until(has_ended); })) abort_job(*cause);
-  // Open MPI gives the error of a collective to the handler of MPI_COMM_WORLD, when the request is released.
-  MPI_Errhandler users = MPI_ERRHANDLER_NULL;
-  MPI_Comm_get_errhandler(MPI_COMM_WORLD, &users);
-  abort_on_errors(MPI_COMM_WORLD);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  MPI_Comm_set_errhandler(MPI_COMM_WORLD, users);
-  MPI_Errhandler_free(&users);
+bool wait_for(MPI_Request& request, double seconds) {
+  bool is_done = false;
+  const auto cause = failure_of([&] { is_done = wait_until([&] { return is_complete(request); }, seconds); });
+  if (cause) abort_job(*cause);
+  return is_done;
 }
+
+void wait(MPI_Request& request) { wait_for(request, no_time_limit); }
 
 }  // namespace kshard::detail

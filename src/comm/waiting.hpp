@@ -53,6 +53,9 @@ bool is_complete(MPI_Request& request);
 /// Aborts the job where `wait_until` would throw, since MPI may still write to the caller's buffers.
 void wait(MPI_Request& request);
 
+/// The same, but returns false if the time runs out first.
+bool wait_for(MPI_Request& request, double seconds);
+
 /// Calls a nonblocking MPI function with all its arguments but the request, and waits for it.
 template <class Function, class... Args>
 void call_and_wait(Function* function, Args... args) {

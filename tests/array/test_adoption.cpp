@@ -119,15 +119,21 @@ TEST(Staggered, AShapeThatTheViewsDoNotMakeIsAnErrorThatSaysWhatToWrite) {
 
 TEST(LayoutLeft, EachBlockLandsWhereItsRankLies) {
   const auto view = block_of_plane<Kokkos::LayoutLeft>();
-  for (const auto& a : {from_local_transposed(view, partitioned(plane()), Ghosts(1, 2)),
-                        from_local_transposed(view, shape_of_plane(), {plane(), P("x", "y")}, Ghosts(1, 2))}) {
-    EXPECT_EQ(a.local().data(), view.data());
+  const Kokkos::View<decltype(view)::value_type**, Kokkos::LayoutLeft, MemorySpace> bare("bare", view.extent(0) - 2,
+                                                                                         view.extent(1) - 4);
+  const auto ghosted = from_local_transposed(view, shape_of_plane(), {plane(), P("x", "y")}, Ghosts(1, 2));
+  EXPECT_EQ(ghosted.local().data(), view.data());
+  Kokkos::deep_copy(bare, Kokkos::subview(view, std::pair<std::size_t, std::size_t>(1, view.extent(0) - 1),
+                                          std::pair<std::size_t, std::size_t>(2, view.extent(1) - 2)));
+  for (const auto& a : {ghosted, from_local_transposed(bare, partitioned(plane()))}) {
     const auto whole = reshard(a, replicated(plane()));
     EXPECT_EQ(whole.shape(), (Shape<2>{shape_of_plane()[1], shape_of_plane()[0]}));
     EXPECT_TRUE(has_cells(whole, [](const Dims& at) { return 100 * at[1] + at[0]; }));
   }
   EXPECT_ERROR(from_local_transposed(view, {plane(), P("y", "x")}, Ghosts(2, 1)), "the View's axes",
                "from_local_transposed(view, shape, sharding, ghosts)");
+  EXPECT_ERROR(from_local_transposed(view, partitioned(plane()), Ghosts(1, 2)), "the View's axes");
+  EXPECT_ERROR(from_local_transposed(bare, partitioned(line())), "the View's axes");
 }
 
 TEST(LayoutLeft, BoundariesGoByName) {

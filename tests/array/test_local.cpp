@@ -43,7 +43,7 @@ TEST(FromLocal, ExtentsIncludeTheGhosts) {
 TEST(FromLocal, ALayoutLeftViewIsSharedWithItsAxesReversed) {
   const Kokkos::View<double**, Kokkos::LayoutLeft, MemorySpace> mine("mine", own_rows(), 2);
   Kokkos::deep_copy(mine, numbered_rows<Kokkos::LayoutLeft>());
-  const auto a = from_local_transposed(mine, partitioned(line()));
+  const auto a = from_local_transposed(mine, from_local_copy(mine, partitioned(line())).shape(), partitioned(line()));
   EXPECT_EQ(a.local().data(), mine.data());
   EXPECT_TRUE(is_arange(transpose(a)));
 }

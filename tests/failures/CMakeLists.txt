@@ -1,4 +1,5 @@
-add_executable(failures failures.cpp)
+add_executable(failures)
+kshard_add_sources(failures failures . bad_accesses failures mismatched_calls signals)
 kshard_set_test_options(failures)
 target_link_libraries(failures PRIVATE kshard::core)
 
@@ -43,6 +44,14 @@ if(KSHARD_PROTECT_MEMORY)
   add_failure(read_another_ranks_cell RANKS 2 CODE failure ONCE "the index \\(6\\) is outside .0, 4." ENVIRONMENT OMP_NUM_THREADS=1)
   add_failure(read_on_host CODE failure ONCE "Invalid permissions")
   add_failure(hand_to_mpi CODE failure ONCE "Invalid permissions")
+endif()
+
+if(KSHARD_ENABLE_LINALG)
+  add_executable(failed_operator failed_operator.cpp)
+  kshard_set_test_options(failed_operator)
+  target_link_libraries(failed_operator PRIVATE kshard::linalg)
+  kshard_add_test(failures.operator RANKS 2 CODE failure ONCE "error on rank 1: cg: the table is too short"
+                  COMMAND $<TARGET_FILE:failed_operator>)
 endif()
 
 if(KSHARD_ENABLE_IO)
