@@ -29,7 +29,7 @@ Strided own_diagonal(const AnyArray& a) { return diagonal_within(a.state().inter
 Number dot(const AnyArray& a, const AnyArray& b, bool conjugates_a) {
   const char* const call = conjugates_a ? "vdot" : "dot";
   begin_call(call, {&a, &b});
-  expect_same_names(call, a.names(), b.names());
+  expect_names_in_place(call, a.names(), b.names());  // as in a product, a sum may run over two names
   expect_same_shape(call, a, b);
   const AnyArray& model = b.layout().largest_shard().size() < a.layout().largest_shard().size() ? b : a;
   const AnyArray left = cut_as(model.sharding(), a);

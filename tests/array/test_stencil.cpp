@@ -159,7 +159,7 @@ TEST(Stencil, NamesWhatIsWrong) {
   EXPECT_ERROR(stencil(BeforeAndAfter(), u, with_halo(u, beyond_the_ends(Boundary::odd()))), "twice", "boundaries");
 
   const auto square = zeros<double, 2>({4, 4}, replicated(line()), Ghosts(1));
-  EXPECT_ERROR(stencil_into(square.with_names({"x", "y"}), Spread(), square.with_names({"y", "x"})), "transpose");
+  EXPECT_ERROR(stencil_into(square.with_names({"x", "y"}), Spread(), square.clone().with_names({"y", "x"})), "transpose");
   if (world_size() > 1) {
     EXPECT_ERROR(stencil_into(zeros<double, 2>({4, 4}, partitioned(line())), Spread(), square), "reshard");
   }
