@@ -39,7 +39,7 @@ Alignment Alignment::with_output(const char* call, std::initializer_list<const A
   const Alignment alignment(call, out_and_inputs);
   const AnyArray& out = **out_and_inputs.begin();
   for (const auto* input = out_and_inputs.begin() + 1; input != out_and_inputs.end(); ++input) {
-    if (!(*input)->state().memory.overlaps(out.state().memory)) continue;
+    if (!are_same_cells(**input, out) && !(*input)->state().memory.overlaps(out.state().memory)) continue;
     const auto axes = alignment.axes_of(**input);
     if (std::is_sorted(axes.begin(), axes.begin() + (*input)->rank())) continue;
     fail("{}: the input {} shares its memory with the result, whose axes are in another order; clone it", call,

@@ -70,13 +70,11 @@ AnyArray squeeze(const AnyArray& array, const std::vector<Axis>& axes) {
   for (int d = 0; d < array.rank(); ++d) {
     if (std::count(dropped.begin(), dropped.end(), d) == 0) kept.push_back(d);
   }
-  const Dims& stored = array.state().storage.extents;
-  const Dims& owned = array.state().interior.extents;
   Partition partition = array.sharding().partition().select(kept);
   for (const int d : dropped) {
     if (array.shape()[d] != 1) fail("squeeze: axis {} of shape {} has not the extent 1", d, to_string(array.shape()));
     const bool is_cut = !array.layout().axes(d).empty();
-    if (is_cut ? stored != owned : stored[d] != owned[d]) {
+    if (is_cut ? array.ghosts() != Ghosts() : array.ghosts().select({d}) != Ghosts()) {
       fail("squeeze: with {}, an array without axis {} cannot share the memory; slice(a, on({}, 0)) makes a copy",
            to_string(array.ghosts()), d, d);
     }

@@ -105,18 +105,19 @@ void sum_shard(Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>
                           false);
 }
 
-std::vector<int> summed_axes(const char* call, const AnyArray& array, const std::vector<Axis>& axes) {
+std::vector<int> summed_axes(const char* call, const AnyArray& array, const AlongAxes& along) {
+  const std::vector<Axis>& axes = along.axes;
   std::vector<int> summed = in_call(call, [&] { return distinct_axes(array, axes); });
   for (int d = 0; axes.empty() && d < array.rank(); ++d) summed.push_back(d);
   std::sort(summed.begin(), summed.end());
-  network_of(array.mesh()).enter(call, "of", array, "along", summed);
+  network_of(array.mesh()).enter(call, "of", array, "along", summed, "keepdims", along.keeps_dims, "ddof", along.ddof);
   return summed;
 }
 
 }  // namespace
 
 AxisReduction::AxisReduction(const char* call, const AnyArray& array, const AlongAxes& along)
-    : call_(call), array_(array), summed_(summed_axes(call, array, along.axes)), keeps_dims_(along.keeps_dims) {}
+    : call_(call), array_(array), summed_(summed_axes(call, array, along)), keeps_dims_(along.keeps_dims) {}
 
 double AxisReduction::count() const {
   double product = 1;

@@ -15,8 +15,12 @@ constexpr std::string_view how_to_adopt_blank_views =
     "To adopt a View that is yet to be filled, first set it to zero, as by Kokkos::deep_copy(view, 0)";
 
 /// The ghosts are left out, since they may differ between ranks.
-void begin_adoption(std::string_view call, const Strided& view, const Sharding& sharding) {
-  network_of(sharding.mesh()).enter(call, "of", view.type, "of rank", view.extents.rank(), "as", sharding);
+void begin_adoption(std::string_view call, const LocalView& view, const std::optional<Dims>& shape,
+                    const Sharding& sharding, const std::optional<Ghosts>& ghosts) {
+  const bool has_offsets = view.first_index.has_value();
+  network_of(sharding.mesh())
+      .enter(call, "of", view.cells.type, "of rank", view.cells.extents.rank(), "as", sharding, "with a shape",
+             shape.has_value(), "offsets", has_offsets, "ghosts from offsets", has_offsets && !ghosts);
 }
 
 std::vector<int> axes_in_reverse(int rank) {
@@ -80,14 +84,14 @@ const Strided& cells_like(std::string_view call, const AnyArray& array, const St
 AnyArray adopt(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
                const std::optional<Ghosts>& ghosts) {
   constexpr std::string_view call = "from_local";
-  begin_adoption(call, view.cells, sharding);
+  begin_adoption(call, view, shape, sharding, ghosts);
   return share_view(call, view, view.cells, sharding.mesh(), layout_of_views(call, view, shape, sharding, ghosts));
 }
 
 AnyArray adopt_transposed(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
                           const std::optional<Ghosts>& ghosts, const AxisNames& names) {
   constexpr std::string_view call = "from_local_transposed";
-  begin_adoption(call, view.cells, sharding);
+  begin_adoption(call, view, shape, sharding, ghosts);
   const int rank = view.cells.extents.rank();
   network_of(sharding.mesh()).all().agree(call, [&] {
     if (!shape) expect_one_reading(sharding, ghosts, rank);
@@ -107,7 +111,7 @@ AnyArray adopt_transposed(const LocalView& view, const std::optional<Dims>& shap
 AnyArray adopt_copy(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
                     const std::optional<Ghosts>& ghosts) {
   constexpr std::string_view call = "from_local_copy";
-  begin_adoption(call, view.cells, sharding);
+  begin_adoption(call, view, shape, sharding, ghosts);
   const ViewLayout fitted = layout_of_views(call, view, shape, sharding, ghosts);
   AnyArray array = allocate(call, view.cells.type, fitted.layout.shape(),
                             Sharding(sharding.mesh(), fitted.layout.partition()), fitted.ghosts, Zeroed::nothing);

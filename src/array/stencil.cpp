@@ -118,13 +118,21 @@ Region stencil_reach(const AnyArray& out, const StencilInput& input) {
 }
 
 AnyArray allocate_stencil_result(const ElementType& type, const Frame& frame, StencilInputs inputs) {
-  const StencilInput& first = *std::find_if(inputs.begin(), inputs.end(), [&](const StencilInput& input) {
-    return input.array->rank() == frame.shape.rank();
-  });
-  const AnyArray& model = *first.array;
-  AnyArray out = allocate("stencil", type, frame.shape, frame.sharding, model.ghosts(), Zeroed::ghosts, frame.names);
+  const auto first_that = [&](const auto& is_wanted) {
+    const StencilInput* const found = std::find_if(inputs.begin(), inputs.end(), is_wanted);
+    return found == inputs.end() ? nullptr : found;
+  };
+  const AnyArray& model =
+      *first_that([&](const StencilInput& input) { return input.array->rank() == frame.shape.rank(); })->array;
+  // Another spec may give the same boxes, but it is the spec that says which axes end in walls.
+  const StencilInput* const neighbourhood = first_that([](const StencilInput& input) { return input.halo != nullptr; });
+  const Sharding& sharding = neighbourhood != nullptr ? neighbourhood->array->sharding() : frame.sharding;
+  AnyArray out = allocate("stencil", type, frame.shape, sharding, model.ghosts(), Zeroed::ghosts, frame.names);
+
   // Otherwise `u = stencil(f, u)` would lose the values that the user has put beyond a wall.
-  if (first.halo != nullptr && model.element_type() == type && stencil_halo(first).has(Rule::untouched)) {
+  const StencilInput* const filled = first_that(
+      [&](const StencilInput& input) { return input.halo != nullptr && are_same_cells(*input.array, model); });
+  if (filled != nullptr && model.element_type() == type && stencil_halo(*filled).has(Rule::untouched)) {
     expect_same_cells(out, model);
     const Strided& storage = out.state().storage;
     const Region all{Dims::filled(out.rank(), 0), storage.extents};

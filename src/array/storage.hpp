@@ -40,7 +40,9 @@ void expect_names(const AxisNames& names, int rank);
 
 /// Whether both are one array, or views of one. It is the same on every rank, as a test of their memory would not be.
 inline bool are_same_cells(const AnyArray& a, const AnyArray& b) {
-  return &a.state() == &b.state() || (a.state().serial != 0 && a.state().serial == b.state().serial);
+  // Meshes of one process each count their arrays by themselves.
+  const bool has_same_serial = a.state().serial != 0 && a.state().serial == b.state().serial;
+  return &a.state() == &b.state() || (has_same_serial && a.state().memory.data() == b.state().memory.data());
 }
 
 /// As in "(x=7, 5)". There may be no names.

@@ -31,7 +31,11 @@ Ghosts Ghosts::low_high(const Side& low, const Side& high) {
   }
   Ghosts ghosts;
   ghosts.rank_ = before.rank_ == 1 ? after.rank_ : before.rank_;
-  for (int d = 0; d < ghosts.rank_; ++d) ghosts.axes_[ghosts.slot(d)] = {before.low(d), after.high(d)};
+  for (int d = 0; d < ghosts.rank_; ++d) {
+    const AxisGhosts& a = before.along(d);
+    const AxisGhosts& b = after.along(d);
+    ghosts.axes_[ghosts.slot(d)] = {a.low, b.high, a.first_low, b.last_high};
+  }
   return ghosts;
 }
 

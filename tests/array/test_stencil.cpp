@@ -140,6 +140,28 @@ TEST(Stencil, ANewResultKeepsTheWallsOfItsInput) {
   EXPECT_EQ(values_of(u), (std::vector{803, 70404, 10605, 20807, 30507}));
 }
 
+TEST(Stencil, ReadsTheGhostsOfAnAxisOfOneCell) {
+  const auto u = ones<double, 2>({1, 8}, {line(), P(none, "x")}, Ghosts(1));
+  const HaloOptions walls{{}, true, {Boundary::constant(0), Boundary::periodic()}};
+  EXPECT_EQ(values_of(stencil(Spread(), u, walls)), std::vector(8, 0.75));
+}
+
+TEST(Stencil, TellsArraysOfTwoMeshesApart) {
+  const auto first_of_a_mesh = [] {
+    return arange<int, 1>({3}, partitioned(Mesh(MPI_COMM_WORLD, {{"x"}})), Ghosts(1));
+  };
+  const auto u = first_of_a_mesh();
+  const auto v = first_of_a_mesh();
+  EXPECT_EQ(values_of(stencil(BeforeAndAfter(), v, u, Boundary::constant(5))), (std::vector{501, 2, 105}));
+}
+
+TEST(Stencil, ANewResultHasTheSpecOfItsNeighbourhood) {
+  const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}, {"y", 1}});
+  const auto u = zeros<int, 2>({4, 2}, partitioned(mesh), Ghosts(1));
+  const auto scale = ones<float, 2>(u.shape(), {mesh, P("x")});
+  EXPECT_EQ(stencil(ScaledSlope(), scale, u, u).sharding().spec(), P("x", "y"));
+}
+
 TEST(Stencil, SendsOneMessageToEachPeer) {
   const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}}, {transports().front()});
   const auto u = ones<int, 1>({21}, partitioned(mesh), Ghosts(1));
@@ -159,7 +181,8 @@ TEST(Stencil, NamesWhatIsWrong) {
   EXPECT_ERROR(stencil(BeforeAndAfter(), u, with_halo(u, beyond_the_ends(Boundary::odd()))), "twice", "boundaries");
 
   const auto square = zeros<double, 2>({4, 4}, replicated(line()), Ghosts(1));
-  EXPECT_ERROR(stencil_into(square.with_names({"x", "y"}), Spread(), square.clone().with_names({"y", "x"})), "transpose");
+  EXPECT_ERROR(stencil_into(square.with_names({"x", "y"}), Spread(), square.clone().with_names({"y", "x"})),
+               "transpose");
   if (world_size() > 1) {
     EXPECT_ERROR(stencil_into(zeros<double, 2>({4, 4}, partitioned(line())), Spread(), square), "reshard");
   }

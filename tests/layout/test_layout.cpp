@@ -27,7 +27,7 @@ std::vector<JaxCase> jax_cases() {
     if (tag == "case") cases.emplace_back();
     JaxCase& c = cases.back();
     if (tag == "error") in >> c.error;
-    const int count = read<int>(in);
+    const int count = tag == "mesh" || tag == "shape" || tag == "spec" || tag == "box" ? read<int>(in) : 0;
     for (int i = 0; i < count; ++i) {
       if (tag == "mesh") c.axes.push_back({read<std::string>(in), read<int>(in)});
       if (tag == "shape") c.shape.push_back(read<Index>(in));
@@ -140,6 +140,9 @@ TEST(Ghosts, MayHaveOtherWidthsOnTheTwoSides) {
   EXPECT_NE(ghosts, Ghosts::low_high({2, 1}, 1));
   EXPECT_EQ(Ghosts::low_high(0, 0), Ghosts());
   EXPECT_EQ(to_string(ghosts), "Ghosts::low_high({1, 1}, {2, 1})");
+  const Layout halves(Partition(Grid({{"x", 2}}), P("x")), {9});
+  const Ghosts faces = Ghosts::from_axes({{1, 2, 1, 1}});
+  EXPECT_EQ(Ghosts::low_high(0, faces.for_shard(halves, 0)), Ghosts::low_high(0, faces.for_shard(halves, 1)));
   EXPECT_EQ(ghosts[1], 1);
   EXPECT_ERROR(static_cast<void>(ghosts[0]), "no single width on axis 0", "low(0) or high(0)");
 }

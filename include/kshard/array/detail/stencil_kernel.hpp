@@ -35,9 +35,10 @@ struct ReadNeighborhood {
 
   HaloedCells<T, Rank> cells;
 
+  /// The strides are the array's own, since those of a broadcast would not reach the ghosts of an axis of extent 1.
   ReadNeighborhood(const AnyArray& out, const StencilInput& input, const Operand<const T*>& operand)
-      : cells{operand.first, operand.strides.template as_shape<Rank>(), stencil_reach(out, input).as_box<Rank>(),
-              input.halo->corners} {}
+      : cells{operand.first, input.array->state().interior.strides.as_shape<Rank>(),
+              stencil_reach(out, input).as_box<Rank>(), input.halo->corners} {}
 
   KOKKOS_FORCEINLINE_FUNCTION Argument operator()(const Point<Rank>& cell, bool is_checked) const {
     return {cells, cell, is_checked};
