@@ -39,6 +39,10 @@ TEST(Mismatch, OfCallsThatMakeArraysIsAnErrorAfterWhichTheMeshWorks) {
   EXPECT_ERROR(t.odd ? void(zeros_like(t.a)) : void(sum(t.a)), "rank 0: sum", odd_rank() + ": zeros_like");
   EXPECT_ERROR(roll(t.a, t.odd ? 1 : 2, 0), different);
   EXPECT_ERROR(slice(t.a, t.odd ? 1 : 2), different);
+  EXPECT_ERROR(variance(t.a, 0, Ddof(t.odd ? 1 : 0)), different);
+  const auto view = t.a.clone().local();
+  EXPECT_ERROR(t.odd ? from_local(view, t.a.shape(), t.rows, Ghosts(1)) : from_local(view, t.rows, Ghosts(1)),
+               different);
   EXPECT_ERROR(all_gather(t.first), different);
   EXPECT_ERROR(gather(t.a, world_rank()), different);
   EXPECT_EQ(sum(roll(t.b, 1, 0)), 512);
