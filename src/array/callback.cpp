@@ -42,7 +42,9 @@ double CallbackGuard::run_and_sum(FunctionRef<double()> f) const {
 
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, totals, 2, MPI_DOUBLE, MPI_SUM, team_.comm(), &request);
-  if (!wait_for(request, thrown ? seconds_to_leave_callback : no_time_limit)) {
+  if (!thrown) {
+    wait(request);
+  } else if (!wait_for(request, seconds_to_leave_callback)) {
     abort_job(
         fmt::format("{}: {}\n  Your function threw that on this rank, and {} s later others are still in it. To "
                     "catch it, throw on every rank, or after the function's last collective call.",

@@ -146,15 +146,15 @@ AnyArray allocate_stencil_result(const ElementType& type, const Frame& frame, St
 void run_stencil(const AnyArray& out, StencilInputs inputs,
                  FunctionRef<void(const Strided&, const Region&, bool)> compute) {
   const std::vector<Halo> halos = stencil_halos(inputs);
-  const Strided& cells = out.state().interior;
+  const Strided& owned = out.state().interior;
   const bool needs_copy = is_read_elsewhere(out, inputs);
-  const Memory scratch = needs_copy ? borrow(Space::device, bytes_of(cells.extents, cells.type)) : Memory();
-  const Strided target = needs_copy ? dense(scratch.data(), Space::device, cells.type, cells.extents) : cells;
+  const Memory scratch = needs_copy ? borrow(Space::device, bytes_of(owned.extents, owned.type)) : Memory();
+  const Strided written = needs_copy ? dense(scratch.data(), Space::device, owned.type, owned.extents) : owned;
   bool is_first = true;
   compute_behind_halos(out, halos, [&](const Region& part) {
-    if (part.shape().size() > 0) compute(target, part, std::exchange(is_first, false));
+    if (part.shape().size() > 0) compute(written, part, std::exchange(is_first, false));
   });
-  if (needs_copy) copy(cells, target);
+  if (needs_copy) copy(owned, written);
 }
 
 }  // namespace kshard::detail

@@ -21,13 +21,16 @@ struct JaxCase {
 
 std::vector<JaxCase> jax_cases() {
   std::vector<JaxCase> cases;
-  for (const std::string& line : reference_lines("shardings.txt")) {
+  std::vector<std::string> lines = reference_lines("shardings.txt");
+  const auto is_shard = [](const std::string& line) { return line.rfind("shard ", 0) == 0; };  // it has no count
+  lines.erase(std::remove_if(lines.begin(), lines.end(), is_shard), lines.end());
+  for (const std::string& line : lines) {
     std::istringstream in(line);
     const auto tag = read<std::string>(in);
     if (tag == "case") cases.emplace_back();
     JaxCase& c = cases.back();
     if (tag == "error") in >> c.error;
-    const int count = tag == "mesh" || tag == "shape" || tag == "spec" || tag == "box" ? read<int>(in) : 0;
+    const int count = read<int>(in);
     for (int i = 0; i < count; ++i) {
       if (tag == "mesh") c.axes.push_back({read<std::string>(in), read<int>(in)});
       if (tag == "shape") c.shape.push_back(read<Index>(in));

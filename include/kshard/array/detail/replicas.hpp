@@ -13,7 +13,7 @@ using ValueBits = std::vector<unsigned char>;
 template <class T>
 ValueBits value_bits() {
   if constexpr (is_number<T> || std::has_unique_object_representations_v<T>) {
-    return ValueBits(sizeof(T), 0xFF);
+    return ValueBits(sizeof(T), 0xFF);  // NOLINT(modernize-return-braced-init-list): that would list two bytes
   } else {
 #if __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__) && !defined(__NVCOMPILER)
     alignas(T) unsigned char bytes[sizeof(T)];
