@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kshard/array/array.hpp>
+#include <kshard/layout/cost.hpp>
 #include <kshard/layout/detail/index_map.hpp>
 
 #include <optional>
