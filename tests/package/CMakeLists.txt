@@ -23,7 +23,7 @@ function(add_form form)
            "-DBUILD=${PROJECT_BINARY_DIR}" "-DFOLDER=${here}/${form}" -P "${CMAKE_CURRENT_SOURCE_DIR}/prepare.cmake")
   if(KSHARD_BUILD_APPS AND NOT form STREQUAL "git")
     add_step(${form}.run AFTER ${form} RANKS 2 CODE 0 ONCE "check +passed"
-             COMMAND "${here}/${form}/usr/${CMAKE_INSTALL_BINDIR}/kshard-matvec" --local-size 9 --output ${form}.h5)
+             COMMAND "${here}/${form}/usr/${CMAKE_INSTALL_BINDIR}/kshard-matvec" --local-size 9 --output ${form}.h5 --overwrite)
   endif()
 endfunction()
 
