@@ -31,14 +31,21 @@ function(kshard_add_part name)
 endfunction()
 
 kshard_add_part(layout)
-kshard_add_sources(kshard_layout layout layout cost cuts dims ghosts grid halo_planner index_map layout parse partition plan
+kshard_add_sources(kshard_layout layout layout cost cuts dims error ghosts grid halo_planner index_map layout parse partition plan
                    planner segments slabs spec visualize)
 
 kshard_add_part(core)
-kshard_add_sources(kshard_core core core affinity array_pool block copier element event files host_copy host_memory index_check
-                   job launch launcher memory path_lock placement protection replacement runtime stopwatch strided)
-kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce cuda_support exchange mesh message_window
-                   network plan_cache process_group ring settings sharding signal_catcher stop stream team team_sum waiting)
+kshard_add_sources(kshard_core core platform affinity files host_memory job launcher path_lock replacement)
+kshard_add_sources(kshard_core core core block context copier element event host_copy index_check late_work launch memory pools
+                   profiling protection queue stopwatch strided tuning)
+if(Kokkos_ENABLE_CUDA)
+  kshard_add_sources(kshard_core core core device_cuda)
+else()
+  kshard_add_sources(kshard_core core core device_host)
+endif()
+kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce communicator cuda_support exchange mesh
+                   message_window network payload placement plan_cache process_group ring runtime settings sharding
+                   signal_catcher stop vector_sum waiting)
 kshard_add_sources(kshard_core array array alignment allocate any_array array_exchange axes boundary broadcast callback cells
                    create exchange_plan gather halo local movement replicas slice stencil view_layout)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)

@@ -109,8 +109,8 @@ void Options::complete(app::CommandLine& line) {
     throw Error("--settle must be less than --steps");
   if (!integrator.has_thermostat && schedule.temperatures.size() > 1)
     throw Error("several --temperatures need a thermostat");
-  if (schedule.total_steps() / sample_every > Record::most_samples) {
-    throw Error(fmt::format("that would be more than {} samples; raise --sample-every", Record::most_samples));
+  if (schedule.total_steps() / sample_every > Record::max_samples) {
+    throw Error(fmt::format("that would be more than {} samples; raise --sample-every", Record::max_samples));
   }
   app::expect_apart({run.output}, {run.config, from, material_});
 }

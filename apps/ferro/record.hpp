@@ -32,7 +32,7 @@ struct Phase {
 /// The samples of a run, which every rank has.
 class Record {
  public:
-  static constexpr Index most_samples = Index{1} << 22;
+  static constexpr Index max_samples = Index{1} << 22;
 
   void add(Index step, const Sample& sample) { rows_.push_back({static_cast<double>(step), sample}); }
   bool empty() const { return rows_.empty(); }

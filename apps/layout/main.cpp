@@ -48,8 +48,8 @@ struct Traffic {
 Traffic plan_reshard(const Layout& from, const Layout& to, Index element_bytes) {
   const int ranks = from.grid().size();
   expect_at_most(ranks, 1 << 20, "--to");
-  const double most_sent = static_cast<double>(from.largest_shard().size()) * to.grid().block_count(to.replica_axes());
-  if (std::max(most_sent, static_cast<double>(to.largest_shard().size())) * static_cast<double>(element_bytes) >=
+  const double max_sent = static_cast<double>(from.largest_shard().size()) * to.grid().block_count(to.replica_axes());
+  if (std::max(max_sent, static_cast<double>(to.largest_shard().size())) * static_cast<double>(element_bytes) >=
       0x1p62) {
     throw Error("--to cannot count past 2^62 bytes on one rank");
   }
@@ -78,10 +78,9 @@ void print_json(const Layout& layout, const std::optional<Traffic>& traffic) {
   fmt::print("\n]");
   if (traffic) {
     const Cost& most = traffic->most;
-    fmt::print(
-        R"(, "reshard": {{"ranks_planned": {}, "most_bytes_out": {}, "most_bytes_in": {}, "most_bytes_local": {}, )"
-        R"("most_peers_out": {}, "most_peers_in": {}}})",
-        traffic->planned, most.bytes_out, most.bytes_in, most.bytes_local, most.peers_out, most.peers_in);
+    fmt::print(R"(, "reshard": {{"ranks_planned": {}, "max_bytes_out": {}, "max_bytes_in": {}, "max_bytes_local": {}, )"
+               R"("max_peers_out": {}, "max_peers_in": {}}})",
+               traffic->planned, most.bytes_out, most.bytes_in, most.bytes_local, most.peers_out, most.peers_in);
   }
   fmt::print("}}\n");
 }

@@ -159,11 +159,11 @@ struct Selection {
 
 /// Each pixel is the mean of the elements that fall on it.
 Plane plane_of(const Source& source, const Selection& selection) {
-  constexpr Index most_pixels = 2048;
+  constexpr Index max_pixels = 2048;
   const int down = selection.shown[0];
   const int across = selection.shown[1];
   const Dims& extents = selection.box.hi;
-  const Index bin = (std::max(extents[down], extents[across]) - 1) / most_pixels + 1;
+  const Index bin = (std::max(extents[down], extents[across]) - 1) / max_pixels + 1;
   Plane plane{(extents[down] - 1) / bin + 1, (extents[across] - 1) / bin + 1, {}};
   plane.values.resize(static_cast<std::size_t>(plane.rows * plane.columns));
   std::vector<double> counts(plane.values.size());

@@ -7,7 +7,7 @@
 namespace kshard::show {
 namespace {
 
-constexpr Index most_elements = Index{1} << 22;
+constexpr Index max_elements = Index{1} << 22;
 
 using Complex = Kokkos::complex<double>;
 
@@ -41,7 +41,7 @@ std::string only_value(const Source& source) {
 void scan(const Source& source, const Region& box, const std::function<void(const Dims&, const double*, Index)>& f) {
   const Dims shape = box.shape();
   const int last = shape.rank() - 1;
-  if (shape.size() > most_elements) {
+  if (shape.size() > max_elements) {
     int axis = 0;
     while (shape[axis] == 1) ++axis;
     Region first = box;

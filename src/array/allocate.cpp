@@ -1,8 +1,8 @@
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
-#include "core/host_memory.hpp"
 #include "core/strided.hpp"
+#include "platform/host_memory.hpp"
 
 #include <kshard/core/runtime.hpp>
 
@@ -10,10 +10,10 @@ namespace kshard::detail {
 namespace {
 
 /// Smaller requests are not worth reading the kernel's tables for.
-constexpr Index least_bytes_to_check = Index{64} << 20;
+constexpr Index min_bytes_to_check = Index{64} << 20;
 
 /// Collective over the node. Throws if its ranks together ask for more than they could touch without being killed.
-void expect_room(const Team& node, Index bytes) {
+void expect_room(const Communicator& node, Index bytes) {
   const Headroom room = read_headroom();
   const std::vector<Index> requests = node.all_gather({bytes, room.group_id});
   double on_node = 0;
@@ -50,15 +50,16 @@ Index bytes_of(const Dims& extents, const ElementType& type) {
   return bytes;
 }
 
-Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index most_bytes,
+Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index max_bytes,
                            const std::string& label) {
   const Network& network = network_of(mesh);
   Memory memory;
-  const bool checks_room = most_bytes >= least_bytes_to_check && (space == Space::host || !on_gpu);
+  const bool checks_room = max_bytes >= min_bytes_to_check && (space == Space::host || !on_gpu);
   if (checks_room) network.all().compare_calls();
   network.all().agree(call, [&] {
     if (checks_room) expect_room(network.node(), bytes);
-    memory = space == Space::device ? Memory::pooled(bytes, label) : Memory(space, bytes, label);
+    memory =
+        space == Space::device ? unconverted_queue().context().allocate(bytes, label) : Memory(space, bytes, label);
   });
   return memory;
 }
@@ -69,21 +70,21 @@ AnyArray allocate(std::string_view call, const ElementType& type, const Dims& sh
   network_of(mesh).enter(call, "of", type, shape, "as", sharding, "with", to_string(ghosts));
   Layout layout = in_call(call, [&] { return sharding.layout(shape); });
   const Ghosts widths = in_call(call, [&] { return ghosts.for_shard(layout, mesh.rank()); });
-  const Index most_bytes = in_call(call, [&] {
+  const Index max_bytes = in_call(call, [&] {
     bytes_of(shape, type);
     return bytes_of(with_ghosts(layout.largest_shard(), ghosts.for_rank(shape.rank())), type);
   });
   const Dims owned = layout.box(mesh.rank()).shape();
-  Memory memory = allocate_everywhere(call, mesh, Space::device, bytes_of(with_ghosts(owned, widths), type), most_bytes,
+  Memory memory = allocate_everywhere(call, mesh, Space::device, bytes_of(with_ghosts(owned, widths), type), max_bytes,
                                       "kshard::array");
   AnyArray array = wrap_memory(std::move(memory), type, sharding, std::move(layout), widths, names,
                                network_of(mesh).log().next_serial());
 
   const Strided& storage = array.state().storage;
-  if (zeroed == Zeroed::everything) clear(storage);
+  if (zeroed == Zeroed::everything) clear(unconverted_queue(), storage);
   if (zeroed == Zeroed::ghosts) {
     const Region all{Dims::filled(shape.rank(), 0), storage.extents};
-    for (const Region& part : shell(all, owned_part(owned, widths))) clear(part_of(storage, part));
+    for (const Region& part : shell(all, owned_part(owned, widths))) clear(unconverted_queue(), part_of(storage, part));
   }
   return array;
 }
@@ -95,13 +96,13 @@ AnyArray allocate_like(std::string_view call, const AnyArray& model, const Eleme
 AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding& sharding) {
   Layout layout = sharding.layout(shape);
   const Index bytes = bytes_of(layout.box(sharding.mesh().rank()).shape(), type);
-  return wrap_memory(borrow(Space::device, bytes), type, sharding, std::move(layout), {});
+  return wrap_memory(unconverted_queue().borrow(Space::device, bytes), type, sharding, std::move(layout), {});
 }
 
 AnyArray clone(const AnyArray& array) {
   enter_call("clone", {&array});
   AnyArray result = allocate_like("clone", array, array.element_type(), Zeroed::nothing);
-  copy(result.state().storage, array.state().storage);
+  copy(unconverted_queue(), result.state().storage, array.state().storage);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
+#include "core/late_work.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/array.hpp>
@@ -76,7 +77,8 @@ AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sha
   names.resize(static_cast<std::size_t>(layout.rank()));
   return AnyArray(std::make_shared<const ArrayState>(
       ArrayState{sharding, std::move(layout), box, widths, std::move(names), std::move(memory), storage,
-                 part_of(storage, owned_part(box.shape(), widths)), serial}));
+                 part_of(storage, owned_part(box.shape(), widths)), serial,
+                 is_unprotected(storage.data) ? LateWork::suspend() : nullptr}));
 }
 
 Region owned_part(const Dims& extents, const Ghosts& ghosts) {

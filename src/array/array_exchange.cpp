@@ -35,7 +35,7 @@ const Memory& ArrayExchange::copy_of(const Memory& source) {
   const auto bytes = [](const Memory& memory) {
     return dense(memory.data(), Space::device, element_type<std::uint8_t>(), {memory.bytes()});
   };
-  copy(bytes(source_copy), bytes(source));
+  copy(unconverted_queue(), bytes(source_copy), bytes(source));
   return source_copy;
 }
 

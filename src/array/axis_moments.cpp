@@ -47,9 +47,10 @@ void sum_terms(const AxisReduction& reduction, const AnyArray& totals, const Any
   const ElementType real = element_type<double>();
   const Strided& cells = array.state().interior;
   const Slabs slabs(cells.extents, Index{1} << (on_gpu ? 24 : 17));
-  const Memory term_memory = borrow(Space::device, slabs.largest() * real.bytes);
-  const Memory sum_memory = borrow(Space::device, std::min(slabs.largest(), totals.box().shape().size()) * real.bytes);
-  clear(totals.state().storage);
+  const Memory term_memory = unconverted_queue().borrow(Space::device, slabs.largest() * real.bytes);
+  const Memory sum_memory =
+      unconverted_queue().borrow(Space::device, std::min(slabs.largest(), totals.box().shape().size()) * real.bytes);
+  clear(unconverted_queue(), totals.state().storage);
   for (Index number = 0; number < slabs.count(); ++number) {
     const Region slab = slabs[number];
     const Region reduced{reduction.on_reduced_axes(slab.lo, 0), reduction.on_reduced_axes(slab.hi, 1)};

@@ -2,7 +2,7 @@
 #include "array/axis_sum_kernel.hpp"
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
-#include "comm/team_sum.hpp"
+#include "comm/vector_sum.hpp"
 #include "core/dispatch.hpp"
 #include "core/strided.hpp"
 
@@ -67,15 +67,15 @@ struct PartialSums {
 template <class T, class Total>
 void sum_as_gpu(const std::string& label, Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>& summed,
                 const SumSplit& split) {
-  const Slabs sums = launches_over(kept.extents());
-  const Slabs terms = launches_over(summed.extents());
+  const Slabs sums = launches_over(unconverted_queue().tuning(), kept.extents());
+  const Slabs terms = launches_over(unconverted_queue().tuning(), summed.extents());
   for (Index s = 0; s < sums.count(); out += sums[s++].shape().size()) {
     for (Index t = 0; t < terms.count(); ++t) {
       SumBlock<T, Total> kernel(in, kept, sums[s], summed, terms[t], split);
       kernel.out = out;
       kernel.part_stride = kept.size();
       kernel.adds = t > 0;
-      launch_blocks(label, kernel.blocks(), block_threads * Index{sizeof(Total)}, kernel);
+      launch_blocks(unconverted_queue(), label, kernel.blocks(), block_threads * Index{sizeof(Total)}, kernel);
     }
   }
 }
@@ -86,19 +86,21 @@ void sum_shard(Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>
   static const std::string label = "kshard::sum";
   const bool sums_rows = summed.size() > 1 && (kept.size() == 1 || summed.row_stride(0) < kept.row_stride(0));
   SumSplit split;
-  if (gpu_style()) {
+  if (unconverted_queue().tuning().gpu_kernels) {
     split = SumSplit::choose(kept.size(), summed.size(), sums_rows);
-  } else if (may_split && kept.size() < Index{64} * thread_count()) {
-    split.parts = std::clamp<Index>(summed.size() / 32, 1, thread_count());
+  } else if (may_split && kept.size() < Index{64} * unconverted_queue().tuning().host_threads) {
+    split.parts = std::clamp<Index>(summed.size() / 32, 1, unconverted_queue().tuning().host_threads);
   }
   const Index results = split.parts * kept.size();
-  const Memory partial = borrow(Space::device, split.parts > 1 ? results * Index{sizeof(Total)} : 0);
+  const Memory partial =
+      unconverted_queue().borrow(Space::device, split.parts > 1 ? results * Index{sizeof(Total)} : 0);
   Total* const target = split.parts > 1 ? partial.as<Total>() : out;
-  if (gpu_style()) {
+  if (unconverted_queue().tuning().gpu_kernels) {
     sum_as_gpu(label, target, in, kept, summed, split);
   } else if constexpr (!on_gpu) {
     const PartialSums<T, Total> sums{in, target, kept, summed, split.parts, sums_rows};
-    on_threads(label, results, [&](int /*thread*/, Index begin, Index end) { sums.on_host(begin, end); });
+    on_threads(unconverted_queue(), label, results,
+               [&](int /*thread*/, Index begin, Index end) { sums.on_host(begin, end); });
   }
   if (split.parts == 1) return;
   sum_shard<Total, Total>(out, target, Offsets<1>({kept.size()}, Dims{1}), Offsets<1>({split.parts}, Dims{kept.size()}),
@@ -147,7 +149,7 @@ AnyArray AxisReduction::borrow(const ElementType& type) const {
 }
 
 void AxisReduction::sum_cells(const Strided& totals, const Strided& cells) const {
-  if (cells.extents.size() == 0) return clear(totals);
+  if (cells.extents.size() == 0) return clear(unconverted_queue(), totals);
   Dims terms = Dims::filled(cells.extents.rank(), 1);
   for (const int d : summed_) terms[d] = cells.extents[d];
   dispatch(cells.type.scalar, [&](auto tag) {

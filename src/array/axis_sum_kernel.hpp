@@ -47,7 +47,8 @@ struct SumSplit {
     const auto would_leave = [&](Index each) { return terms >= 2 * split.lanes * split.parts * each; };
     // Eight lanes use whole sectors. More are worth their tree only if each still has many terms.
     while (sums_rows && split.lanes < block_threads && would_leave(split.lanes < 8 ? 8 : 32)) split.lanes *= 2;
-    while (sums * split.lanes * split.parts < 4 * gpu_limits().resident_threads && would_leave(64)) split.parts *= 2;
+    while (sums * split.lanes * split.parts < 4 * unconverted_queue().tuning().resident_threads && would_leave(64))
+      split.parts *= 2;
     return split;
   }
 };

@@ -83,7 +83,7 @@ Frame common_frame(const char* call, std::initializer_list<const AnyArray*> arra
 
 Dims strides_within(const char* call, const Mesh& mesh, const Layout& layout, const AnyArray& input,
                     const Alignment& alignment) {
-  if (kinship(mesh, input.mesh()) != Kinship::same_order) {
+  if (congruence(mesh, input.mesh()) != Congruence::same_order) {
     fail("{}: {} and {} are not on the same processes in the same order; reshard one of them", call, to_string(layout),
          to_string(input.layout()));
   }

@@ -1,7 +1,7 @@
 #include "array/callback.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <exception>
 
@@ -10,9 +10,9 @@ namespace {
 
 constexpr double seconds_to_leave_callback = 10;
 
-Team duplicate_of(const Team& team) {
-  team.all(true);  // duplicating blocks, and would not drive the started plans while a rank is late
-  return Team::duplicate(team.comm());
+Communicator duplicate_of(const Communicator& communicator) {
+  communicator.all(true);  // duplicating blocks, and would not drive the started plans while a rank is late
+  return Communicator::duplicate(communicator.comm());
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ double CallbackGuard::run_and_sum(FunctionRef<double()> f) const {
     abort_job(
         fmt::format("{}: {}\n  Your function threw that on this rank, and {} s later others are still in it. To "
                     "catch it, throw on every rank, or after the function's last collective call.",
-                    call_, failure_of(rethrow).value_or(""), seconds_to_leave_callback));
+                    call_, failure_of(rethrow)->what(), seconds_to_leave_callback));
   }
   if (totals[1] == team_.size() && if_all_throw_ == IfAllThrow::rethrow) rethrow();
   if (totals[1] > 0) team_.agree(call_, rethrow);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "comm/team.hpp"
+#include "comm/communicator.hpp"
 
 #include <kshard/comm/mesh.hpp>
 
@@ -26,7 +26,7 @@ class CallbackGuard {
  private:
   std::string call_;
   IfAllThrow if_all_throw_;
-  Team team_;
+  Communicator team_;
 };
 
 }  // namespace kshard::detail

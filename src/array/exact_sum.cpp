@@ -83,19 +83,22 @@ template <class Real>
 FixedPoint sum_of_shard(const Strided& cells) {
   static const std::string label = "kshard::exact_sum";
   const auto loop = element_loop(cells.extents, Convert<double>(), operand<const Real>(cells));
-  std::vector<FixedPoint> totals(gpu_style() ? AddExactly::copies : static_cast<std::size_t>(thread_count()));
-  if (gpu_style()) {
+  std::vector<FixedPoint> totals(unconverted_queue().tuning().gpu_kernels
+                                     ? AddExactly::copies
+                                     : static_cast<std::size_t>(unconverted_queue().tuning().host_threads));
+  if (unconverted_queue().tuning().gpu_kernels) {
     const Dims bytes{AddExactly::copies * Index{sizeof(FixedPoint)}};
-    const Memory overflow = borrow(Space::device, bytes[0]);
-    const Memory result = borrow(Space::pinned, sizeof(Expansion));
-    clear(dense(overflow.data(), Space::device, {}, bytes));
-    reduce_as_gpu(label, AddExactly{{}, overflow.as<FixedPoint>()}, loop, result.as<Expansion>());
-    fence();
-    copy(dense(totals.data(), Space::host, {}, bytes), dense(overflow.data(), Space::device, {}, bytes));
+    const Memory overflow = unconverted_queue().borrow(Space::device, bytes[0]);
+    const Memory result = unconverted_queue().borrow(Space::pinned, sizeof(Expansion));
+    clear(unconverted_queue(), dense(overflow.data(), Space::device, {}, bytes));
+    reduce_as_gpu(unconverted_queue(), label, AddExactly{{}, overflow.as<FixedPoint>()}, loop, result.as<Expansion>());
+    unconverted_queue().synchronize(WaitFor::other);
+    copy(unconverted_queue(), dense(totals.data(), Space::host, {}, bytes),
+         dense(overflow.data(), Space::device, {}, bytes));
     totals[0].add<false>(result.as<Expansion>()->high);
     totals[0].add<false>(result.as<Expansion>()->low);
   } else if constexpr (!on_gpu) {
-    on_threads(label, loop.size(), [&](int thread, Index begin, Index end) {
+    on_threads(unconverted_queue(), label, loop.size(), [&](int thread, Index begin, Index end) {
       with_best_instructions([&] { drain_range(loop, begin, end, totals[static_cast<std::size_t>(thread)]); });
     });
   }

@@ -1,6 +1,6 @@
 #include "array/plan_state.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/array/detail/alignment.hpp>
 
@@ -15,7 +15,7 @@ ArraySignature::ArraySignature(const AnyArray& array)
       names_(array.names()) {}
 
 void ArraySignature::expect_to_match(const char* call, const AnyArray& array) const {
-  if (kinship(mesh_, array.mesh()) != Kinship::same_order) {
+  if (congruence(mesh_, array.mesh()) != Congruence::same_order) {
     fail("{}: the plan was made for other processes, or for another order of them", call);
   }
   if (!equivalent(layout_, array.layout()) || type_ != array.element_type() || ghosts_ != array.state().ghosts) {
@@ -34,7 +34,7 @@ PlanState::~PlanState() {
   const auto cause = failure_of([&] {
     if (!exchange.exchange->finish(seconds)) fail("it is not done after {} s; call finish on every rank", seconds);
   });
-  if (cause) abort_job(fmt::format("a started plan of {} was dropped: {}", exchange.name, *cause));
+  if (cause) abort_job(fmt::format("a started plan of {} was dropped: {}", exchange.name, cause->what()));
 }
 
 void PlanState::expect_ready_for(ArraySpan arrays) const {

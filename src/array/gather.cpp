@@ -40,7 +40,7 @@ Memory gather(const AnyArray& array, std::optional<int> root) {
 
 AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const Ghosts& ghosts) {
   const Mesh& mesh = sharding.mesh();
-  const Team& all = network_of(mesh).all();
+  const Communicator& all = network_of(mesh).all();
   network_of(mesh).enter("scatter", "of rank", view.extents.rank(), "from rank", root);
   expect_root("scatter", mesh, root);
   all.agree("scatter", [&] {
@@ -49,7 +49,8 @@ AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const 
   Dims shape = view.extents;
   call_and_wait(MPI_Ibcast, &shape[0], shape.rank(), MPI_INT64_T, root, all.comm());
   AnyArray array = allocate("scatter", view.type, shape, sharding, ghosts, Zeroed::ghosts);
-  fence();  // a kernel may be writing the View, if it is pinned or managed memory
+  unconverted_queue().synchronize(
+      WaitFor::other);  // a kernel may be writing the View, if it is pinned or managed memory
   const Layout source = Layout::on_one_rank(shape, mesh.size(), root);
   const Plan plan = plan_transfer({source, {}}, storage_of(array), identity_map(shape), mesh.rank());
   move_once(array, plan, {Space::host, Space::device}, span_of(view), array.state().memory);

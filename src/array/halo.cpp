@@ -116,8 +116,9 @@ std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, HaloDire
 
 Memory on_device(std::vector<std::byte> bytes) {
   const Dims extents{static_cast<Index>(bytes.size())};
-  Memory memory = borrow(Space::device, extents[0]);
-  copy(dense(memory.data(), Space::device, {}, extents), dense(bytes.data(), Space::host, {}, extents));
+  Memory memory = unconverted_queue().borrow(Space::device, extents[0]);
+  copy(unconverted_queue(), dense(memory.data(), Space::device, {}, extents),
+       dense(bytes.data(), Space::host, {}, extents));
   return memory;
 }
 
@@ -126,7 +127,7 @@ ArrayExchange exchange_of_halos(ArraySpan arrays, const HaloOptions& options, Ha
   in_call(call_of(direction), [&] {
     if (arrays.size() == 0) fail("there are no arrays");
     for (const AnyArray& array : arrays) {
-      if (kinship(arrays[0].mesh(), array.mesh()) != Kinship::same_order) {
+      if (congruence(arrays[0].mesh(), array.mesh()) != Congruence::same_order) {
         fail("arrays that share messages must be on the same processes, in the same order");
       }
       halos.push_back(apply_options(array, options, direction));

@@ -9,10 +9,10 @@
 namespace kshard {
 namespace {
 
-constexpr Index most_bins = Index{1} << 24;
+constexpr Index max_bins = Index{1} << 24;
 
 void expect_bin_count(Index count) {
-  if (count < 1 || count > most_bins) detail::fail("Bins: there must be 1 to {} bins, not {}", most_bins, count);
+  if (count < 1 || count > max_bins) detail::fail("Bins: there must be 1 to {} bins, not {}", max_bins, count);
 }
 
 std::vector<double> equal_edges(Index count, double lo, double hi) {
@@ -35,7 +35,7 @@ struct AddCopies {
 };
 
 Index copies_for(Index bins) {
-  if (!detail::gpu_style()) return detail::thread_count();
+  if (!detail::unconverted_queue().tuning().gpu_kernels) return detail::unconverted_queue().tuning().host_threads;
   Index copies = 1;  // a power of two
   while (copies < 256 && copies * bins < (Index{1} << 18)) copies *= 2;
   return copies;
@@ -73,17 +73,18 @@ std::vector<double> detail::tally_everywhere(const Mesh& mesh, const Layout& lay
   network_of(mesh).enter("histogram", "with edges", edges);
   if (layout.replica(mesh.rank()) == 0) {
     const Index copies = copies_for(size);
-    const Memory memory = borrow(Space::device, (size + 1 + copies * size) * Index{sizeof(double)});
+    const Memory memory = unconverted_queue().borrow(Space::device, (size + 1 + copies * size) * Index{sizeof(double)});
     const double range = edges.back() - edges.front();
     const double bins_per_unit = range > 0 ? static_cast<double>(size) / range : 0;
     const Tally tally{memory.as<double>(),    memory.as<double>() + size + 1,
                       static_cast<int>(size), static_cast<int>(copies),
                       bins_per_unit,          -edges.front() * bins_per_unit};
-    copy(doubles(tally.edges, Space::device, size + 1), doubles(edges.data(), Space::host, size + 1));
-    clear(doubles(tally.sums, Space::device, copies * size));
+    copy(unconverted_queue(), doubles(tally.edges, Space::device, size + 1),
+         doubles(edges.data(), Space::host, size + 1));
+    clear(unconverted_queue(), doubles(tally.sums, Space::device, copies * size));
     count(tally);
-    launch_each("kshard::histogram", size, AddCopies{tally});
-    copy(doubles(sums.data(), Space::host, size), doubles(tally.sums, Space::device, size));
+    launch_each(unconverted_queue(), "kshard::histogram", size, AddCopies{tally});
+    copy(unconverted_queue(), doubles(sums.data(), Space::host, size), doubles(tally.sums, Space::device, size));
   }
   network_of(mesh).all().sum(sums.data(), size);
   return sums;

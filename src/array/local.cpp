@@ -63,11 +63,11 @@ void expect_one_reading(const Sharding& sharding, const std::optional<Ghosts>& g
 }
 
 void copy_cells_safely(const Strided& target, const Strided& source) {
-  if (!span_of(target).overlaps(span_of(source))) return copy(target, source);
+  if (!span_of(target).overlaps(span_of(source))) return copy(unconverted_queue(), target, source);
   const Memory memory = workspace(Space::device, bytes_of(source.extents, source.type));
   const Strided between = dense(memory.data(), Space::device, source.type, source.extents);
-  copy(between, source);
-  copy(target, between);
+  copy(unconverted_queue(), between, source);
+  copy(unconverted_queue(), target, between);
 }
 
 /// The cells of a shard that have the View's extents: the owned ones, or those and the ghosts.
@@ -115,7 +115,7 @@ AnyArray adopt_copy(const LocalView& view, const std::optional<Dims>& shape, con
   const ViewLayout fitted = layout_of_views(call, view, shape, sharding, ghosts);
   AnyArray array = allocate(call, view.cells.type, fitted.layout.shape(),
                             Sharding(sharding.mesh(), fitted.layout.partition()), fitted.ghosts, Zeroed::nothing);
-  copy(array.state().storage, view.cells);
+  copy(unconverted_queue(), array.state().storage, view.cells);
   expect_equal_replicas(call, array, view.bits, how_to_adopt_blank_views);
   return array;
 }

@@ -49,7 +49,7 @@ void get_element(const AnyArray& array, const Dims& index, void* value) {
   Dims from_start = index;
   for (int d = 0; d < index.rank(); ++d) from_start[d] = wrap(index[d], array.shape()[d]);
   const int owner = array.layout().owner(from_start);
-  if (owner == array.mesh().rank()) copy(dense(value, Space::host, cell.type, cell.extents), cell);
+  if (owner == array.mesh().rank()) copy(unconverted_queue(), dense(value, Space::host, cell.type, cell.extents), cell);
   // An all-reduce rather than a broadcast, so that no rank returns before the calls have been compared.
   const Index bytes = cell.type.bytes;
   if (owner != array.mesh().rank()) std::memset(value, 0, static_cast<std::size_t>(bytes));

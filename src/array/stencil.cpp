@@ -19,7 +19,7 @@ void expect_same_cells(const AnyArray& out, const AnyArray& input) {
          to_string(input.shape()), to_string(out.shape()));
   }
   expect_same_names("stencil", out.names(), input.names());
-  if (kinship(out.mesh(), input.mesh()) != Kinship::same_order || !equivalent(out.layout(), input.layout())) {
+  if (congruence(out.mesh(), input.mesh()) != Congruence::same_order || !equivalent(out.layout(), input.layout())) {
     fail("stencil: {} and {} are cut differently; reshard one of them", to_string(out), to_string(input));
   }
 }
@@ -63,9 +63,9 @@ Region independent_cells(const AnyArray& out, const std::vector<Halo>& halos) {
 
 /// MPI moves large messages only when it is called, so a CPU takes the inner cells in slabs. A GPU's host is free.
 Index slabs_for(const Region& inner, const Mesh& mesh) {
-  constexpr Index least_cells = Index{1} << 18;
-  if (gpu_style() || mesh.size() == 1) return 1;
-  return std::clamp<Index>(inner.shape().size() / least_cells, 1, 8);
+  constexpr Index min_cells = Index{1} << 18;
+  if (unconverted_queue().tuning().gpu_kernels || mesh.size() == 1) return 1;
+  return std::clamp<Index>(inner.shape().size() / min_cells, 1, 8);
 }
 
 /// Whether a store to `out` could change what another cell is yet to read.
@@ -137,7 +137,7 @@ AnyArray allocate_stencil_result(const ElementType& type, const Frame& frame, St
     const Strided& storage = out.state().storage;
     const Region all{Dims::filled(out.rank(), 0), storage.extents};
     for (const Region& part : shell(all, owned_part(out.box().shape(), out.ghosts()))) {
-      copy(part_of(storage, part), part_of(model.state().storage, part));
+      copy(unconverted_queue(), part_of(storage, part), part_of(model.state().storage, part));
     }
   }
   return out;
@@ -148,13 +148,14 @@ void run_stencil(const AnyArray& out, StencilInputs inputs,
   const std::vector<Halo> halos = stencil_halos(inputs);
   const Strided& owned = out.state().interior;
   const bool needs_copy = is_read_elsewhere(out, inputs);
-  const Memory scratch = needs_copy ? borrow(Space::device, bytes_of(owned.extents, owned.type)) : Memory();
+  const Memory scratch =
+      needs_copy ? unconverted_queue().borrow(Space::device, bytes_of(owned.extents, owned.type)) : Memory();
   const Strided written = needs_copy ? dense(scratch.data(), Space::device, owned.type, owned.extents) : owned;
   bool is_first = true;
   compute_behind_halos(out, halos, [&](const Region& part) {
     if (part.shape().size() > 0) compute(written, part, std::exchange(is_first, false));
   });
-  if (needs_copy) copy(owned, written);
+  if (needs_copy) copy(unconverted_queue(), owned, written);
 }
 
 }  // namespace kshard::detail

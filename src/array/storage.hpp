@@ -16,9 +16,9 @@ AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding
 /// The bytes of a dense array. Throws if the number overflows.
 Index bytes_of(const Dims& extents, const ElementType& type);
 
-/// Collective: allocates `bytes` on this rank, or throws on every rank. `most_bytes` is the largest request of any
+/// Collective: allocates `bytes` on this rank, or throws on every rank. `max_bytes` is the largest request of any
 /// rank.
-Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index most_bytes,
+Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index max_bytes,
                            const std::string& label);
 
 /// Where the owned cells lie among those of a shard with ghosts.

@@ -177,7 +177,7 @@ class ViewFitter {
   std::string_view call_;
   const LocalView& view_;
   const Sharding& sharding_;
-  const Team& all_;
+  const Communicator& all_;
   int rank_;
   std::vector<AxisGhosts> ghosts_;
 };

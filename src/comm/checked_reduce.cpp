@@ -1,6 +1,6 @@
 #include "comm/checked_reduce.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -123,11 +123,11 @@ CheckedReduce::~CheckedReduce() {
 }
 
 void CheckedReduce::run(void* value, Index bytes, Combine combine) {
-  constexpr std::size_t most_sizes = 8;
+  constexpr std::size_t max_sizes = 8;
   if (bytes <= small_bytes) return run_once(for_small_, value, bytes, combine, no_time_limit);
   if (for_large_.count(bytes) == 0) {
     compare_calls();
-    if (for_large_.size() == most_sizes) return run_once(parent_, value, bytes, combine, no_time_limit);
+    if (for_large_.size() == max_sizes) return run_once(parent_, value, bytes, combine, no_time_limit);
     MPI_Comm_dup(parent_, &for_large_[bytes]);
   }
   run_once(for_large_[bytes], value, bytes, combine, no_time_limit);

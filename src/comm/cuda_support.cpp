@@ -1,5 +1,5 @@
 #include "comm/cuda_support.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <dlfcn.h>
 #include <mpi.h>

@@ -29,9 +29,9 @@ bool uses_kernels(const Network& network, Space space) {
   return space == Space::device && network.packs_with_kernels();
 }
 
-MessageWindow::Options window_options(const Network& network, Stream::Role role, Space space, bool adds) {
+MessageWindow::Options window_options(const Network& network, Payload::Role role, Space space, bool adds) {
   const Space buffer = message_space(network, space);
-  const bool works_in_place = buffer != Space::pinned && !(adds && role == Stream::Role::receive);
+  const bool works_in_place = buffer != Space::pinned && !(adds && role == Payload::Role::receive);
   return {role, buffer, network.settings().message_bytes, works_in_place};
 }
 
@@ -47,19 +47,19 @@ Space message_space(const Network& network, Space of_arrays) {
   return network.settings().transport == Transport::staged ? Space::pinned : Space::device;
 }
 
-Exchange::Side::Side(Network& network, std::vector<Stream> all_streams, Stream::Role role, Space space, bool adds)
-    : streams(std::move(all_streams)), window(window_options(network, role, space, adds)) {
+Exchange::Side::Side(Network& network, std::vector<Payload> all_payloads, Payload::Role role, Space space, bool adds)
+    : payloads(std::move(all_payloads)), window(window_options(network, role, space, adds)) {
   // The ring delivers in no fixed order among peers, so adds keep off it.
   Ring* const ring = adds ? nullptr : network.ring();
-  for (const Stream& stream : streams) {
-    all.push_back(&stream);
-    Pipe* const pipe = ring == nullptr              ? nullptr
-                       : role == Stream::Role::send ? ring->to(stream.peer)
-                                                    : ring->from(stream.peer);
+  for (const Payload& payload : payloads) {
+    all.push_back(&payload);
+    Pipe* const pipe = ring == nullptr               ? nullptr
+                       : role == Payload::Role::send ? ring->to(payload.peer)
+                                                     : ring->from(payload.peer);
     if (pipe == nullptr) {
-      off_ring.push_back(&stream);
+      off_ring.push_back(&payload);
     } else {
-      flows.emplace_back(stream, role, *pipe, std::min(ring->slot_bytes(), network.settings().message_bytes));
+      flows.emplace_back(payload, role, *pipe, std::min(ring->slot_bytes(), network.settings().message_bytes));
     }
   }
 }
@@ -70,14 +70,14 @@ Exchange::Exchange(std::shared_ptr<Network> network, const Plan& plan, const std
       route_(route),
       fields_(unbound_fields(types)),
       cost_(traffic_of(plan, types)),
-      packer_(fields_, uses_kernels(*network_, route.source), uses_kernels(*network_, route.target),
-              arrival_action(route, cost_)),
-      sends_(*network_, make_streams(plan.sends, fields_, Stream::Role::send), Stream::Role::send, route.source,
+      packer_(network_->context().queue(), fields_, uses_kernels(*network_, route.source),
+              uses_kernels(*network_, route.target), arrival_action(route, cost_)),
+      sends_(*network_, make_payloads(plan.sends, fields_, Payload::Role::send), Payload::Role::send, route.source,
              route.adds),
-      receives_(*network_, make_streams(plan.receives, fields_, Stream::Role::receive), Stream::Role::receive,
+      receives_(*network_, make_payloads(plan.receives, fields_, Payload::Role::receive), Payload::Role::receive,
                 route.target, route.adds),
-      locals_(make_streams(plan.locals, fields_, Stream::Role::local)),
-      clears_(make_streams(plan.clears, fields_, Stream::Role::local)) {
+      locals_(make_payloads(plan.locals, fields_, Payload::Role::local)),
+      clears_(make_payloads(plan.clears, fields_, Payload::Role::local)) {
   choose_collective(plan);
 }
 
@@ -85,7 +85,7 @@ void Exchange::choose_collective(const Plan& plan) {
   // MPI counts in `int`, and not every GPU-aware MPI has nonblocking collectives for device memory.
   const Index bytes = fields_.front().type.bytes;
   if (!plan.all_gather || route_.adds || uses_kernels(*network_, route_.target) ||
-      plan.all_gather->most_elements > std::numeric_limits<int>::max() / bytes) {
+      plan.all_gather->max_elements > std::numeric_limits<int>::max() / bytes) {
     return;
   }
   const std::vector<Index>& bounds = plan.all_gather->bounds;
@@ -98,7 +98,7 @@ void Exchange::choose_collective(const Plan& plan) {
     side->all.clear();
     side->off_ring.clear();
     side->flows.clear();
-    side->streams.clear();
+    side->payloads.clear();
   }
 }
 
@@ -118,21 +118,21 @@ void Exchange::lend_buffers(std::byte* for_sends, std::byte* for_receives) {
 
 bool Exchange::divert_to(Sink sink) {
   const bool is_one_span =
-      locals_.empty() && receives_.streams.size() == 1 && receives_.streams.front().is_contiguous();
+      locals_.empty() && receives_.payloads.size() == 1 && receives_.payloads.front().is_contiguous();
   if (!is_one_span || receives_.flows.empty()) return false;
   receives_.flows.front().divert_to(std::move(sink));
   return true;
 }
 
-Index Exchange::workspace_bytes(Stream::Role role, bool all_at_once) const {
-  const Side& side = role == Stream::Role::send ? sends_ : receives_;
+Index Exchange::workspace_bytes(Payload::Role role, bool all_at_once) const {
+  const Side& side = role == Payload::Role::send ? sends_ : receives_;
   return side.window.workspace_bytes(side.by_mpi(all_at_once), all_at_once);
 }
 
 Cost Exchange::cost(bool all_at_once) const {
   Cost cost = cost_;
   cost.workspace_bytes =
-      workspace_bytes(Stream::Role::send, all_at_once) + workspace_bytes(Stream::Role::receive, all_at_once);
+      workspace_bytes(Payload::Role::send, all_at_once) + workspace_bytes(Payload::Role::receive, all_at_once);
   return cost;
 }
 
@@ -141,8 +141,8 @@ bool Exchange::reads_source() const {
   return is_running_ && (has_locals || !sends_.window.is_done() || !sends_.are_flows_done());
 }
 
-void Exchange::start(bool all_at_once, Index most_workspace) {
-  const Team* const members = collective_ ? &network_->along(collective_->axes) : nullptr;
+void Exchange::start(bool all_at_once, Index max_workspace) {
+  const Communicator* const members = collective_ ? &network_->along(collective_->axes) : nullptr;
   tag_ = network_->next_tag();
   is_running_ = is_driven_ = true;
   ++network_->plans_to_drive;
@@ -152,7 +152,7 @@ void Exchange::start(bool all_at_once, Index most_workspace) {
   if (network_->settings().transport != Transport::staged) access_.emplace();
 
   for (Side* side : {&sends_, &receives_}) {
-    const bool fits = all_at_once && side->window.workspace_bytes(side->all, true) <= most_workspace;
+    const bool fits = all_at_once && side->window.workspace_bytes(side->all, true) <= max_workspace;
     side->window.open(side->by_mpi(all_at_once), fits);
     if (all_at_once) continue;
     for (RingFlow& flow : side->flows) flow.open(network_->log().traffic());
@@ -174,7 +174,8 @@ bool Exchange::advance_messages() {
   const bool has_receives = receives_.window.admit(packer_);
   packer_.flush();
   if (!has_sends && !has_receives) return moved;
-  fence();  // kernels may still be filling the buffers to send, or reading those to receive into
+  unconverted_queue().synchronize(
+      WaitFor::other);  // kernels may still be filling the buffers to send, or reading those to receive into
   receives_.window.post(network_->all().comm(), tag_);
   sends_.window.post(network_->all().comm(), tag_);
   return true;
@@ -182,14 +183,15 @@ bool Exchange::advance_messages() {
 
 bool Exchange::copy_locals(Index bytes) {
   if (locals_.empty() || locals_copied_ == locals_.front().bytes()) return false;
-  const Stream& stream = locals_.front();
-  const Index end = locals_copied_ + std::min(bytes, stream.bytes() - locals_copied_);
+  const Payload& payload = locals_.front();
+  const Index end = locals_copied_ + std::min(bytes, payload.bytes() - locals_copied_);
   if (uses_kernels(*network_, route_.source) == uses_kernels(*network_, route_.target)) {
-    packer_.copy_local(stream, locals_copied_, end);
+    packer_.copy_local(payload, locals_copied_, end);
     packer_.flush();
   } else {
-    stream.for_each_block(locals_copied_, end, [&](const Stream::Part& part, const Block& block) {
-      copy_across(block, {fields_[part.field].source.data(), fields_[part.field].target.data()}, route_.target);
+    payload.for_each_block(locals_copied_, end, [&](const Payload::Part& part, const Block& block) {
+      copy_across(unconverted_queue(), block, {fields_[part.field].source.data(), fields_[part.field].target.data()},
+                  route_.target);
     });
   }
   locals_copied_ = end;
@@ -207,7 +209,7 @@ bool Exchange::advance() {
   for (Side* side : {&sends_, &receives_}) {
     for (RingFlow& flow : side->flows) moved = flow.advance(packer_) || moved;
   }
-  const bool has_copied = copy_locals(local_step_bytes * thread_count());
+  const bool has_copied = copy_locals(local_step_bytes * unconverted_queue().tuning().host_threads);
   if (is_driven_ && !needs_driving()) {
     is_driven_ = false;
     --network_->plans_to_drive;
@@ -219,7 +221,7 @@ bool Exchange::advance() {
 }
 
 void Exchange::end() {
-  for (const Stream& stream : clears_) packer_.clear(stream);
+  for (const Payload& payload : clears_) packer_.clear(payload);
   packer_.flush();
   sends_.window.close();
   receives_.window.close();

@@ -43,8 +43,8 @@ class Exchange final : public Operation, public std::enable_shared_from_this<Exc
   /// Collective, and waits for nobody. With `all_at_once` it packs and posts everything, so that MPI needs no further
   /// calls to deliver it; the workspace is then as large as the messages. Failure aborts the job.
   ///
-  /// A rank that would need more than `most_workspace` for that goes on in bounded steps, whatever its peers do.
-  void start(bool all_at_once = false, Index most_workspace = std::numeric_limits<Index>::max());
+  /// A rank that would need more than `max_workspace` for that goes on in bounded steps, whatever its peers do.
+  void start(bool all_at_once = false, Index max_workspace = std::numeric_limits<Index>::max());
 
   /// Waits for this plan, and until no other plan of the mesh needs this rank to call again. Returns false if nothing
   /// moves for `seconds`.
@@ -68,23 +68,23 @@ class Exchange final : public Operation, public std::enable_shared_from_this<Exc
   bool reads_source() const;
 
   Cost cost(bool all_at_once = false) const;
-  Index workspace_bytes(Stream::Role role, bool all_at_once) const;
+  Index workspace_bytes(Payload::Role role, bool all_at_once) const;
 
   bool advance() override;
   bool is_running() const override { return is_running_; }
   void abandon() override;
 
  private:
-  /// The streams in one direction, and the ways that they take.
+  /// The payloads in one direction, and the ways that they take.
   struct Side {
-    Side(Network& network, std::vector<Stream> all_streams, Stream::Role role, Space space, bool adds);
+    Side(Network& network, std::vector<Payload> all_payloads, Payload::Role role, Space space, bool adds);
 
-    const std::vector<const Stream*>& by_mpi(bool all_at_once) const { return all_at_once ? all : off_ring; }
+    const std::vector<const Payload*>& by_mpi(bool all_at_once) const { return all_at_once ? all : off_ring; }
     bool are_flows_done() const { return std::all_of(flows.begin(), flows.end(), std::mem_fn(&RingFlow::is_done)); }
 
-    std::vector<Stream> streams;
-    std::vector<const Stream*> all;
-    std::vector<const Stream*> off_ring;
+    std::vector<Payload> payloads;
+    std::vector<const Payload*> all;
+    std::vector<const Payload*> off_ring;
     std::vector<RingFlow> flows;
     MessageWindow window;
   };
@@ -110,8 +110,8 @@ class Exchange final : public Operation, public std::enable_shared_from_this<Exc
   Packer packer_;
   Side sends_;
   Side receives_;
-  std::vector<Stream> locals_;  // at most one of each
-  std::vector<Stream> clears_;
+  std::vector<Payload> locals_;  // at most one of each
+  std::vector<Payload> clears_;
   std::optional<Collective> collective_;
 
   std::optional<DeviceAccess> access_;

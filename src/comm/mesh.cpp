@@ -86,37 +86,43 @@ int Mesh::neighbor(std::string_view axis, int offset) const {
 MPI_Comm Mesh::comm() const { return state_->network->for_users().comm(); }
 MPI_Comm Mesh::comm(std::string_view axis) const { return state_->network->along({grid().axis(axis)}).comm(); }
 const Grid& Mesh::grid() const { return state_->network->grid(); }
+const ExecutionSpace& Mesh::execution_space() const { return detail::queue_of(*this).instance(); }
 Transport Mesh::transport() const { return state_->network->settings().transport; }
 Index Mesh::bytes_sent() const { return state_->network->bytes_sent; }
 Index Mesh::bytes_received() const { return state_->network->bytes_received; }
 
 bool operator==(const Mesh& a, const Mesh& b) {
-  return detail::kinship(a, b) == detail::Kinship::same_order && a.grid() == b.grid();
+  return detail::congruence(a, b) == detail::Congruence::same_order && a.grid() == b.grid() &&
+         detail::have_one_context(a, b);
 }
 
 std::string to_string(const Mesh& mesh) { return to_string(mesh.grid()); }
 
 namespace detail {
 
-Kinship kinship(const Mesh& a, const Mesh& b) {
-  if (&a.state() == &b.state()) return Kinship::same_order;
+Queue& queue_of(const Mesh& mesh) { return network_of(mesh).context().queue(); }
+
+bool have_one_context(const Mesh& a, const Mesh& b) { return network_of(a).own_context == network_of(b).own_context; }
+
+Congruence congruence(const Mesh& a, const Mesh& b) {
+  if (&a.state() == &b.state()) return Congruence::same_order;
   int result = MPI_UNEQUAL;
   MPI_Comm_compare(a.comm(), b.comm(), &result);
-  if (result == MPI_UNEQUAL) return Kinship::other_processes;
-  return result == MPI_SIMILAR ? Kinship::other_order : Kinship::same_order;
+  if (result == MPI_UNEQUAL) return Congruence::other_processes;
+  return result == MPI_SIMILAR ? Congruence::other_order : Congruence::same_order;
 }
 
-Kinship expect_same_processes(const Mesh& source, const Mesh& target) {
-  const Kinship kin = kinship(source, target);
-  if (kin == Kinship::other_processes) {
+Congruence expect_same_processes(const Mesh& source, const Mesh& target) {
+  const Congruence relation = congruence(source, target);
+  if (relation == Congruence::other_processes) {
     fail("meshes {} and {} hold different processes; data moves only between meshes over the same ones",
          to_string(source), to_string(target));
   }
-  return kin;
+  return relation;
 }
 
 RankOrder rank_order(const Mesh& source, const Mesh& target) {
-  if (expect_same_processes(source, target) == Kinship::same_order) return {};
+  if (expect_same_processes(source, target) == Congruence::same_order) return {};
   return {translate_ranks(source, target), translate_ranks(target, source)};
 }
 

@@ -17,13 +17,15 @@ struct MeshState {
 
 inline Network& network_of(const Mesh& mesh) { return *mesh.state().network; }
 
-/// Whether two meshes hold the same processes, and whether in the same order.
-enum class Kinship { same_order, other_order, other_processes };
+bool have_one_context(const Mesh& a, const Mesh& b);
 
-Kinship kinship(const Mesh& a, const Mesh& b);
+/// Whether two meshes hold the same processes, and whether in the same order.
+enum class Congruence { same_order, other_order, other_processes };
+
+Congruence congruence(const Mesh& a, const Mesh& b);
 
 /// Both throw unless the meshes hold the same processes. Neither is collective.
-Kinship expect_same_processes(const Mesh& source, const Mesh& target);
+Congruence expect_same_processes(const Mesh& source, const Mesh& target);
 RankOrder rank_order(const Mesh& source, const Mesh& target);
 
 }  // namespace kshard::detail

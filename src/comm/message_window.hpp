@@ -1,44 +1,44 @@
 #pragma once
 
-#include "comm/stream.hpp"
+#include "comm/payload.hpp"
 
 #include <mpi.h>
 
 namespace kshard::detail {
 
-/// Sends or receives streams through MPI, in messages of bounded size and with bounded bytes in flight.
+/// Sends or receives payloads through MPI, in messages of bounded size and with bounded bytes in flight.
 ///
-/// Messages enter and leave the window in the order of the streams. The earliest unfinished message of the job is thus
+/// Messages enter and leave the window in the order of the payloads. The earliest unfinished message of the job is thus
 /// in the windows of both its ends, so there is no deadlock; and arrivals are unpacked in a fixed order.
 class MessageWindow {
  public:
   struct Options {
-    Stream::Role role;
+    Payload::Role role;
     Space buffer_space;
     Index message_bytes;
-    bool works_in_place;  ///< Whether MPI may use the array itself, where a stream is contiguous.
+    bool works_in_place;  ///< Whether MPI may use the array itself, where a payload is contiguous.
   };
 
   explicit MessageWindow(const Options& options) : options_(options) {}
 
-  /// Starts on the streams, which it keeps a reference to. With `all_at_once` the window is as large as they are.
-  void open(const std::vector<const Stream*>& streams, bool all_at_once);
+  /// Starts on the payloads, which it keeps a reference to. With `all_at_once` the window is as large as they are.
+  void open(const std::vector<const Payload*>& payloads, bool all_at_once);
 
   /// Makes the room for its records that `open` would.
-  void prepare(const std::vector<const Stream*>& streams, bool all_at_once);
+  void prepare(const std::vector<const Payload*>& payloads, bool all_at_once);
 
   /// Gives the next `open` a buffer of `workspace_bytes`, so that it borrows none.
   void lend(std::byte* buffer) { buffer_ = {buffer, 0, Owner()}; }
 
   /// The size of the buffer that `open` would borrow.
-  Index workspace_bytes(const std::vector<const Stream*>& streams, bool all_at_once) const;
+  Index workspace_bytes(const std::vector<const Payload*>& payloads, bool all_at_once) const;
 
   /// Each of these says whether it found work. Messages that `admit` has taken in, and packed, wait for `post`.
   bool admit(Packer& packer);
   void post(MPI_Comm comm, int tag);
   bool retire(Packer& packer);
 
-  bool is_all_posted() const { return stream_ == streams_->size() && posted_ == admitted_; }
+  bool is_all_posted() const { return payload_ == payloads_->size() && posted_ == admitted_; }
   bool is_done() const { return is_all_posted() && retired_ == posted_; }
 
   /// Takes back the receives that no message has met.
@@ -49,7 +49,7 @@ class MessageWindow {
 
  private:
   struct Message {
-    const Stream* stream;
+    const Payload* payload;
     Index begin;
     Index end;
     Index place;  // in the circular buffer, counted without wrapping
@@ -57,17 +57,17 @@ class MessageWindow {
     MPI_Request request;
   };
 
-  Index capacity(const std::vector<const Stream*>& streams, bool all_at_once) const;
-  bool is_in_place(const Stream& stream) const { return options_.works_in_place && stream.is_contiguous(); }
+  Index capacity(const std::vector<const Payload*>& payloads, bool all_at_once) const;
+  bool is_in_place(const Payload& payload) const { return options_.works_in_place && payload.is_contiguous(); }
   Message& message(std::size_t number) { return messages_[number % messages_.size()]; }
 
   Options options_;
-  const std::vector<const Stream*>* streams_ = nullptr;
+  const std::vector<const Payload*>* payloads_ = nullptr;
   std::vector<Message> messages_;
   Memory buffer_;
   Index capacity_ = 0;
   Index free_place_ = 0;
-  std::size_t stream_ = 0;  // where the next message begins
+  std::size_t payload_ = 0;  // where the next message begins
   Index offset_ = 0;
   std::size_t admitted_ = 0;
   std::size_t posted_ = 0;

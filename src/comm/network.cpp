@@ -1,27 +1,28 @@
 #include "comm/network.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 namespace kshard::detail {
 namespace {
 
-Team private_team(MPI_Comm parent) {
+Communicator private_communicator(MPI_Comm parent) {
   if (!mpi_is_running()) fail("Mesh: MPI is not running; use kshard::run, or call MPI_Init first");
   if (parent == MPI_COMM_NULL) fail("Mesh: the communicator is MPI_COMM_NULL");
   int is_inter = 0;
   MPI_Comm_test_inter(parent, &is_inter);
   if (is_inter != 0) fail("Mesh: the communicator is an intercommunicator; merge it first");
-  return Team::checked(parent);
+  return Communicator::checked(parent);
 }
 
-Grid agreed_grid(const Team& all, FunctionRef<Grid(int)> make_grid) {
+Grid agreed_grid(const Communicator& all, FunctionRef<Grid(int)> make_grid) {
   std::optional<Grid> grid;
   all.agree("Mesh", [&] { grid = make_grid(all.size()); });
   return *grid;
 }
 
 /// Throws on every rank unless all have the same `value`, which an option or else `variable` has given.
-void expect_same_setting(const Team& all, const char* variable, std::string_view name, const std::string& value) {
+void expect_same_setting(const Communicator& all, const char* variable, std::string_view name,
+                         const std::string& value) {
   const auto values = all.find_difference(value);
   if (!values) return;
   const auto texts = all.find_difference(std::string(environment(variable).value_or("unset")));
@@ -35,7 +36,7 @@ void expect_same_setting(const Team& all, const char* variable, std::string_view
       variable, texts->on_rank_0, texts->on_rank, texts->rank);
 }
 
-Settings agreed_settings(const Team& all, const Grid& grid, const MeshOptions& options) {
+Settings agreed_settings(const Communicator& all, const Grid& grid, const MeshOptions& options) {
   Abilities abilities = own_abilities();
   if (abilities.has_gpu) abilities.mpi_reads_gpu_memory = all.all(abilities.mpi_reads_gpu_memory);
   Settings settings;
@@ -61,11 +62,15 @@ std::uint64_t tag_count() {
 }  // namespace
 
 Network::Network(MPI_Comm parent, FunctionRef<Grid(int)> make_grid, const MeshOptions& options)
-    : all_(private_team(parent)),
+    : all_(private_communicator(parent)),
       grid_(agreed_grid(all_, make_grid)),
       settings_(agreed_settings(all_, grid_, options)),
-      for_users_(Team::duplicate(parent)),
-      node_(Team::on_node(all_.comm())) {
+      for_users_(Communicator::duplicate(parent)),
+      node_(Communicator::on_node(all_.comm())) {
+  all_.agree("Mesh", [&] {
+    if (options.execution_space) own_context = Context::on(*options.execution_space);
+    if (own_context && own_context == Context::on_default_instance()) own_context.reset();
+  });
   for (int axis = 0; axis < static_cast<int>(grid_.axes().size()); ++axis) along({axis});
   if (settings_.transport == Transport::shared_memory) {
     ring_ = Ring::open(all_, node_);
@@ -81,18 +86,19 @@ void Network::enter(const Call& call) const {
 }
 
 int Network::next_tag() {
-  constexpr std::uint64_t most_under_way = 32768;
-  static const std::uint64_t hashes = tag_count() / most_under_way;
+  constexpr std::uint64_t max_under_way = 32768;
+  static const std::uint64_t hashes = tag_count() / max_under_way;
   all_.group().throw_if_stopped();
-  return static_cast<int>(log().record_traffic() % hashes * most_under_way + ++plans_started_ % most_under_way);
+  return static_cast<int>(log().record_traffic() % hashes * max_under_way + ++plans_started_ % max_under_way);
 }
 
-const Team& Network::along(const AxisList& axes) {
+const Communicator& Network::along(const AxisList& axes) {
   const auto found = along_.find(axes);
   if (found != along_.end()) return found->second;
   all_.compare_calls();  // a split blocks, and would not drive the started plans meanwhile
   const int rank = all_.rank();
-  return along_.emplace(axes, Team::split(all_.comm(), grid_.with_block(rank, axes, 0), grid_.block_of(rank, axes)))
+  return along_
+      .emplace(axes, Communicator::split(all_.comm(), grid_.with_block(rank, axes, 0), grid_.block_of(rank, axes)))
       .first->second;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "comm/communicator.hpp"
 #include "comm/ring.hpp"
 #include "comm/settings.hpp"
-#include "comm/team.hpp"
+#include "core/context.hpp"
 
 #include <kshard/layout/grid.hpp>
 
@@ -19,15 +20,18 @@ class Network {
   const Grid& grid() const { return grid_; }
   const Settings& settings() const { return settings_; }
 
+  /// Throws unless Kokkos is running.
+  Context& context() const { return own_context ? *own_context : *Context::on_default_instance(); }
+
   /// All ranks, for kshard's messages alone.
-  const Team& all() const { return all_; }
-  const Team& node() const { return node_; }
-  const Team& for_users() const { return for_users_; }
+  const Communicator& all() const { return all_; }
+  const Communicator& node() const { return node_; }
+  const Communicator& for_users() const { return for_users_; }
 
   /// The ranks that differ from this one only along `axes`, in order of block. Only collectives may use it. The first
   /// call for a list of several axes is collective over all ranks; nothing is ever evicted, so all agree on which it
   /// is.
-  const Team& along(const AxisList& axes);
+  const Communicator& along(const AxisList& axes);
 
   /// Null unless the transport is `shared_memory`.
   Ring* ring() const { return ring_.get(); }
@@ -58,17 +62,18 @@ class Network {
   /// calls as MPI has room for, so that the messages of different calls do not meet.
   int next_tag();
 
+  std::shared_ptr<Context> own_context;  ///< Null on the default instance, so that a mesh needs no Kokkos.
   Index bytes_sent = 0;
   Index bytes_received = 0;
   int plans_to_drive = 0;  ///< Started plans that MPI could not finish by itself.
 
  private:
-  Team all_;
+  Communicator all_;
   Grid grid_;
   Settings settings_;
-  Team for_users_;
-  Team node_;
-  std::map<AxisList, Team> along_;
+  Communicator for_users_;
+  Communicator node_;
+  std::map<AxisList, Communicator> along_;
   std::unique_ptr<Ring> ring_;
   std::uint64_t plans_started_ = 0;
 };

@@ -2,7 +2,7 @@
 #include "comm/process_group.hpp"
 #include "comm/waiting.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <algorithm>
 #include <chrono>

@@ -44,7 +44,7 @@ bool may_grow(int file, Index bytes, int ranks) {
 
 /// Opens one empty file of shared memory on all ranks of a node, and takes its name away. Returns -1 on failure, or if
 /// there is no room for a ring.
-int open_nameless_file(const Team& node) {
+int open_nameless_file(const Communicator& node) {
   int file = -1;
   std::string name;
   if (node.rank() == 0) {
@@ -72,7 +72,7 @@ bool leaves_room_for_mpi(Index capacity, Index free, Index bytes, int ranks) {
   return free - bytes >= std::max(4 * mebibyte * ranks, std::min(capacity / 2, 1024 * mebibyte));
 }
 
-std::unique_ptr<Ring> Ring::open(const Team& all, const Team& node) {
+std::unique_ptr<Ring> Ring::open(const Communicator& all, const Communicator& node) {
   std::unique_ptr<Ring> ring(new Ring);
   bool works = true;
   if (node.size() > 1) {
@@ -84,7 +84,7 @@ std::unique_ptr<Ring> Ring::open(const Team& all, const Team& node) {
   return all.all(works) ? std::move(ring) : nullptr;
 }
 
-bool Ring::map(int file, const Team& node) {
+bool Ring::map(int file, const Communicator& node) {
   const RingSizes sizes(node.size());
   slot_bytes_ = sizes.slot;
   const auto bytes = static_cast<std::size_t>(sizes.whole);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "comm/communicator.hpp"
 #include "comm/store_choice.hpp"
-#include "comm/team.hpp"
 
 #include <atomic>
 #include <cstddef>
@@ -67,7 +67,7 @@ bool leaves_room_for_mpi(Index capacity, Index free, Index bytes, int ranks);
 class Ring {
  public:
   /// Collective over `all`. Returns null on every rank if any node cannot have one.
-  static std::unique_ptr<Ring> open(const Team& all, const Team& node);
+  static std::unique_ptr<Ring> open(const Communicator& all, const Communicator& node);
 
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
@@ -82,7 +82,7 @@ class Ring {
  private:
   Ring() = default;
 
-  bool map(int file, const Team& node);
+  bool map(int file, const Communicator& node);
   Pipe* find(std::vector<Pipe>& pipes, int rank) const;
 
   std::vector<Index> members_;  // in rising order

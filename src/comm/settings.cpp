@@ -1,7 +1,8 @@
 #include "comm/cuda_support.hpp"
 #include "comm/settings.hpp"
+#include "core/context.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/core/detail/launch.hpp>
 
@@ -59,7 +60,8 @@ Transport choose_transport(Transport wanted, const Abilities& can) {
 
 Abilities own_abilities() {
   const CudaSupport support = on_gpu && !pools_device_memory ? own_cuda_support() : CudaSupport::absent;
-  return {on_gpu, gpu_style(), support == CudaSupport::active, support != CudaSupport::absent};
+  const bool as_gpu = Kokkos::is_initialized() ? Context::on_default_instance()->tuning().gpu_kernels : is_asynchronous;
+  return {on_gpu, as_gpu, support == CudaSupport::active, support != CudaSupport::absent};
 }
 
 Settings resolve(const MeshOptions& options, const Abilities& abilities) {

@@ -32,8 +32,9 @@ Sharding replicated(const Mesh& mesh) { return {mesh, P()}; }
 bool equivalent(const Sharding& s, const Sharding& t, const Dims& shape) {
   const Layout a = detail::in_call("equivalent", [&] { return s.layout(shape); });
   const Layout b = detail::in_call("equivalent", [&] { return t.layout(shape); });
-  const detail::Kinship kin = detail::kinship(s.mesh(), t.mesh());
-  if (kin != detail::Kinship::other_order) return kin == detail::Kinship::same_order && equivalent(a, b);
+  const detail::Congruence relation = detail::congruence(s.mesh(), t.mesh());
+  if (relation != detail::Congruence::other_order)
+    return relation == detail::Congruence::same_order && equivalent(a, b);
   const detail::RankOrder order = detail::rank_order(s.mesh(), t.mesh());
   for (int rank = 0; rank < s.mesh().size(); ++rank) {
     if (a.box(rank) != b.box(order.to_target(rank))) return false;

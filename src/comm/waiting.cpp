@@ -1,6 +1,6 @@
 #include "comm/process_group.hpp"
 #include "comm/waiting.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/core/compat.hpp>
 

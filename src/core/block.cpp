@@ -88,7 +88,7 @@ std::optional<Block> interleave(const Block& first, const Block& second) {
   const auto is_same = [](const Block::Axis& a, const Block::Axis& b) {
     return a.extent == b.extent && a.source == b.source && a.target == b.target;
   };
-  if (first.rank == 0 || first.rank == Block::most_axes || first.run != second.run || first.run > 64 ||
+  if (first.rank == 0 || first.rank == Block::max_axes || first.run != second.run || first.run > 64 ||
       !std::equal(first.axes, first.axes + first.rank, second.axes, second.axes + second.rank, is_same)) {
     return std::nullopt;
   }

@@ -11,7 +11,7 @@ namespace kshard::detail {
 /// order.
 struct Block {
   /// One more than an array has, for the strips of a permutation.
-  static constexpr int most_axes = max_rank + 1;
+  static constexpr int max_axes = max_rank + 1;
 
   struct Axis {
     Index extent;
@@ -23,7 +23,7 @@ struct Block {
   Index target = 0;
   Index run = 0;
   int rank = 0;
-  Axis axes[most_axes] = {};
+  Axis axes[max_axes] = {};
 
   Index bytes() const {
     Index product = run;

@@ -54,63 +54,64 @@ Index common_word_bytes(Jobs first, Jobs last) {
 }
 
 template <class Column>
-void launch_as(Jobs first, Jobs last) {
+void launch_as(Queue& queue, Jobs first, Jobs last) {
   while (first != last) {
     CopyBlocks<Column> kernel;
     static_assert(sizeof kernel <= 3900, "Kokkos adds its policy to the arguments");
     while (first != last && !kernel.is_full()) kernel.add(*first++);
-    launch_each(copy_label(), kernel.threads(), kernel);
+    launch_each(queue, copy_label(), kernel.threads(), kernel);
   }
 }
 
-void launch_in_batches(Jobs first, Jobs last) {
+void launch_in_batches(Queue& queue, Jobs first, Jobs last) {
   if (first == last) return;
   if (computes(first->copy)) {
     return with_arithmetic_type(first->copy.scalar,
-                                [&](auto zero) { launch_as<ActOnColumn<decltype(zero)>>(first, last); });
+                                [&](auto zero) { launch_as<ActOnColumn<decltype(zero)>>(queue, first, last); });
   }
-  with_word(common_word_bytes(first, last), [&](auto word) { launch_as<MoveColumn<decltype(word)>>(first, last); });
+  with_word(common_word_bytes(first, last),
+            [&](auto word) { launch_as<MoveColumn<decltype(word)>>(queue, first, last); });
 }
 
-void launch_by_table(Jobs first, Jobs last) {
+void launch_by_table(Queue& queue, Jobs first, Jobs last) {
   std::vector<Copy> runs;
   std::transform(first, last, std::back_inserter(runs), [](const BlockCopy& job) { return job.copy; });
   const auto count = static_cast<Index>(runs.size());
-  const Memory table = borrow(Space::device, count * Index{sizeof(Copy)});
-  copy_across({0, 0, table.bytes()}, {reinterpret_cast<const std::byte*>(runs.data()), table.data()}, Space::device);
+  const Memory table = queue.borrow(Space::device, count * Index{sizeof(Copy)});
+  queue.upload(table.data(), runs.data(), table.bytes());
   with_word(common_word_bytes(first, last), [&](auto word) {
     using Type = decltype(word);
     const Index words = first->block.run / Index{sizeof word};
     const ThreadMap<1> map(&words, 1, words_per_thread<Type>);
-    const Index runs_per_launch = std::max<Index>(gpu_limits().cells_per_launch / words, 1);
+    const Index runs_per_launch = std::max<Index>(queue.tuning().cells_per_launch / words, 1);
     for (Index done = 0; done < count; done += runs_per_launch) {
-      launch_each<int>(copy_label(), std::min(runs_per_launch, count - done) * map.threads(),
+      launch_each<int>(queue, copy_label(), std::min(runs_per_launch, count - done) * map.threads(),
                        CopyRuns<Type>{table.as<Copy>() + done, map, Divisor32(map.threads())});
     }
   });
 }
 
 /// For blocks of one kind, in order of `length_in_table`.
-void launch_kind(Jobs first, Jobs last) {
-  constexpr Index least_for_table = 64;  // fewer take less time in batches than the table takes to send
+void launch_kind(Queue& queue, Jobs first, Jobs last) {
+  constexpr Index min_for_table = 64;  // fewer take less time in batches than the table takes to send
   Jobs rest = first;
   for (Jobs begin = first; begin != last;) {
     const Index length = length_in_table(*begin);
     Jobs end = std::find_if(begin, last, [&](const BlockCopy& job) { return length_in_table(job) != length; });
-    if (length > 0 && end - begin >= least_for_table) {
-      launch_by_table(begin, end);
+    if (length > 0 && end - begin >= min_for_table) {
+      launch_by_table(queue, begin, end);
     } else {
       rest = rest == begin ? end : std::move(begin, end, rest);
     }
     begin = end;
   }
-  launch_in_batches(first, rest);
+  launch_in_batches(queue, first, rest);
 }
 
-void launch_transposition(const BlockCopy& job) {
+void launch_transposition(Queue& queue, const BlockCopy& job) {
   with_word(word_bytes(job), [&](auto word) {
     const TransposeTiles<decltype(word)> kernel(job);
-    launch_blocks(copy_label(), kernel.blocks(), kernel.scratch_bytes(), kernel);
+    launch_blocks(queue, copy_label(), kernel.blocks(), kernel.scratch_bytes(), kernel);
   });
 }
 
@@ -122,13 +123,14 @@ BlockCopy bound(Block block, Copy copy) {
 
 /// Cuts a block into parts that one launch each can take. Launches those that are transposed, and gives `f` the others.
 template <class F>
-void for_plain_parts(const Block& block, const Copy& copy, const F& f) {
+void for_plain_parts(Queue& queue, const Block& block, const Copy& copy, const F& f) {
   const Index word = word_bytes(bound(block, copy));
   const Index narrowest = computes(copy) ? 1 : std::min<Index>(word, 4);  // that its kernel may have
-  const Index most = round_up(gpu_limits().cells_per_launch * narrowest, word);
+  const Index most = round_up(queue.tuning().cells_per_launch * narrowest, word);
   for (Index begin = 0; begin < block.bytes(); begin += most) {
     for_each_part(block, begin, std::min(begin + most, block.bytes()), [&](const Block& part) {
-      if (copy.action <= Action::stream && is_transposition(part, word)) return launch_transposition(bound(part, copy));
+      if (copy.action <= Action::stream && is_transposition(part, word))
+        return launch_transposition(queue, bound(part, copy));
       f(bound(part, copy));
     });
   }
@@ -136,21 +138,21 @@ void for_plain_parts(const Block& block, const Copy& copy, const F& f) {
 
 }  // namespace
 
-void copy_by_kernel(const Block& block, const Copy& copy) {
-  for_plain_parts(block, copy, [](BlockCopy job) { launch_in_batches(&job, &job + 1); });
+void copy_by_kernel(Queue& queue, const Block& block, const Copy& copy) {
+  for_plain_parts(queue, block, copy, [&](BlockCopy job) { launch_in_batches(queue, &job, &job + 1); });
 }
 
-Copier::Copier(bool uses_kernels) : uses_kernels_(uses_kernels) {
+Copier::Copier(Queue& queue, bool uses_kernels) : queue_(queue), uses_kernels_(uses_kernels) {
   if (uses_kernels) waiting_.reserve(32);  // enough for a halo in three dimensions
 }
 
 void Copier::add(const Block& block, const Copy& copy) {
-  if (!uses_kernels_) return copy_on_host(block, copy);
+  if (!uses_kernels_) return copy_on_host(queue_, block, copy);
   if (copy.action < Action::add)
-    return for_plain_parts(block, copy, [&](const BlockCopy& job) { waiting_.push_back(job); });
+    return for_plain_parts(queue_, block, copy, [&](const BlockCopy& job) { waiting_.push_back(job); });
   // Adds may meet in one cell, and a kernel each keeps them in order.
   flush();
-  copy_by_kernel(block, copy);
+  copy_by_kernel(queue_, block, copy);
 }
 
 void Copier::flush() {
@@ -159,7 +161,7 @@ void Copier::flush() {
   });
   for (Jobs first = waiting_.data(), end = first + waiting_.size(); first != end;) {
     Jobs last = std::find_if(first, end, [&](const BlockCopy& job) { return kind_of(job) != kind_of(*first); });
-    launch_kind(first, last);
+    launch_kind(queue_, first, last);
     first = last;
   }
   waiting_.clear();

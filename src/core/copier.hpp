@@ -2,6 +2,7 @@
 
 #include "core/block.hpp"
 
+#include <kshard/core/detail/queue.hpp>
 #include <kshard/core/element.hpp>
 
 #include <cstddef>
@@ -46,11 +47,11 @@ void with_arithmetic_type(Scalar scalar, const F& f) {
   f(std::uint8_t{});
 }
 
-/// Copies with loops on the host's threads.
-void copy_on_host(const Block& block, const Copy& copy);
+/// Copies with loops on the host's threads, at once, whatever is queued.
+void copy_on_host(Queue& queue, const Block& block, const Copy& copy);
 
 /// Launches a copy on the device.
-void copy_by_kernel(const Block& block, const Copy& copy);
+void copy_by_kernel(Queue& queue, const Block& block, const Copy& copy);
 
 /// A copy whose pointers are those of the block's first byte.
 struct BlockCopy {
@@ -61,7 +62,7 @@ struct BlockCopy {
 /// Carries out copies, either at once on the host or in as few kernels as it can.
 class Copier {
  public:
-  explicit Copier(bool uses_kernels);
+  Copier(Queue& queue, bool uses_kernels);
 
   /// Adds keep their order. Between flushes, no other copy may write what another reads or writes.
   void add(const Block& block, const Copy& copy);
@@ -70,6 +71,7 @@ class Copier {
   void flush();
 
  private:
+  Queue& queue_;
   bool uses_kernels_;
   std::vector<BlockCopy> waiting_;
 };

@@ -119,7 +119,7 @@ class CopyBlocks {
 
  private:
   static constexpr int searched = 1 << ceil_log2(capacity);
-  static constexpr int axes = Block::most_axes + 1;  // the last counts the words of a run
+  static constexpr int axes = Block::max_axes + 1;  // the last counts the words of a run
 
   struct Entry {
     Copy copy;
@@ -183,7 +183,7 @@ class TransposeTiles {
                  in_target.target};
 
     // The fastest axis first, so that the kernel finds the tile's two at fixed places.
-    Index tiles[Block::most_axes] = {};
+    Index tiles[Block::max_axes] = {};
     for (int d = 0; d < block.rank; ++d) {
       const Block::Axis& axis = block.axes[block.rank - 1 - d];
       const Index length = d < 2 ? Index{1} << sides_[1 - d].log_length : 1;
@@ -202,7 +202,7 @@ class TransposeTiles {
     Copy corner = copy_;
     unsigned left[2] = {};  // of the block, from the tile's corner on
     unsigned number = block.index();
-    for (int d = 0; d < Block::most_axes && (d < 2 || d < rank_); ++d) {
+    for (int d = 0; d < Block::max_axes && (d < 2 || d < rank_); ++d) {
       const unsigned index = tiles_[d].count.divide(number);
       corner.source += index * tiles_[d].source;
       corner.target += index * tiles_[d].target;
@@ -275,7 +275,7 @@ class TransposeTiles {
     Divisor32 count;
     Index source = 0;
     Index target = 0;
-  } tiles_[Block::most_axes];
+  } tiles_[Block::max_axes];
   int rank_ = 0;
   Index blocks_ = 1;
 };

@@ -1,46 +1,50 @@
+#include "core/context.hpp"
 #include "core/event.hpp"
-#include "core/fail.hpp"
-#include "core/job.hpp"
+#include "core/late_work.hpp"
 
 namespace kshard::detail {
 
-#ifdef KOKKOS_ENABLE_CUDA
-
-namespace {
-
-void expect_event_call(cudaError_t status) {
-  if (status != cudaSuccess) abort_job(fmt::format("a CUDA event failed: {}", cudaGetErrorString(status)));
+Event Event::timed() {
+  Event event;
+  event.handle_ = device::make_event(true);
+  return event;
 }
 
-}  // namespace
-
-Event::Event() { expect_event_call(cudaEventCreate(&event_)); }
-
-Event::~Event() {
-  if (Kokkos::is_initialized()) cudaEventDestroy(event_);
+void Event::record(Queue& queue) {
+  context_ = &queue.context();
+  if (on_gpu && !handle_) handle_ = device::make_event(false);
+  if (handle_) submit(queue, [handle = handle_, &queue] { device::record(handle, queue.instance()); });
+  if (queue.late_work() == nullptr) return;
+  late_work_ = queue.late_work_;
+  tasks_before_ = late_work_->added();
+  polls_ = 0;
 }
 
-void Event::record() { expect_event_call(cudaEventRecord(event_, ExecutionSpace().cuda_stream())); }
+bool Event::is_reached() const {
+  if (!late_work_) return !on_gpu || context_ == nullptr || device::is_reached(handle_);
+  constexpr int polls_before_running = 3;
+  if (late_work_->finished() < tasks_before_ && ++polls_ > polls_before_running) late_work_->run_until(tasks_before_);
+  return late_work_->finished() >= tasks_before_;
+}
 
-bool Event::is_reached() const { return cudaEventQuery(event_) != cudaErrorNotReady; }
+void Event::wait(WaitFor reason) const {
+  if (context_ == nullptr) return;
+  context_->count_wait(reason);
+  device::wait(handle_);
+  if (late_work_) late_work_->run_until(tasks_before_);
+}
 
 double Event::seconds_since(const Event& earlier) const {
-  float milliseconds = 0;
-  expect_event_call(cudaEventSynchronize(event_));
-  expect_event_call(cudaEventElapsedTime(&milliseconds, earlier.event_, event_));
-  return 1e-3 * milliseconds;
+  device::wait(handle_);
+  if (late_work_) late_work_->run_until(tasks_before_);
+  return device::seconds_between(earlier.handle_, handle_);
 }
 
-#else
-
-void Event::record() { time_ = std::chrono::steady_clock::now(); }
-
-bool Event::is_reached() const { return time_ != decltype(time_)(); }
-
-double Event::seconds_since(const Event& earlier) const {
-  return std::chrono::duration<double>(time_ - earlier.time_).count();
+void Event::hold_back(Queue& queue) const {
+  if (context_ == nullptr) return;
+  device::hold_back(queue.instance(), handle_);
+  if (!late_work_ || late_work_.get() == queue.late_work() || late_work_->finished() >= tasks_before_) return;
+  submit(queue, [work = late_work_, count = tasks_before_] { work->run_until(count); });
 }
-
-#endif
 
 }  // namespace kshard::detail

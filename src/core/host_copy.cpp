@@ -151,11 +151,11 @@ void copy_on_this_thread(const Block& block, const Copy& copy) {
 
 }  // namespace
 
-void copy_on_host(const Block& block, const Copy& copy) {
+void copy_on_host(Queue& queue, const Block& block, const Copy& copy) {
   static const std::string label = "kshard::copy";
   const Index bytes = block.bytes();
-  if (thread_count() == 1 || bytes < 1024 * cache_line) return copy_on_this_thread(block, copy);
-  on_threads(label, ceil_div(bytes, cache_line), [&](int /*thread*/, Index begin, Index end) {
+  if (queue.tuning().host_threads == 1 || bytes < 1024 * cache_line) return copy_on_this_thread(block, copy);
+  queue.on_host_threads(label, ceil_div(bytes, cache_line), [&](int /*thread*/, Index begin, Index end) {
     for_each_part(block, begin * cache_line, std::min(end * cache_line, bytes),
                   [&](const Block& part) { copy_on_this_thread(part, copy); });
   });

@@ -1,62 +1,6 @@
-#include <kshard/config.hpp>
 #include <kshard/core/detail/element_loop.hpp>
-#include <kshard/layout/cuts.hpp>
 
 namespace kshard::detail {
-namespace {
-
-using HostExecution = Kokkos::DefaultHostExecutionSpace;
-
-bool acts_as_gpu = KSHARD_PROTECT_MEMORY != 0;
-
-struct ThreadShare {
-  Cuts shares;
-  FunctionRef<void(int, Index, Index)> body;
-};
-
-struct RunShare {
-  const ThreadShare* work;
-
-  void operator()(int thread) const { work->body(thread, work->shares.begin(thread), work->shares.end(thread)); }
-};
-
-}  // namespace
-
-bool gpu_style() { return on_gpu || acts_as_gpu; }
-
-void set_gpu_style(bool value) { acts_as_gpu = value; }
-
-GpuLimits& gpu_limits() {
-  static GpuLimits limits = [] {
-#ifdef KOKKOS_ENABLE_CUDA
-    return GpuLimits{ExecutionSpace().concurrency(),
-                     static_cast<Index>(ExecutionSpace().cuda_device_prop().totalGlobalMem)};
-#else
-    return GpuLimits{192, Index{1} << 30};
-#endif
-  }();
-  return limits;
-}
-
-int thread_count() {
-  static const int count = HostExecution().concurrency();
-  return count;
-}
-
-bool reads_in_streams() {
-#if defined(__x86_64__) && !defined(__CUDACC__)
-  return !__builtin_cpu_is("amd") || !__builtin_cpu_supports("avx512f");  // since Zen 4, one stream is faster
-#else
-  return true;
-#endif
-}
-
-void on_threads(const std::string& label, Index count, FunctionRef<void(int, Index, Index)> body) {
-  const ThreadShare work{Cuts::even(count, thread_count()), body};
-  // Making a policy allocates in Kokkos 4. This one is never destroyed, since Kokkos stops before statics do.
-  static const auto& threads = *new Kokkos::RangePolicy<HostExecution, Kokkos::IndexType<int>>(0, thread_count());
-  Kokkos::parallel_for(label, threads, RunShare{&work});
-}
 
 void merge_axes(Dims& extents, Dims* strides, int operands) {
   Dims merged;

@@ -1,25 +1,23 @@
-#include "core/array_pool.hpp"
+#include "core/device.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
+#include "core/pools.hpp"
 #include "core/protection.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/core/detail/memory.hpp>
-#include <kshard/core/detail/threads.hpp>
 #include <kshard/core/runtime.hpp>
 #include <kshard/layout/cost.hpp>
 
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <functional>
 #include <utility>
-#include <vector>
 
 namespace kshard::detail {
 namespace {
 
 /// No machine has this much, and below it no sum of sizes overflows.
-constexpr Index most_bytes = Index{1} << 56;
+constexpr Index max_bytes = Index{1} << 56;
 
 template <class KokkosSpace>
 Memory allocate_in(Index bytes, const std::string& label) {
@@ -47,54 +45,43 @@ Memory allocate(Space space, Index bytes, const std::string& label) {
   return {is_device ? protect(memory.data(), bytes) : memory.data(), bytes, memory.owner()};
 }
 
-std::vector<Memory>& pool_of(Space space) {
-  static auto* const pools = new std::vector<Memory>[3];  // never destroyed: Kokkos may be finalised at exit
-  return pools[static_cast<int>(space)];
-}
-
-bool is_idle(const Memory& block) { return block.owner().use_count() == 1; }
-
 std::optional<Memory> try_to_allocate(Space space, Index bytes, const std::string& label) {
-  if (bytes > most_bytes) return std::nullopt;
+  if (bytes > max_bytes) return std::nullopt;
   try {
     return allocate(space, bytes, label);
   } catch (const std::exception&) {
     // Kokkos's text runs to many lines, and differs between versions.
-#ifdef KOKKOS_ENABLE_CUDA
-    cudaGetLastError();  // or the next launch would report this failure as its own
-#endif
+    device::clear_last_error();
     return std::nullopt;
   }
 }
 
 }  // namespace
 
+void expect_kokkos() {
+  if (Kokkos::is_initialized()) return;
+  fail(ErrorCode::invalid_state, "Kokkos is not running; use kshard::run, or call Kokkos::initialize first");
+}
+
 Memory::Memory(Space space, Index bytes, const std::string& label) {
-  if (!Kokkos::is_initialized()) fail("Kokkos is not running; use kshard::run, or call Kokkos::initialize first");
+  expect_kokkos();
   std::optional<Memory> memory = try_to_allocate(space, bytes, label);
   if (!memory) {
     release_unused_memory();
     memory = try_to_allocate(space, bytes, label);
   }
   if (!memory) {
-    fail("cannot allocate {} of {} memory", bytes_text(static_cast<double>(bytes)),
+    fail(ErrorCode::out_of_memory, "cannot allocate {} of {} memory", bytes_text(static_cast<double>(bytes)),
          on_gpu && space == Space::device ? "GPU" : "host");
   }
   *this = std::move(*memory);
 }
 
-Memory Memory::pooled(Index bytes, const std::string& label) {
-  if (!gpu_style() || !Kokkos::is_initialized()) return {Space::device, bytes, label};
-  std::optional<Memory> idle = array_pool::take(bytes);
-  Memory memory = idle ? std::move(*idle) : Memory(Space::device, bytes, label);
-  memory.pooled_bytes_ = std::exchange(memory.bytes_, bytes);
-  return memory;
-}
-
 Memory::~Memory() {
   if (!owner_.has_record()) return;
   if (Kokkos::is_initialized()) {
-    if (pooled_bytes_ > 0 && is_idle(*this)) array_pool::keep({data_, pooled_bytes_, owner_});
+    if (pooled_bytes_ == 0 || owner_.use_count() > 1) return;
+    if (const auto pool = pool_.lock()) pool->keep({data_, pooled_bytes_, owner_});
     return;
   }
   new (&owner_) Owner;
@@ -116,27 +103,4 @@ Memory workspace(Space space, Index bytes) {
   return memory;
 }
 
-Memory borrow(Space space, Index bytes) {
-  if (bytes == 0) return {};
-  std::vector<Memory>& pool = pool_of(space);  // in order of size
-  for (const Memory& block : pool) {
-    if (block.bytes() >= bytes && is_idle(block)) return {block.data(), bytes, block.owner()};
-  }
-  if (pool.capacity() == 0) Kokkos::push_finalize_hook([space] { pool_of(space).clear(); });
-  const auto outgrown = std::find_if(pool.rbegin(), pool.rend(), is_idle);
-  if (outgrown != pool.rend()) pool.erase(std::next(outgrown).base());
-  const Memory fresh = workspace(space, bytes);  // which may empty the pool
-  const auto place = std::find_if(pool.begin(), pool.end(), [&](const Memory& block) { return block.bytes() > bytes; });
-  return *pool.insert(place, fresh);
-}
-
 }  // namespace kshard::detail
-
-void kshard::release_unused_memory() {
-  if (!Kokkos::is_initialized()) return;
-  detail::array_pool::clear();
-  for (const auto space : {detail::Space::host, detail::Space::device, detail::Space::pinned}) {
-    std::vector<detail::Memory>& pool = detail::pool_of(space);
-    pool.erase(std::remove_if(pool.begin(), pool.end(), detail::is_idle), pool.end());
-  }
-}

@@ -1,3 +1,4 @@
+#include "core/late_work.hpp"
 #include "core/protection.hpp"
 
 #include <kshard/config.hpp>
@@ -6,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
 #include <string_view>
 #include <vector>
@@ -37,6 +39,14 @@ class Pages {
     (is_idle ? idle_spans_ : spans_).insert(std::move(span));
   }
 
+  bool holds(const void* data) const {
+    auto* const place = static_cast<std::byte*>(const_cast<void*>(data));
+    return std::any_of(std::begin(all_spans_), std::end(all_spans_), [&](const auto* spans) {
+      const auto next = spans->upper_bound(place);
+      return next != spans->begin() && place <= std::prev(next)->first + std::prev(next)->second;
+    });
+  }
+
   void open() {
     if (depth_++ == 0) set_all(PROT_READ | PROT_WRITE);
   }
@@ -48,7 +58,10 @@ class Pages {
  private:
   Pages() {
     namespace tools = Kokkos::Tools::Experimental;
-    const auto begin = [](const char*, std::uint32_t, std::uint64_t*) { instance().open(); };
+    const auto begin = [](const char*, std::uint32_t, std::uint64_t*) {
+      LateWork::run_shared_queues();
+      instance().open();
+    };
     const auto end = [](std::uint64_t) { instance().close(); };
     tools::set_begin_parallel_for_callback(begin);
     tools::set_end_parallel_for_callback(end);
@@ -57,8 +70,10 @@ class Pages {
     tools::set_begin_parallel_scan_callback(begin);
     tools::set_end_parallel_scan_callback(end);
     tools::set_begin_deep_copy_callback([](Kokkos::Tools::SpaceHandle, const char*, const void*,
-                                           Kokkos::Tools::SpaceHandle, const char*, const void*,
-                                           std::uint64_t) { instance().open(); });
+                                           Kokkos::Tools::SpaceHandle, const char*, const void*, std::uint64_t) {
+      LateWork::run_shared_queues();
+      instance().open();
+    });
     tools::set_end_deep_copy_callback([] { instance().close(); });
     tools::set_push_region_callback([](const char* name) { instance().push_region(name); });
     tools::set_pop_region_callback([] { instance().pop_region(); });
@@ -68,7 +83,9 @@ class Pages {
 
   void push_region(std::string_view name) {
     regions_.push_back(name.rfind("KokkosBlas::", 0) == 0);
-    if (regions_.back()) open();
+    if (!regions_.back()) return;
+    LateWork::run_shared_queues();
+    open();
   }
 
   void pop_region() {
@@ -78,8 +95,9 @@ class Pages {
   }
 
   void remove(const void* data, std::uint64_t bytes) {
+    LateWork::run_all_queues();  // a GPU frees memory only when it is idle
     auto* const first = static_cast<std::byte*>(const_cast<void*>(data));
-    for (auto* const spans : {&spans_, &idle_spans_}) {
+    for (auto* const spans : all_spans_) {
       const auto span = spans->lower_bound(first);
       if (span == spans->end() || span->first >= first + bytes) continue;
       mprotect(span->first, span->second, PROT_READ | PROT_WRITE);
@@ -93,7 +111,8 @@ class Pages {
 
   std::map<std::byte*, std::size_t> spans_;
   std::map<std::byte*, std::size_t> idle_spans_;  // which are never opened
-  std::vector<bool> regions_;                     // whether each open region has opened the pages
+  std::map<std::byte*, std::size_t>* all_spans_[2] = {&spans_, &idle_spans_};
+  std::vector<bool> regions_;  // whether each open region has opened the pages
   int depth_ = 0;
 };
 
@@ -112,12 +131,13 @@ void set_idle(std::byte* data, bool is_idle) {
   if (protecting) Pages::instance().set_idle(data, is_idle);
 }
 
-DeviceAccess::DeviceAccess() {
-  if (protecting) Pages::instance().open();
+bool is_unprotected(const void* data) { return protecting && data != nullptr && !Pages::instance().holds(data); }
+
+void DeviceAccess::open(Queue* queue) {
+  if (queue != nullptr) immediate_.emplace(*queue);
+  Pages::instance().open();
 }
 
-DeviceAccess::~DeviceAccess() {
-  if (protecting) Pages::instance().close();
-}
+void DeviceAccess::close() { Pages::instance().close(); }
 
 }  // namespace kshard::detail

@@ -8,71 +8,62 @@ namespace {
 
 constexpr Index staging_bytes = Index{8} << 20;
 
-template <class TargetSpace, class SourceSpace>
-void deep_copy_bytes(std::byte* target, const std::byte* source, Index bytes) {
-  const auto count = static_cast<std::size_t>(bytes);
-  Kokkos::deep_copy(
-      Kokkos::View<char*, TargetSpace, Kokkos::MemoryUnmanaged>(reinterpret_cast<char*>(target), count),
-      Kokkos::View<const char*, SourceSpace, Kokkos::MemoryUnmanaged>(reinterpret_cast<const char*>(source), count));
-}
-
-void copy_block(const Block& block, const Copy& copy) {
-  if (!gpu_style()) {
-    const DeviceAccess access;
-    return copy_on_host(block, copy);
-  }
-  copy_by_kernel(block, copy);
+void copy_block(Queue& queue, const Block& block, const Copy& copy) {
+  if (queue.tuning().gpu_kernels) return copy_by_kernel(queue, block, copy);
+  const DeviceAccess access(&queue);
+  copy_on_host(queue, block, copy);
 }
 
 }  // namespace
 
-void copy_on_device(const std::vector<Block>& blocks, const Copy& copy) {
-  for (const Block& block : blocks) copy_block(block, copy);
+void copy_on_device(Queue& queue, const std::vector<Block>& blocks, const Copy& copy) {
+  for (const Block& block : blocks) copy_block(queue, block, copy);
 }
 
-void copy_across(const Block& block, const Copy& copy, Space target_space) {
-  if (!gpu_style()) return copy_block(block, copy);
+void copy_across(Queue& queue, const Block& block, const Copy& copy, Space target_space, WaitFor reason) {
+  if (!queue.tuning().gpu_kernels) return copy_block(queue, block, copy);
   const bool to_host = target_space == Space::host;
   if (block.rank == 0) {
-    std::byte* const target = copy.target + block.target;
-    const std::byte* const source = copy.source + block.source;
-    if (to_host) return deep_copy_bytes<Kokkos::HostSpace, MemorySpace>(target, source, block.run);
-    return deep_copy_bytes<MemorySpace, Kokkos::HostSpace>(target, source, block.run);
+    queue.copy(copy.target + block.target, copy.source + block.source, block.run);
+    return queue.synchronize(reason);
   }
   const Index bytes = block.bytes();
-  const Memory buffer = borrow(Space::pinned, std::min(bytes, staging_bytes));
+  const Memory buffer = queue.borrow(Space::pinned, std::min(bytes, staging_bytes));
   const auto pack = to_host ? copy_block : copy_on_host;
   const auto unpack = to_host ? copy_on_host : copy_block;
   for (Index begin = 0; begin < bytes; begin += staging_bytes) {
     const Index end = std::min(begin + staging_bytes, bytes);
-    fence();
+    if (!to_host) queue.synchronize(reason);
     for_each_part(block.packing(-begin), begin, end, [&](const Block& part) {
-      pack(part, {copy.source, buffer.data()});
+      pack(queue, part, {copy.source, buffer.data()});
     });
-    fence();
+    if (to_host) queue.synchronize(reason);
     for_each_part(block.unpacking(-begin), begin, end, [&](const Block& part) {
-      unpack(part, {buffer.data(), copy.target});
+      unpack(queue, part, {buffer.data(), copy.target});
     });
   }
 }
 
-void copy(const Strided& target, const Strided& source) {
+void copy(Queue& queue, const Strided& target, const Strided& source, WaitFor reason) {
+  const auto is_users = [](const Strided& cells) { return cells.space == Space::device && is_unprotected(cells.data); };
+  std::optional<Queue::Immediate> immediate;
+  if (is_users(target) || is_users(source)) immediate.emplace(queue);
   const Copy bytes{source.data, target.data, copy_action(target.extents.size() * target.type.bytes)};
   for (const Block& block : make_blocks(target.extents, {0, source.strides}, {0, target.strides}, target.type.bytes)) {
     if (source.space != Space::host && target.space != Space::host) {
-      copy_block(block, bytes);
+      copy_block(queue, block, bytes);
     } else if (source.space == target.space) {
-      copy_on_host(block, bytes);
+      copy_on_host(queue, block, bytes);
     } else {
-      copy_across(block, bytes, target.space);
+      copy_across(queue, block, bytes, target.space, reason);
     }
   }
 }
 
-void clear(const Strided& target) {
+void clear(Queue& queue, const Strided& target) {
   const PieceSide side{0, target.strides};
   for (const Block& block : make_blocks(target.extents, side, side, target.type.bytes)) {
-    copy_block(block, {target.data, target.data, Action::zero});
+    copy_block(queue, block, {target.data, target.data, Action::zero});
   }
 }
 

@@ -12,14 +12,15 @@ inline Action copy_action(Index target_bytes) {
 }
 
 /// Copies blocks within device memory.
-void copy_on_device(const std::vector<Block>& blocks, const Copy& copy);
+void copy_on_device(Queue& queue, const std::vector<Block>& blocks, const Copy& copy);
 
 /// Copies one block between device and host memory, through a bounded pinned buffer where it is not contiguous. The
 /// host's side is done with on return.
-void copy_across(const Block& block, const Copy& copy, Space target_space);
+void copy_across(Queue& queue, const Block& block, const Copy& copy, Space target_space,
+                 WaitFor reason = WaitFor::other);
 
 /// Sets the elements of device memory to zero bytes.
-void clear(const Strided& target);
+void clear(Queue& queue, const Strided& target);
 
 /// The part of `whole` in `region`.
 Strided part_of(Strided whole, const Region& region);

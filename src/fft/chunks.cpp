@@ -7,7 +7,7 @@ namespace kshard::detail::fourier {
 namespace {
 
 /// So many batches that follow each other in memory stay together, to fill cache lines and vector lanes.
-constexpr Index least_run = 8;
+constexpr Index min_run = 8;
 
 /// Memory gives short rows at half its speed, so a chunk may be up to six times too large to keep so many together.
 constexpr Index good_run = 192;
@@ -23,13 +23,13 @@ Chunks::Chunks(Layout layout, const std::vector<int>& axes, Index elements, bool
     return;
   }
   Index room = elements;  // these two in batches
-  Index most = most_kernel_elements;
+  Index most = max_kernel_elements;
   for (const int d : axes) {
     room /= largest[d];
     most /= largest[d];
   }
 
-  const Index wanted_run = std::clamp(6 * std::min(room, good_run), least_run, good_run);
+  const Index wanted_run = std::clamp(6 * std::min(room, good_run), min_run, good_run);
   Index run = 1;
   std::vector<int> batches;
   for (int d = largest.rank() - 1; d >= 0; --d) {
@@ -46,7 +46,7 @@ Chunks::Chunks(Layout layout, const std::vector<int>& axes, Index elements, bool
     if (d > innermost) run *= widths_[d];
     batches.insert(batches.begin(), d);
   }
-  is_interleaved_ = may_interleave && run >= least_run;
+  is_interleaved_ = may_interleave && run >= min_run;
   order_ = batches;
   order_.insert(is_interleaved_ ? order_.begin() : order_.end(), axes.begin(), axes.end());
 }

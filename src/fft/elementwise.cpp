@@ -39,7 +39,7 @@ void average_mirror_images(std::byte* spectra, const Batch& batch) {
   const Index columns = last >= 1 ? batch.lengths[last - 1] : 1;
   const Index rows = last >= 2 ? batch.lengths[last - 2] : 1;
   const Index count = batch.count * rows * columns * planes;
-  launch_each(label, count,
+  launch_each(unconverted_queue(), label, count,
               AverageMirrorImages<Real>{reinterpret_cast<Kokkos::complex<Real>*>(spectra), Divisor(planes, count),
                                         Divisor(columns, count), Divisor(rows, count), batch.lengths[last] / 2 + 1});
 }
@@ -49,7 +49,7 @@ void average_mirror_images(std::byte* spectra, const Batch& batch) {
 void warm(const std::byte* data, Index bytes) {
   static const std::string label = "kshard::fft::warm";
   constexpr Index cache_line = 64;
-  on_threads(label, bytes / cache_line, [&](int /*thread*/, Index begin, Index end) {
+  on_threads(unconverted_queue(), label, bytes / cache_line, [&](int /*thread*/, Index begin, Index end) {
     // Real loads, since a processor drops prefetches that come so fast.
     const volatile std::byte* const lines = data;
     for (Index line = begin; line < end; ++line) [[maybe_unused]] const std::byte first = lines[line * cache_line];

@@ -37,7 +37,7 @@ Strided component_of(const AnyArray& gradient, const Geometry& geometry, const A
   expect_same_names("gradient", gradient.names(), field.names());
   const int last = field.rank();
   bool fits = gradient.shape() == gradient_shape(geometry) && gradient.layout().axes(last).empty() &&
-              kinship(gradient.mesh(), field.mesh()) == Kinship::same_order;
+              congruence(gradient.mesh(), field.mesh()) == Congruence::same_order;
   for (int d = 0; fits && d < last; ++d) fits = same_blocks(gradient.layout(), field.layout(), d);
   if (!fits) {
     fail("gradient: the result must have shape {} and be cut as {} is, but it is {}",

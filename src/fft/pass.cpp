@@ -12,7 +12,7 @@ namespace kshard::detail::fourier {
 namespace {
 
 /// Each has its own record, so this bounds the time and memory of planning.
-constexpr Index most_chunks = Index{1} << 20;
+constexpr Index max_chunks = Index{1} << 20;
 
 Index size_in_bytes(const Strided& cells) { return cells.extents.size() * cells.type.bytes; }
 
@@ -56,7 +56,7 @@ std::optional<Dims> Pass::End::embedding(const std::vector<int>& axes) const {
     extents.push_back(d == 0 ? in_array.extents[d] : in_array.strides[d - 1] / in_array.strides[d]);
   }
   const Index count = first == 1 ? in_array.extents[0] : 1;
-  if (extents[extents.rank() - 1] % 2 != 0 || count * extents.size() > most_kernel_elements) return std::nullopt;
+  if (extents[extents.rank() - 1] % 2 != 0 || count * extents.size() > max_kernel_elements) return std::nullopt;
   return extents;
 }
 
@@ -78,13 +78,13 @@ Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning) : step_(std::move(
   posts_at_once_ = network_of(mesh).packs_with_kernels();
 
   // FFTW's strides defeat the prefetcher, so memory that is not in cache is read before it, and written after it.
-  if (!gpu_style() && step_.source.buffer != target.buffer) store_ = arrival;
-  warms_ = !gpu_style() && copy_action(step_.source.bytes(rank_)) == Action::stream;
+  if (!unconverted_queue().tuning().gpu_kernels && step_.source.buffer != target.buffer) store_ = arrival;
+  warms_ = !unconverted_queue().tuning().gpu_kernels && copy_action(step_.source.bytes(rank_)) == Action::stream;
 
   const Layout transformed(step_.source.layout.partition(), target.layout.shape());
   const bool tries_whole = tuning.prefers_whole && !step_.moves;
   const Index elements = std::max(tuning.chunk_bytes, peers_of(step_) * tuning.bytes_per_peer) / target.type.bytes;
-  Chunks chunks = cut(transformed, tries_whole ? most_kernel_elements : elements);
+  Chunks chunks = cut(transformed, tries_whole ? max_kernel_elements : elements);
   if (tries_whole && (loads_ || stores_)) chunks = cut(transformed, elements);
 
   Index number = 0;
@@ -116,9 +116,9 @@ Chunks Pass::cut(const Layout& transformed, Index elements) {
   };
   const Dims before = step_.source.layout.box(rank_).shape();
   const Dims after = transformed.box(rank_).shape();
-  if (chunks.count() > most_chunks) {
+  if (chunks.count() > max_chunks) {
     fail("a shard of {} would go in more than {} chunks; use more ranks, or a larger chunk_bytes",
-         to_string(transformed), most_chunks);
+         to_string(transformed), max_chunks);
   }
   chunks_.clear();
   loads_ = step_.kind == Kind::real_inverse && !step_.may_overwrite_source;
@@ -130,7 +130,7 @@ Chunks Pass::cut(const Layout& transformed, Index elements) {
   const bool is_to_real = step_.kind == Kind::real_inverse && !step_.moves;
   // On a GPU a copy is a whole pass over memory. A CPU's stays in cache.
   embeds_ =
-      gpu_style() && (is_from_real || is_to_real) &&
+      unconverted_queue().tuning().gpu_kernels && (is_from_real || is_to_real) &&
       std::any_of(chunks_.begin(), chunks_.end(), [&](const Chunk& c) { return !real_end(c).is_as_in_buffer(); }) &&
       std::all_of(chunks_.begin(), chunks_.end(),
                   [&](const Chunk& c) { return real_end(c).embedding(step_.axes).has_value(); });
@@ -162,8 +162,8 @@ void Pass::add_needs(Needs& needs) const {
   needs.add(step_.target.buffer, step_.target.bytes(rank_));
   for (const Chunk& chunk : chunks_) {
     if (chunk.delivery) {
-      needs.add(Buffer::sent, chunk.delivery->workspace_bytes(Stream::Role::send, posts_at_once_));
-      needs.add(Buffer::received, chunk.delivery->workspace_bytes(Stream::Role::receive, posts_at_once_));
+      needs.add(Buffer::sent, chunk.delivery->workspace_bytes(Payload::Role::send, posts_at_once_));
+      needs.add(Buffer::received, chunk.delivery->workspace_bytes(Payload::Role::receive, posts_at_once_));
     }
     if (chunk.kernel == nullptr) continue;
     needs.add(Buffer::vendor, chunk.kernel->workspace_bytes());
@@ -177,13 +177,14 @@ void Pass::transform(const Chunk& chunk, const Addresses& at, std::byte* result,
   std::byte* source = at[step_.source.buffer] + chunk.source.offset;
   std::byte* const place = step_.moves ? nullptr : at[step_.target.buffer] + chunk.target.offset;
   std::byte* const target = stores_ ? result : place;
-  const bool scales_on_load = scale != 1 && loads_ && gpu_style();  // a CPU does it faster in its cache
+  const bool scales_on_load =
+      scale != 1 && loads_ && unconverted_queue().tuning().gpu_kernels;  // a CPU does it faster in its cache
   if (loads_) {
     std::byte* const buffer = chunk.kernel->batch().is_in_place ? result : at[Buffer::loaded];
     if (scales_on_load) {
       copy_scaled(at_address(chunk.source.in_buffer, buffer), at_address(chunk.source.in_array, source), scale);
     } else {
-      copy_on_device(chunk.source.copies, {source, buffer});
+      copy_on_device(unconverted_queue(), chunk.source.copies, {source, buffer});
     }
     source = buffer;
   } else if (warms_) {
@@ -195,7 +196,7 @@ void Pass::transform(const Chunk& chunk, const Addresses& at, std::byte* result,
     const Strided cells = at_address(stores_ ? chunk.target.in_buffer : chunk.target.in_array, target);
     copy_scaled(cells, cells, scale);
   }
-  copy_on_device(chunk.target.copies, {result, place, store_});
+  copy_on_device(unconverted_queue(), chunk.target.copies, {result, place, store_});
 }
 
 void Pass::start_delivery(Exchange& delivery, const Addresses& at, std::byte* source) const {

@@ -6,14 +6,14 @@ namespace {
 
 /// Axes share a pass while one transform of them is no larger than so many chunks. Even past a CPU's nearest caches,
 /// that beats another sweep of its memory.
-constexpr Index most_chunks_in_transform = 32;
+constexpr Index max_chunks_in_transform = 32;
 
 /// The axes of a stage in the groups that share a pass, from the last.
-std::vector<std::vector<int>> groups_of(const Stage& stage, const Dims& shape, Index most_elements) {
+std::vector<std::vector<int>> groups_of(const Stage& stage, const Dims& shape, Index max_elements) {
   std::vector<std::vector<int>> groups;
   Index elements = 0;
   for (auto d = stage.axes.rbegin(); d != stage.axes.rend(); ++d) {
-    if (groups.empty() || groups.back().size() == most_kernel_axes || shape[*d] > most_elements / elements) {
+    if (groups.empty() || groups.back().size() == max_kernel_axes || shape[*d] > max_elements / elements) {
       groups.emplace_back();
       elements = 1;
     }
@@ -42,12 +42,12 @@ std::vector<Step> steps_of(const Geometry& geometry, std::vector<Stage> stages, 
   if (!is_forward) std::reverse(stages.begin(), stages.end());
 
   // A real field has up to twice the elements of its spectrum.
-  const Index most_elements =
-      std::min(tuning.chunk_bytes / complex.bytes * most_chunks_in_transform, most_kernel_elements / 2);
+  const Index max_elements =
+      std::min(tuning.chunk_bytes / complex.bytes * max_chunks_in_transform, max_kernel_elements / 2);
   std::vector<Step> steps;
   for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
     const bool has_next = stage + 1 != stages.end();
-    auto groups = groups_of(*stage, spectrum_shape, most_elements);
+    auto groups = groups_of(*stage, spectrum_shape, max_elements);
     if (!is_forward) std::reverse(groups.begin(), groups.end());
     if (groups.empty() && has_next) groups.emplace_back();
     for (const std::vector<int>& axes : groups) {

@@ -16,19 +16,19 @@ namespace {
 constexpr Index kibibyte = 1024;
 
 void expect_same_order(const Mesh& a, const Mesh& b) {
-  if (kinship(a, b) == Kinship::same_order) return;
+  if (congruence(a, b) == Congruence::same_order) return;
   fail("the field and the spectrum must be on the same processes in the same order; reshard one of them first");
 }
 
 /// Collective.
 Tuning tuning_for(const Mesh& mesh, const std::vector<Stage>& stages, const fft::Options& options, Use use) {
   // Ranks may differ in their threads, and must not in their chunks.
-  const Index threads = network_of(mesh).all().largest(thread_count());
+  const Index threads = network_of(mesh).all().largest(unconverted_queue().tuning().host_threads);
   Tuning tuning;
-  tuning.chunk_bytes = gpu_style() ? 64 * kibibyte * kibibyte : 256 * kibibyte * threads;
-  tuning.bytes_per_peer = gpu_style() ? 1024 * kibibyte : 32 * kibibyte;
+  tuning.chunk_bytes = unconverted_queue().tuning().gpu_kernels ? 64 * kibibyte * kibibyte : 256 * kibibyte * threads;
+  tuning.bytes_per_peer = unconverted_queue().tuning().gpu_kernels ? 1024 * kibibyte : 32 * kibibyte;
   if (options.chunk_bytes != automatic) tuning = {options.chunk_bytes, 0, false, {}};
-  tuning.prefers_whole = gpu_style();
+  tuning.prefers_whole = unconverted_queue().tuning().gpu_kernels;
   tuning.search.effort = options.effort.value_or(use == Use::one_call ? fft::Effort::estimate : fft::Effort::measure);
   // Replicas must end with the same bits.
   tuning.search.is_repeatable = std::any_of(stages.begin(), stages.end(), [&](const Stage& stage) {
@@ -52,7 +52,7 @@ std::string describe(const FieldForm& field, const Geometry& geometry, const Sha
 }
 
 /// Planning a larger one would use up the memory before its workspace was refused.
-constexpr Index most_shard_bytes = Index{1} << 40;
+constexpr Index max_shard_bytes = Index{1} << 40;
 
 bool is_aligned(const Memory& memory) { return reinterpret_cast<std::intptr_t>(memory.data()) % kernel_alignment == 0; }
 
@@ -72,7 +72,7 @@ struct Side {
   bool may_be_overwritten;
 
   void expect_fit(const AnyArray& array) const {
-    if (kinship(array.mesh(), sharding.mesh()) != Kinship::same_order) {
+    if (congruence(array.mesh(), sharding.mesh()) != Congruence::same_order) {
       fail("the {} is on other processes than the plan, or on them in another order", name);
     }
     if (equivalent(array.layout(), layout)) return;
@@ -163,7 +163,7 @@ Transform::Transform(const char* call, const FieldForm& field, const fft::Option
                   {"field", field.type, field.sharding, field.sharding.layout(field.shape), options.overwrite_field},
                   {"spectrum", complex_type(field.type), spectrum, spectrum.layout(shape), options.overwrite_spectrum},
                   options.norm});
-    if (state_->field.layout.largest_shard().size() > most_shard_bytes / field.type.bytes) {
+    if (state_->field.layout.largest_shard().size() > max_shard_bytes / field.type.bytes) {
       fail("a rank's shard of {} is over 1 TiB; use more ranks", to_string(state_->field.layout));
     }
     return field.ghosts.for_rank(shape.rank());
@@ -252,16 +252,17 @@ void Transform::State::run(const char* call, Direction direction, const AnyArray
   Memory output = target.state().memory;
   const Strided& source_cells = source.state().interior;
   const Strided& target_cells = target.state().interior;
-  if (!is_aligned(output)) output = borrow(Space::device, output.bytes());
+  if (!is_aligned(output)) output = unconverted_queue().borrow(Space::device, output.bytes());
   if (!is_aligned(input) || input.overlaps(output)) {
-    input = borrow(Space::device, input.bytes());
-    copy(at_start_of(input, source_cells, source), source_cells);
+    input = unconverted_queue().borrow(Space::device, input.bytes());
+    copy(unconverted_queue(), at_start_of(input, source_cells, source), source_cells);
   }
   Addresses at = workspace.addresses();
   at[Buffer::input] = input.data();
   at[Buffer::output] = output.data();
   pipeline.run(at, factor);
-  if (output.data() != target.state().memory.data()) copy(target_cells, at_start_of(output, target_cells, target));
+  if (output.data() != target.state().memory.data())
+    copy(unconverted_queue(), target_cells, at_start_of(output, target_cells, target));
 }
 
 }  // namespace kshard::detail::fourier

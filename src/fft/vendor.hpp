@@ -14,10 +14,10 @@ enum class Kind { forward, inverse, real_forward, real_inverse };
 inline bool is_real(Kind kind) { return kind == Kind::real_forward || kind == Kind::real_inverse; }
 
 /// The most axes that cuFFT transforms at once.
-inline constexpr int most_kernel_axes = 3;
+inline constexpr int max_kernel_axes = 3;
 
 /// From 2^31 elements on, cuFFT refuses odd real lengths, and from 2^32 on those with large prime factors.
-inline constexpr Index most_kernel_elements = Index{1} << 30;
+inline constexpr Index max_kernel_elements = Index{1} << 30;
 
 /// In bytes, for both ends of a kernel. FFTW's vector instructions need it, and so do cuFFT's real transforms.
 inline constexpr Index kernel_alignment = 16;

@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
-#include "core/job.hpp"
 #include "fft/vendor.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/core/runtime.hpp>
 
@@ -51,7 +51,7 @@ struct Kernel::Handle {
 
   ~Handle() {
     if (!exists || !Kokkos::is_initialized()) return;
-    fence();  // a transform may still be reading the plan's tables
+    unconverted_queue().synchronize(WaitFor::other);  // a transform may still be reading the plan's tables
     cufftDestroy(plan);
   }
 

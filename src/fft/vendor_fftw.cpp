@@ -50,7 +50,7 @@ class Threads {
 #if KSHARD_FFTW_TELLS_THREADS
     before_ = is_single ? fftwf_planner_nthreads() : fftw_planner_nthreads();
 #endif
-    set(thread_count());
+    set(unconverted_queue().tuning().host_threads);
   }
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
@@ -101,7 +101,7 @@ struct Tensors {
   }
 
   int rank;
-  fftw_iodim64 axes[most_kernel_axes] = {};
+  fftw_iodim64 axes[max_kernel_axes] = {};
   fftw_iodim64 repeats{};
   Index elements = 0;  ///< No end has more.
 };

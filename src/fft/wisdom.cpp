@@ -1,7 +1,7 @@
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
-#include "core/replacement.hpp"
 #include "fft/vendor.hpp"
+#include "platform/replacement.hpp"
 
 #include <kshard/fft/wisdom.hpp>
 
@@ -11,7 +11,7 @@ namespace kshard {
 namespace detail::fourier {
 namespace {
 
-constexpr std::uintmax_t most_wisdom_bytes = std::uintmax_t{64} << 20U;
+constexpr std::uintmax_t max_wisdom_bytes = std::uintmax_t{64} << 20U;
 
 /// The texts that FFTW wrote, each of which is one list in parentheses. Throws if there is anything else.
 std::vector<std::string> records_in(std::string_view text, const std::string& path) {
@@ -36,7 +36,7 @@ std::vector<std::string> records_in(std::string_view text, const std::string& pa
 std::string read_wisdom(const std::string& path) {
   if (is_vacant(path)) return {};
   expect_access(path, false);
-  if (std::filesystem::file_size(path) > most_wisdom_bytes) fail("'{}' is over 64 MiB, too large for wisdom", path);
+  if (std::filesystem::file_size(path) > max_wisdom_bytes) fail("'{}' is over 64 MiB, too large for wisdom", path);
   std::ifstream in(path, std::ios::binary);
   std::string text(std::istreambuf_iterator<char>(in), {});
   records_in(text, path);
@@ -52,23 +52,23 @@ bool import_all(const std::string& text) {
 std::string export_all() { return fmt::format("{}", fmt::join(export_wisdom(), "")); }
 
 /// Gives rank 0 what all know, up a binomial tree. Most ranks know the same, so the texts stay short.
-void pool_wisdom(const Team& all) {
+void pool_wisdom(const Communicator& all) {
   all.compare_calls();  // what follows blocks, and would not drive the started plans
-  const Team team = Team::duplicate(all.comm());
-  for (Index step = 1; step < team.size(); step *= 2) {
-    if (team.rank() % (2 * step) != 0) {
+  const Communicator communicator = Communicator::duplicate(all.comm());
+  for (Index step = 1; step < communicator.size(); step *= 2) {
+    if (communicator.rank() % (2 * step) != 0) {
       const std::string text = export_all();
-      MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, static_cast<int>(team.rank() - step), 0,
-               team.comm());
+      MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, static_cast<int>(communicator.rank() - step), 0,
+               communicator.comm());
       return;
     }
-    if (team.rank() + step >= team.size()) continue;
+    if (communicator.rank() + step >= communicator.size()) continue;
     MPI_Status status;
     int length = 0;
-    MPI_Probe(static_cast<int>(team.rank() + step), 0, team.comm(), &status);
+    MPI_Probe(static_cast<int>(communicator.rank() + step), 0, communicator.comm(), &status);
     MPI_Get_count(&status, MPI_CHAR, &length);
     std::string text(static_cast<std::size_t>(length), '\0');
-    MPI_Recv(text.data(), length, MPI_CHAR, status.MPI_SOURCE, 0, team.comm(), MPI_STATUS_IGNORE);
+    MPI_Recv(text.data(), length, MPI_CHAR, status.MPI_SOURCE, 0, communicator.comm(), MPI_STATUS_IGNORE);
     import_all(text);
   }
 }

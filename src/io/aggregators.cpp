@@ -7,8 +7,8 @@
 namespace kshard::detail {
 
 std::vector<int> choose_aggregators(const Network& network, int wanted, Index limit, int root) {
-  const Team& all = network.all();
-  const Team& node = network.node();
+  const Communicator& all = network.all();
+  const Communicator& node = network.node();
   const int is_first = node.rank() == 0 ? 1 : 0;
   int nodes = 0;
   call_and_wait(MPI_Iallreduce, &is_first, &nodes, 1, MPI_INT, MPI_SUM, all.comm());

@@ -7,7 +7,7 @@ namespace kshard::detail {
 namespace {
 
 constexpr Index usual_chunk_bytes = Index{1} << 20;
-constexpr Index most_chunk_bytes = Index{128} << 20;
+constexpr Index max_chunk_bytes = Index{128} << 20;
 
 /// Halves the first axis that can be, so that chunks are runs of whole rows.
 Dims usual_chunks(Dims chunks, const ElementType& type) {
@@ -24,8 +24,7 @@ Dims given_chunks(const Dims& given, const Dims& shape, const ElementType& type,
     fail("chunks {} need a positive extent for each of {} axes", to_string(given), shape.rank() - chunks.rank());
   }
   for (const Index extent : given) chunks.push_back(std::clamp<Index>(shape[chunks.rank()], 1, extent));
-  if (bytes_of(chunks, type) > most_chunk_bytes)
-    fail("a chunk has at most 128 MiB, and {} has more", to_string(chunks));
+  if (bytes_of(chunks, type) > max_chunk_bytes) fail("a chunk has at most 128 MiB, and {} has more", to_string(chunks));
   return chunks;
 }
 

@@ -1,9 +1,9 @@
 #include "array/storage.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
 #include "io/catalog.hpp"
 #include "io/decoding.hpp"
 #include "io/file_state.hpp"
+#include "platform/job.hpp"
 
 namespace kshard {
 namespace detail::h5 {
@@ -50,7 +50,7 @@ io::LinkInfo describe_link(hid_t file, const std::string& name) {
   const auto open = [&] {
     info.is_dataset = H5Iget_type(Id(H5Oopen(file, name.c_str(), H5P_DEFAULT), "cannot be opened")) == H5I_DATASET;
   };
-  info.fault = failure_of(open).value_or("");
+  if (const auto fault = failure_of(open)) info.fault = fault->what();
   if (info.fault.find("version number for datatype") != std::string::npos) {
     info.fault += fmt::format("; its type is newer than this HDF5 {}.{}, as the complex numbers of HDF5 2 are",
                               H5_VERS_MAJOR, H5_VERS_MINOR);

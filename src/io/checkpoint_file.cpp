@@ -1,10 +1,10 @@
-#include "core/fnv.hpp"
 #include "io/axis_order.hpp"
 #include "io/catalog.hpp"
 #include "io/checkpoint_file.hpp"
 #include "io/checksum.hpp"
 #include "io/file_state.hpp"
 #include "io/seal.hpp"
+#include "platform/fnv.hpp"
 #include "tree/leaves.hpp"
 
 #include <kshard/layout/detail/slabs.hpp>

@@ -1,5 +1,5 @@
-#include "core/job.hpp"
 #include "io/checkpoint_folder.hpp"
+#include "platform/job.hpp"
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "array/callback.hpp"
-#include "core/job.hpp"
 #include "io/checkpoint_folder.hpp"
+#include "platform/job.hpp"
 #include "tree/leaves.hpp"
 
 #include <fmt/ranges.h>

@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
-#include "core/job.hpp"
 #include "io/driver.hpp"
+#include "platform/job.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -48,10 +48,9 @@ const Handle& handle_of(const H5FD_t* base) { return *static_cast<const Handle*>
 
 /// Returns whether `f` has succeeded. No exception may pass through HDF5.
 bool noting_failure(DriverFile& file, FunctionRef<void()> f) {
-  std::optional<std::string> cause = failure_of(f);
-  const bool has_succeeded = !cause;
-  if (!file.failure) file.failure = std::move(cause);
-  return has_succeeded;
+  const auto cause = failure_of(f);
+  if (cause && !file.failure) file.failure = cause->what();
+  return !cause;
 }
 
 void tell_hdf5(const std::string& cause) {
@@ -70,7 +69,7 @@ H5FD_t* open_handle(const char* name, unsigned /*flags*/, hid_t access, haddr_t 
     handle->key = {given != nullptr ? handle->file.get() : nullptr, handle->file->bytes.descriptor().identity()};
   });
   if (!cause) return handle.release();
-  tell_hdf5(*cause);
+  tell_hdf5(cause->what());
   return nullptr;
 }
 

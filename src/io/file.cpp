@@ -1,7 +1,7 @@
 #include "array/callback.hpp"
-#include "core/job.hpp"
 #include "io/catalog.hpp"
 #include "io/file_state.hpp"
+#include "platform/job.hpp"
 
 namespace kshard {
 
@@ -34,7 +34,7 @@ void drop(std::unique_ptr<detail::FileState>& state) {
   if (std::uncaught_exceptions() == state->exceptions) {
     if (const auto cause = detail::failure_of([&] { state->store->close(); })) {
       state.reset();
-      detail::abort_job("close: " + *cause);
+      detail::abort_job(fmt::format("close: {}", cause->what()));
     }
   }
   state.reset();

@@ -1,6 +1,6 @@
-#include "core/fnv.hpp"
-#include "core/job.hpp"
 #include "io/journaled_file.hpp"
+#include "platform/fnv.hpp"
+#include "platform/job.hpp"
 
 #include <algorithm>
 #include <limits>

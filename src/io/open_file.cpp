@@ -1,7 +1,7 @@
 #include "core/fail.hpp"
-#include "core/job.hpp"
-#include "core/path_lock.hpp"
 #include "io/open_file.hpp"
+#include "platform/job.hpp"
+#include "platform/path_lock.hpp"
 
 #include <fcntl.h>
 

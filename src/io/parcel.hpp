@@ -2,7 +2,7 @@
 
 // Hands values of several kinds from one rank to the others.
 
-#include "comm/team.hpp"
+#include "comm/communicator.hpp"
 
 #include <kshard/io/file.hpp>
 
@@ -15,17 +15,17 @@ class Parcel {
  public:
   /// Collective.
   template <class T>
-  static void broadcast(const Team& team, int root, T& value) {
-    if (team.size() == 1) return;
-    Parcel parcel(team.rank() == root);
+  static void broadcast(const Communicator& communicator, int root, T& value) {
+    if (communicator.size() == 1) return;
+    Parcel parcel(communicator.rank() == root);
     if (parcel.is_sender_) parcel(value);
     auto size = static_cast<Index>(parcel.bytes_.size());
-    call_and_wait(MPI_Ibcast, &size, 1, MPI_INT64_T, root, team.comm());
+    call_and_wait(MPI_Ibcast, &size, 1, MPI_INT64_T, root, communicator.comm());
     parcel.bytes_.resize(static_cast<std::size_t>(size));
     constexpr Index most = Index{1} << 30;
     for (Index at = 0; at < size; at += most) {
       call_and_wait(MPI_Ibcast, parcel.bytes_.data() + at, static_cast<int>(std::min(most, size - at)), MPI_BYTE, root,
-                    team.comm());
+                    communicator.comm());
     }
     if (!parcel.is_sender_) parcel(value);
   }

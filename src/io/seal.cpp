@@ -1,5 +1,5 @@
-#include "core/fnv.hpp"
 #include "io/seal.hpp"
+#include "platform/fnv.hpp"
 
 #include <algorithm>
 

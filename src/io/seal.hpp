@@ -3,7 +3,7 @@
 // A hash of all the bytes of a file that HDF5 parses, kept after the file's end. HDF5 trusts those bytes, and damage to
 // them can crash it. See docs/format.md.
 
-#include "core/files.hpp"
+#include "platform/files.hpp"
 
 #include <vector>
 

@@ -1,8 +1,8 @@
 #include "core/fail.hpp"
-#include "core/job.hpp"
 #include "io/catalog.hpp"
 #include "io/series.hpp"
 #include "io/store.hpp"
+#include "platform/job.hpp"
 
 namespace kshard::detail {
 namespace {

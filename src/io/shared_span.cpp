@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
-#include "core/fnv.hpp"
 #include "io/shared_span.hpp"
+#include "platform/fnv.hpp"
 
 #include <fcntl.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/replacement.hpp"
 #include "io/open_file.hpp"
 #include "io/types.hpp"
+#include "platform/replacement.hpp"
 
 #include <kshard/io/file.hpp>
 

@@ -8,7 +8,7 @@ namespace kshard::detail::h5 {
 namespace {
 
 /// HDF5's oldest format, which every reader knows, keeps an attribute within a header of 64 KiB.
-constexpr std::size_t most_bytes = std::size_t{32} << 10;
+constexpr std::size_t max_bytes = std::size_t{32} << 10;
 
 constexpr const char* cannot_read = "cannot read an attribute";
 
@@ -141,8 +141,8 @@ void expect_storable(const std::string& name, const io::Attribute& attribute) {
     bytes = count.value_or(0) * (texts.empty() ? 8 : 16);
   });
   for (const std::string& text : texts) bytes += text.size();
-  if (bytes > most_bytes)
-    fail("attribute '{}' takes {} bytes, and may take {}; save it as an array", name, bytes, most_bytes);
+  if (bytes > max_bytes)
+    fail("attribute '{}' takes {} bytes, and may take {}; save it as an array", name, bytes, max_bytes);
   texts.push_back(name);
   for (const std::string& text : texts) {
     if (text.find('\0') != std::string::npos) fail("attribute '{}' holds a null character", name.c_str());

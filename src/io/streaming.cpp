@@ -1,9 +1,9 @@
 #include "array/storage.hpp"
-#include "core/affinity.hpp"
-#include "core/job.hpp"
 #include "io/aggregators.hpp"
 #include "io/shared_span.hpp"
 #include "io/streaming.hpp"
+#include "platform/affinity.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/core/detail/launch.hpp>
 #include <kshard/layout/detail/slabs.hpp>
@@ -38,7 +38,7 @@ Index long_run(const AnyArray& array, const Window& window) {
   }
   const bool is_long = run * array.element_type().bytes >= Index{256} << 10;
   const bool is_in_order = std::is_sorted(window.array_axes.begin(), window.array_axes.end());
-  return is_long && is_in_order && window.offset >= 0 && !gpu_style() ? run : 0;
+  return is_long && is_in_order && window.offset >= 0 && !unconverted_queue().tuning().gpu_kernels ? run : 0;
 }
 
 /// Each aggregator, a rank that touches the file, takes a run of consecutive slabs, one in each round. A slab is made
@@ -59,7 +59,7 @@ class Rounds {
                std::min(how.slab_bytes / type().bytes, run_ > 0 ? run_ : how.slab_bytes) / window.chunks.size()),
         aggregators_(open(how)),
         shares_(Cuts::even(slabs_.count(), static_cast<int>(aggregators_.size()))) {
-    const auto own = std::find(aggregators_.begin(), aggregators_.end(), team().rank());
+    const auto own = std::find(aggregators_.begin(), aggregators_.end(), communicator().rank());
     if (own != aggregators_.end()) me_ = static_cast<int>(own - aggregators_.begin());
     const Index bytes = std::min(slabs_.largest() * window.chunks.size(), window.box.shape().size()) * type().bytes;
     for (Memory& buffer : buffers_) {
@@ -120,11 +120,13 @@ class Rounds {
                       });
   }
 
-  bool has_failed(Index round) const { return (round + 1) % rounds_between_agreements == 0 && !team().all(!failure_); }
+  bool has_failed(Index round) const {
+    return (round + 1) % rounds_between_agreements == 0 && !communicator().all(!failure_);
+  }
 
   void end() {
     const bool shares_writing = is_writing_ && raw_ != nullptr && (own_file_ || aggregators_.size() > 1);
-    team().agree(call_, [&] {
+    communicator().agree(call_, [&] {
       if (failure_) throw Error(*failure_);
       if (shares_writing) raw_->sync();
     });
@@ -135,8 +137,8 @@ class Rounds {
  private:
   const ElementType& type() const { return array_.element_type(); }
   const Network& network() const { return network_of(array_.mesh()); }
-  const Team& team() const { return network().all(); }
-  bool is_on_one_node() const { return network().node().size() == team().size(); }
+  const Communicator& communicator() const { return network().all(); }
+  bool is_on_one_node() const { return network().node().size() == communicator().size(); }
   const Memory& buffer(Index round) const { return buffers_[round % 2]; }
 
   /// Chooses the aggregators, and gives them the file unless the elements go through HDF5.
@@ -158,10 +160,10 @@ class Rounds {
                          : SharedSpan::to_read(*file_.store, window_.offset, bytes);
     });
     if (span_.offset < 0) return {root};
-    team().agree(call_, [&] {
+    communicator().agree(call_, [&] {
       if (file_.is_root()) {
         raw_ = &file_.store->bytes().descriptor();
-      } else if (std::count(ranks.begin(), ranks.end(), team().rank()) > 0) {
+      } else if (std::count(ranks.begin(), ranks.end(), communicator().rank()) > 0) {
         raw_ = &own_file_.emplace(span_.open(file_.path));
       }
     });
@@ -176,7 +178,7 @@ class Rounds {
     Plan plan = plan_for(round);
     std::byte*& data = slab_data_[round % 2];
     data = buffer(round).data();
-    if (is_writing_ && !gpu_style() && plan.receives.empty() && plan.locals.size() == 1 &&
+    if (is_writing_ && !unconverted_queue().tuning().gpu_kernels && plan.receives.empty() && plan.locals.size() == 1 &&
         plan.locals[0].source.strides == plan.locals[0].target.strides) {
       data = array_.state().memory.data() + plan.locals[0].source.offset * type().bytes;
       plan.locals.clear();
@@ -191,8 +193,8 @@ class Rounds {
 
   Plan plan_for(Index round) const {
     Plan plan;
-    plan.rank = team().rank();
-    plan.ranks = team().size();
+    plan.rank = communicator().rank();
+    plan.ranks = communicator().size();
     for (int aggregator = 0; aggregator < shares_.blocks(); ++aggregator) {
       if (const std::optional<Region> region = slab(aggregator, round)) plan.append(plan_for(*region, aggregator), 0);
     }
@@ -218,15 +220,15 @@ class Rounds {
 
   Plan plan_for(const Region& region, int aggregator) const {
     const Layout layout =
-        Layout::on_one_rank(region.shape(), team().size(), aggregators_[static_cast<std::size_t>(aggregator)]);
+        Layout::on_one_rank(region.shape(), communicator().size(), aggregators_[static_cast<std::size_t>(aggregator)]);
     const Storage slab{layout, {}};
     IndexMap map;
     for (int d = 0; d < layout.rank(); ++d) {
       map.push_back(
           {static_cast<int>(window_.array_axes[d]), d, {Run{region.shape()[d], region.lo[d] - window_.box.lo[d], 0}}});
     }
-    return is_writing_ ? plan_transfer(storage_of(array_), slab, map, team().rank())
-                       : plan_transfer(slab, storage_of(array_), inverse(map), team().rank());
+    return is_writing_ ? plan_transfer(storage_of(array_), slab, map, communicator().rank())
+                       : plan_transfer(slab, storage_of(array_), inverse(map), communicator().rank());
   }
 
   const FileState& file_;
@@ -247,7 +249,7 @@ class Rounds {
   Memory buffers_[2];
   std::byte* slab_data_[2] = {};  // to write: in a buffer, or in the array itself
   std::optional<DeviceAccess> own_run_access_;
-  std::optional<std::string> failure_;
+  std::optional<Error> failure_;
 };
 
 }  // namespace

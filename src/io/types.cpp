@@ -14,10 +14,10 @@ hid_t native_type(Scalar scalar) {
   return types[static_cast<int>(scalar) - static_cast<int>(Scalar::i8)];
 }
 
-/// The values of a type have so many binary digits, are multiples of 2^least_exponent, and lie below 2^top_exponent.
+/// The values of a type have so many binary digits, are multiples of 2^min_exponent, and lie below 2^top_exponent.
 struct Values {
   double digits;
-  double least_exponent;
+  double min_exponent;
   double top_exponent;
   bool is_signed;
   bool is_integer;
@@ -201,7 +201,7 @@ bool is_integer(const ElementType& type) { return Scalar::i8 <= type.scalar && t
 bool holds_values_of(hid_t to, hid_t from) {
   const Values source = values_of(from);
   const Values target = values_of(to);
-  return target.digits >= source.digits && target.least_exponent <= source.least_exponent &&
+  return target.digits >= source.digits && target.min_exponent <= source.min_exponent &&
          target.top_exponent >= source.top_exponent && (target.is_signed || !source.is_signed) &&
          (source.is_integer || !target.is_integer);
 }

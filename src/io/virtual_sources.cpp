@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
-#include "core/job.hpp"
 #include "io/virtual_sources.hpp"
+#include "platform/job.hpp"
 
 #include <fmt/ranges.h>
 
@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 constexpr const char* cannot_read_mapping = "cannot read the mappings of a virtual dataset";
 
 /// HDF5 follows a cycle of virtual datasets until its stack overflows.
-constexpr int most_levels = 16;
+constexpr int max_levels = 16;
 
 /// HDF5 ends a numbered series at the first source that is missing. So many more are tried, to tell a gap from the end.
 constexpr hsize_t numbers_past_the_end = 100;
@@ -146,7 +146,7 @@ Id open_source_file(const std::string& name, hid_t dataset) {
   unsigned intent = 0;
   H5Fget_intent(home, &intent);
   const Id properties(H5Fget_access_plist(home));
-  std::optional<std::string> cause;
+  std::optional<Error> cause;
   for (const fs::path& place : places_of(name, dataset)) {
     if (std::error_code unknown; !fs::is_regular_file(place, unknown)) continue;
     Id file;
@@ -155,7 +155,7 @@ Id open_source_file(const std::string& name, hid_t dataset) {
     });
     if (!cause) return file;
   }
-  throw Error(cause.value_or(fmt::format("its source file '{}' is missing", name)));
+  throw Error(cause.value_or(Error(fmt::format("its source file '{}' is missing", name), ErrorCode::not_found)));
 }
 
 void expect_external_files(hid_t dataset, hid_t properties) {
@@ -191,7 +191,7 @@ class Sources {
     const Id properties(H5Dget_create_plist(dataset));
     expect_external_files(dataset, properties);
     if (H5Pget_layout(properties) != H5D_VIRTUAL) return;
-    if (level == most_levels) fail("virtual datasets form a cycle, or are nested more than {} deep", most_levels);
+    if (level == max_levels) fail("virtual datasets form a cycle, or are nested more than {} deep", max_levels);
     const Extents extents = whole(Id(H5Dget_space(dataset))).hi;
     std::size_t count = 0;
     check(H5Pget_virtual_count(properties, &count), cannot_read_mapping);
@@ -265,12 +265,12 @@ class Sources {
 
   static void expect_no_gap(const Mapping& mapping, const Repetition& blocks, hsize_t extent) {
     const hsize_t count = blocks.blocks_below(extent);
-    const std::optional<std::string> end = failure_of([&] { mapping.open(count); });
+    const std::optional<Error> end = failure_of([&] { mapping.open(count); });
     if (!end) return;
     if (extent == 0) throw Error(*end);
     for (hsize_t number = count + 1; number <= count + numbers_past_the_end; ++number) {
       if (!failure_of([&] { mapping.open(number); }))
-        fail("{}, though there is a later {}", *end, mapping.source(number));
+        fail("{}, though there is a later {}", end->what(), mapping.source(number));
     }
   }
 

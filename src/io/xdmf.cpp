@@ -15,7 +15,7 @@ namespace kshard::detail::xdmf {
 namespace {
 
 /// Those of a tensor. A longer third axis is taken for one of space.
-constexpr Index most_components_in_plane = 9;
+constexpr Index max_components_in_plane = 9;
 
 constexpr std::string_view advice_on_offsets = "give the place of each in XdmfOptions::offsets";
 
@@ -57,7 +57,7 @@ Dataset inspect(const Store& store, const std::string& name) {
 std::size_t grid_rank(const std::vector<Dataset>& datasets, const io::XdmfOptions& options) {
   const auto fits_plane = [](const Dataset& dataset) {
     const std::vector<Index>& shape = dataset.field.shape;
-    return shape.size() == 2 || (shape.size() == 3 && shape[2] <= most_components_in_plane);
+    return shape.size() == 2 || (shape.size() == 3 && shape[2] <= max_components_in_plane);
   };
   const auto solid = std::find_if_not(datasets.begin(), datasets.end(), fits_plane);
   const auto flat = std::find_if(datasets.begin(), datasets.end(),

@@ -3,8 +3,8 @@
 // if one record is right, all before it are, whichever process wrote them.
 
 #include "core/fail.hpp"
-#include "core/replacement.hpp"
 #include "io/xdmf_series.hpp"
+#include "platform/replacement.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@ namespace kshard::detail::xdmf {
 namespace {
 
 /// The readers parse a step's number as an `int`.
-constexpr Index most_steps = std::numeric_limits<int>::max();
+constexpr Index max_steps = std::numeric_limits<int>::max();
 
 constexpr std::size_t batch_bytes = std::size_t{1} << 20;
 
@@ -27,7 +27,7 @@ class Records {
   Records(const Description& description, const std::vector<double>& times)
       : description_(description),
         times_(times),
-        length_(unpadded(most_steps, -std::numeric_limits<double>::min(), 0).size()) {}
+        length_(unpadded(max_steps, -std::numeric_limits<double>::min(), 0).size()) {}
 
   Index length() const { return static_cast<Index>(length_); }
   Index offset(Index step) const { return Index{before_steps.size()} + step * length(); }
@@ -96,7 +96,7 @@ void extend(const Descriptor& file, Records& records, Index kept, Index steps) {
 }  // namespace
 
 void expect_series(Index steps, const std::vector<double>& times) {
-  if (steps > most_steps) fail("XDMF shows up to {} steps, and not {}", most_steps, steps);
+  if (steps > max_steps) fail("XDMF shows up to {} steps, and not {}", max_steps, steps);
   if (times.empty()) return;
   const auto count = static_cast<std::size_t>(steps);
   if (times.size() < count) fail("there are {} steps, but {} times", steps, times.size());

@@ -22,7 +22,7 @@ class Planner {
   void aim_at_ghosts(const Ghosts& widths, bool corners) {
     reach_ = widths;
     fewest_ghost_axes_ = 1;
-    most_ghost_axes_ = corners ? max_rank : 1;
+    max_ghost_axes_ = corners ? max_rank : 1;
   }
 
   Plan plan(int rank) const {
@@ -57,7 +57,7 @@ class Planner {
 
   bool is_wanted(const Choice& choice) const {
     const auto ghost_axes = std::count_if(choice.begin(), choice.end(), [](const Segment* s) { return s->in_ghosts; });
-    return ghost_axes >= fewest_ghost_axes_ && ghost_axes <= most_ghost_axes_;
+    return ghost_axes >= fewest_ghost_axes_ && ghost_axes <= max_ghost_axes_;
   }
 
   /// The axes along which to look for the receivers of a target block. Along one that replicates the source too, the
@@ -127,7 +127,7 @@ class Planner {
   const RankOrder& order_;
   Ghosts reach_;
   int fewest_ghost_axes_ = 0;
-  int most_ghost_axes_ = 0;
+  int max_ghost_axes_ = 0;
 };
 
 /// Recognises a reshard that only drops the minor mesh axes of the first dimension.

@@ -2,12 +2,12 @@
 
 namespace kshard::detail {
 
-Slabs::Slabs(const Dims& shape, Index most_elements) : shape_(shape) {
+Slabs::Slabs(const Dims& shape, Index max_elements) : shape_(shape) {
   if (shape.size() == 0) return;
-  most_elements = std::max<Index>(most_elements, 1);
+  max_elements = std::max<Index>(max_elements, 1);
   const Dims strides = row_major_strides(shape);
-  while (strides[axis_] > most_elements) ++axis_;
-  thickness_ = std::min(shape[axis_], most_elements / strides[axis_]);
+  while (strides[axis_] > max_elements) ++axis_;
+  thickness_ = std::min(shape[axis_], max_elements / strides[axis_]);
   largest_ = thickness_ * strides[axis_];
   count_ = shape.size() / (shape[axis_] * strides[axis_]) * ceil_div(shape[axis_], thickness_);
 }

@@ -32,7 +32,7 @@ struct PlaceUnlessFinite {
     if (is_finite(widen(x))) return nowhere;
     const Index row = place / width;
     const Index offset = place % width - row;
-    const bool is_in_band = offset >= part.least_offset && offset <= part.most_offset;
+    const bool is_in_band = offset >= part.min_offset && offset <= part.max_offset;
     return is_in_band && (part.only_row < 0 || row == part.only_row) ? place : nowhere;
   }
 };
@@ -72,7 +72,7 @@ void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArra
 bool is_finite_everywhere(const Mesh& mesh, const Strided& cells) {
   const Reducer sum{0.0, Add()};
   const double mine = with_number(cells.type, [&](auto zero) {
-    return fold("kshard::is_finite", sum,
+    return fold(unconverted_queue(), "kshard::is_finite", sum,
                 element_loop(cells.extents, ZeroIfFinite(), operand<const decltype(zero)>(cells)));
   });
   return network_of(mesh).all().all(mine == 0);

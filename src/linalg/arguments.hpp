@@ -35,8 +35,8 @@ void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArra
 
 /// The elements of a matrix that count: by default all.
 struct MatrixPart {
-  Index least_offset = std::numeric_limits<Index>::lowest();  ///< Of the column from the row.
-  Index most_offset = std::numeric_limits<Index>::max();
+  Index min_offset = std::numeric_limits<Index>::lowest();  ///< Of the column from the row.
+  Index max_offset = std::numeric_limits<Index>::max();
   Index only_row = -1;
 };
 

@@ -1,6 +1,6 @@
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
-#include "comm/team_sum.hpp"
+#include "comm/vector_sum.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/elementwise.hpp"
 #include "linalg/submatrix.hpp"
@@ -82,7 +82,7 @@ AnyArray diagonal(const AnyArray& a) {
   AnyArray result = allocate("diagonal", a.element_type(), {length}, rows, {}, Zeroed::everything);
   const Strided mine = own_diagonal(a);
   const Index first = std::max(a.box().lo[0], a.box().lo[1]) - result.box().lo[0];
-  copy(part_of(result.state().interior, {{first}, {first + mine.extents[0]}}), mine);
+  copy(unconverted_queue(), part_of(result.state().interior, {{first}, {first + mine.extents[0]}}), mine);
   all_reduce_sum(network_of(a.mesh()), a.layout().axes(1), result.state().interior);
   return result;
 }

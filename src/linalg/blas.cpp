@@ -55,13 +55,16 @@ Dims tile_for(const Strided& c, const Formed& a, const Formed& b, Index most) {
     if (x.cells.strides[0] > most) tile[rows_dim] = 1;  // the distance between rows is an `int` too
   };
   // BLAS would pack a long run of narrow rows to memory and read it back. A strip stays in cache.
-  if (const Index width = std::max(b.columns(), a.columns()); !gpu_style() && b.columns() > 1 && width <= 256) {
-    tile[0] = std::min(most, (Index{512} << 10) * thread_count() / (width * c.type.bytes));
+  if (const Index width = std::max(b.columns(), a.columns());
+      !unconverted_queue().tuning().gpu_kernels && b.columns() > 1 && width <= 256) {
+    tile[0] = std::min(most, (Index{512} << 10) * unconverted_queue().tuning().host_threads / (width * c.type.bytes));
   }
   // Given many rows, OpenBLAS's gemv reads a short piece of each. Given four, it reads them from end to end.
   const Index row_bytes = a.columns() * c.type.bytes;
   const bool has_long_rows = a.form == Form::plain && row_bytes >= Index{32} << 10 && row_bytes <= Index{512} << 10;
-  if (b.columns() == 1 && has_long_rows && !gpu_style() && thread_count() == 1) tile[0] = 4;
+  if (b.columns() == 1 && has_long_rows && !unconverted_queue().tuning().gpu_kernels &&
+      unconverted_queue().tuning().host_threads == 1)
+    tile[0] = 4;
   fit(c, 0, 1);
   fit(a, 0, 2);
   fit(b, 2, 1);
@@ -71,7 +74,7 @@ Dims tile_for(const Strided& c, const Formed& a, const Formed& b, Index most) {
 /// `b` is row-major, `t` is not `conjugated`, and `is_lower` describes it in its form.
 void solve_by_halves(bool from_left, const Formed& t, bool is_lower, bool unit_diagonal, const Strided& b) {
   // A CPU's trsm runs far below its gemm, so only small triangles are left to it.
-  if (gpu_style() || t.rows() <= smallest_triangle) {
+  if (unconverted_queue().tuning().gpu_kernels || t.rows() <= smallest_triangle) {
     return vendor::trsm(from_left ? 'R' : 'L', is_lower != transposes(t.form) ? 'U' : 'L', letter_of(t.form),
                         unit_diagonal ? 'U' : 'N', flipped(t.cells), flipped(b));
   }
@@ -98,7 +101,8 @@ void solve_triangle(bool from_left, const Formed& t, bool is_lower, bool unit_di
   }
   // The halving passes over the right-hand sides several times, so it gets as many as stay in cache.
   const Index count = b.extents[from_left ? 1 : 0];
-  const Index batch = gpu_style() ? count : Index{512} * thread_count();
+  const Index batch =
+      unconverted_queue().tuning().gpu_kernels ? count : Index{512} * unconverted_queue().tuning().host_threads;
   for (Index begin = 0; begin < count; begin += batch) {
     const Span sides{begin, std::min(begin + batch, count)};
     solve_by_halves(from_left, t, is_lower, unit_diagonal, from_left ? column_range(b, sides) : row_range(b, sides));

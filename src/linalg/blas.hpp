@@ -31,11 +31,11 @@ struct Formed {
 };
 
 /// BLAS counts in `int`.
-inline constexpr Index most_for_blas = std::numeric_limits<int>::max() / 2;
+inline constexpr Index max_for_blas = std::numeric_limits<int>::max() / 2;
 
 /// `c = alpha a b + beta c`, in tiles of at most `most` rows and columns. A `beta` of zero means that `c` is not read.
 void gemm(const Strided& c, const Formed& a, const Formed& b, const Number& alpha = 1, const Number& beta = 0,
-          Index most = most_for_blas);
+          Index most = max_for_blas);
 
 /// How to read a triangular matrix.
 struct Triangular {

@@ -104,7 +104,7 @@ class ConjugateGradients {
       if (!counts()) return 0.0;
       return with_number(x_.element_type(), [&](auto zero) {
         using T = decltype(zero);
-        return fold("kshard::cg", Reducer{0.0, Add()},
+        return fold(unconverted_queue(), "kshard::cg", Reducer{0.0, Add()},
                     element_loop(x_.box().shape(), RealProduct(), operand<const T>(cells_of(vector)),
                                  operand<const T>(cells_of(q_))));
       });
@@ -116,7 +116,7 @@ class ConjugateGradients {
     const double mine = with_number(x_.element_type(), [&](auto zero) {
       using T = decltype(zero);
       const Advance<T> f{static_cast<RealOf<T>>(solution_step), static_cast<RealOf<T>>(residual_step)};
-      return fold("kshard::cg", sum,
+      return fold(unconverted_queue(), "kshard::cg", sum,
                   element_loop(x_.box().shape(), f, operand<T>(cells_of(x_)), operand<T>(cells_of(r_)),
                                operand<const T>(cells_of(p_)), operand<const T>(cells_of(q_))));
     });
@@ -156,7 +156,7 @@ CgResult cg(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional
   });
   const Index most = options.max_iterations == automatic ? 10 * x.shape().size() : options.max_iterations;
   const double scale_of_b = norm(b, Norm::frobenius);
-  if (scale_of_b == 0) clear(cells_of(x));
+  if (scale_of_b == 0) clear(unconverted_queue(), cells_of(x));
   const int shift = shift_for(scale_of_b, x.element_type());
   ConjugateGradients solver(apply, b, x, precondition, shift);
   const double goal = std::max(options.relative * (shift == 0 ? scale_of_b : solver.length_of_b()),

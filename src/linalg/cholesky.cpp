@@ -14,7 +14,7 @@ namespace {
 class CholeskySweep {
  public:
   explicit CholeskySweep(const Cyclic& a)
-      : a_(a), failed_minors_(borrow(Space::device, a.block_count() * Index{sizeof(int)})) {}
+      : a_(a), failed_minors_(unconverted_queue().borrow(Space::device, a.block_count() * Index{sizeof(int)})) {}
 
   /// Returns the first pivot that this rank found not to be positive. It carries on past one, as the others must.
   Index run() {
@@ -50,7 +50,7 @@ class CholeskySweep {
     deliver(top.from(a_));
     solve_right(top.cells(), {Triangle::lower, Form::adjoint}, a_.cells(a_.after(k), k));
     const Patch below = scratch({a_.after(k), a_.down()}, {k, a_.across()});
-    copy(below.cells(), a_.cells(a_.after(k), k));
+    copy(unconverted_queue(), below.cells(), a_.cells(a_.after(k), k));
     return below.spread(courier_, a_.down(), Deal());
   }
 
@@ -72,7 +72,7 @@ class CholeskySweep {
 
 /// Returns the first pivot that is not positive.
 Index cholesky_in_one_call(const Cyclic& a) {
-  const Memory failed_minor = borrow(Space::device, sizeof(int));
+  const Memory failed_minor = unconverted_queue().borrow(Space::device, sizeof(int));
   vendor::potrf(a.cells(), failed_minor.as<int>());
   const int minor = read_ints(failed_minor, 1).front();
   return minor > 0 ? minor - 1 : Diagonal::nowhere;

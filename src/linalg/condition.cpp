@@ -92,7 +92,7 @@ void solve_in_place(const Cyclic& factors, const AnyArray& x, const Triangular& 
 }  // namespace
 
 double estimate_one_norm(const AnyArray& x, InPlaceProduct multiply) {
-  constexpr int most_columns = 4;
+  constexpr int max_columns = 4;
   const auto n = static_cast<double>(x.shape()[0]);
   const auto norm_of_product = [&](Form form) {
     multiply(x, form);
@@ -103,7 +103,7 @@ double estimate_one_norm(const AnyArray& x, InPlaceProduct multiply) {
   fill_with(x.state().interior, 1 / n);
   double estimate = norm_of_product(Form::plain);
   // The gradient of the norm points to the column that promises most.
-  for (int tried = 0; tried < most_columns && is_finite(estimate); ++tried) {
+  for (int tried = 0; tried < max_columns && is_finite(estimate); ++tried) {
     keep_phases(x);
     const double promise = norm_of_product(Form::adjoint);
     if (!is_finite(promise)) return promise;

@@ -12,14 +12,14 @@ namespace {
 
 /// Wide enough for gemm to run at full speed, unless that would leave a rank fewer than a few blocks of columns.
 Index usual_block(Index order, const Grid& grid) {
-  const Index widest = gpu_style() ? 1024 : 256;
+  const Index widest = unconverted_queue().tuning().gpu_kernels ? 1024 : 256;
   return std::clamp<Index>(round_up(order / (Index{4} * std::max(grid.size(0), grid.size(1))), 32), 32, widest);
 }
 
 /// A triangle as a stair of a few steps, in one plan.
 Shipment triangle_from(const Cyclic& target, const Patch& source, Triangle triangle) {
-  constexpr Index most_steps = 16;
-  const Index height = std::max<Index>(ceil_div(target.block_count(), most_steps), 1) * target.block_size();
+  constexpr Index max_steps = 16;
+  const Index height = std::max<Index>(ceil_div(target.block_count(), max_steps), 1) * target.block_size();
   Shipment all = target.from(source, Span(), Span());
   for (Index row = 0; row < target.order(); row += height) {
     const Span rows{row, std::min(row + height, target.order())};
@@ -39,7 +39,7 @@ Diagonal join(const Diagonal& a, const Diagonal& b) {
 template <class T>
 Diagonal read_block(const Strided& diagonal, Index first) {
   std::vector<T> values(static_cast<std::size_t>(diagonal.extents[0]));
-  copy(dense(values.data(), Space::host, diagonal.type, diagonal.extents), diagonal);
+  copy(unconverted_queue(), dense(values.data(), Space::host, diagonal.type, diagonal.extents), diagonal);
   Diagonal result;
   for (const T& value : values) {
     // The magnitude of a finite complex number may overflow.
@@ -78,13 +78,14 @@ Cyclic Cyclic::copy_of(const char* call, const AnyArray& a, std::optional<Triang
 bool is_factored_whole(const AnyArray& a, const FactorOptions& options) {
   // cuSOLVER counts its workspace in `int`, and for LU may ask for as much as the matrix.
   const Index order = a.shape()[0];
-  return gpu_style() && a.mesh().size() == 1 && options.block == automatic && order > 0 && order <= Index{1} << 15 &&
-         order * order * a.element_type().bytes <= gpu_limits().memory_bytes / 8;
+  return unconverted_queue().tuning().gpu_kernels && a.mesh().size() == 1 && options.block == automatic && order > 0 &&
+         order <= Index{1} << 15 &&
+         order * order * a.element_type().bytes <= unconverted_queue().tuning().memory_bytes / 8;
 }
 
 std::vector<int> read_ints(const Memory& memory, Index count) {
   std::vector<int> values(static_cast<std::size_t>(count));
-  copy(dense(values.data(), Space::host, element_type<int>(), {count}),
+  copy(unconverted_queue(), dense(values.data(), Space::host, element_type<int>(), {count}),
        dense(memory.data(), Space::device, element_type<int>(), {count}));
   return values;
 }

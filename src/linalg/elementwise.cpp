@@ -54,7 +54,7 @@ void axpby(const Strided& y, const Number& alpha, const Strided& x, const Number
 }
 
 void rescale(const Strided& y, const Number& beta) {
-  if (beta == 0.0) return clear(y);
+  if (beta == 0.0) return clear(unconverted_queue(), y);
   if (beta != 1.0) axpby(y, beta, y, 0);
 }
 
@@ -73,7 +73,8 @@ void keep_triangle(const Strided& a, Triangle triangle, const Dims& origin) {
   const Index sign = triangle == Triangle::lower ? 1 : -1;
   const Operand<Counter> past_diagonal{{sign * (origin[1] - origin[0])}, {-sign, sign}};
   with_number(a.type, [&](auto zero) {
-    launch("kshard::triangle", element_loop(a.extents, ZeroWherePositive(), operand<decltype(zero)>(a), past_diagonal));
+    launch(unconverted_queue(), "kshard::triangle",
+           element_loop(a.extents, ZeroWherePositive(), operand<decltype(zero)>(a), past_diagonal));
   });
 }
 

@@ -1,6 +1,6 @@
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
-#include "comm/team_sum.hpp"
+#include "comm/vector_sum.hpp"
 #include "linalg/blas.hpp"
 #include "linalg/elementwise.hpp"
 #include "linalg/line_sums.hpp"
@@ -13,14 +13,14 @@ namespace kshard::detail {
 AnyArray line_sums(const AnyArray& a, int dim, TermsOfRows make_terms) {
   const Dims extents = a.box().shape();
   const ElementType real = element_type<double>();
-  const Index band = gpu_style() ? Index{1} << 24 : Index{1} << 16;
+  const Index band = unconverted_queue().tuning().gpu_kernels ? Index{1} << 24 : Index{1} << 16;
   const Index height = std::min(std::max<Index>(band / std::max<Index>(extents[1], 1), 1), extents[0]);
   const Scratch terms(real, height, extents[1]);
   const Scratch ones(real, dim == 0 ? extents[1] : height, 1);
   AnyArray result = borrow_array(real, {a.shape()[dim]}, sharding_along(a, dim));
   const Strided sums = as_column(result.state().interior);
   fill_with(ones.cells, 1);
-  clear(sums);
+  clear(unconverted_queue(), sums);
   for (Index row = 0; row < extents[0]; row += height) {
     const Span rows{row, std::min(row + height, extents[0])};
     const Strided part = row_range(terms.cells, {0, rows.size()});

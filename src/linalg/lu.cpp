@@ -38,7 +38,7 @@ struct Permutation {
 };
 
 Permutation lu_in_one_call(const Cyclic& a) {
-  const Memory pivots = borrow(Space::device, a.order() * Index{sizeof(int)});
+  const Memory pivots = unconverted_queue().borrow(Space::device, a.order() * Index{sizeof(int)});
   vendor::getrf(a.cells(), pivots.as<int>());
   Permutation permutation(a.order());
   Index row = 0;
@@ -86,7 +86,7 @@ class LuSweep {
         a_.scratch({{k.begin, a_.order()}, a_.down().all_to_holder_of(k.begin)}, columns, Order::column_major);
     deliver(whole.from(a_));
     const bool is_mine = whole.cells().extents.size() > 0;
-    const Memory pivots = borrow(Space::device, k.size() * Index{sizeof(int)});
+    const Memory pivots = unconverted_queue().borrow(Space::device, k.size() * Index{sizeof(int)});
     if (is_mine) vendor::getrf(whole.cells(), pivots.as<int>());
 
     const Patch top = a_.scratch({k, Deal()}, columns);
@@ -95,7 +95,7 @@ class LuSweep {
     deliver(below.from(whole));
     Panel panel{top.spread(courier_, Deal(), Deal()), below.spread(courier_, a_.down(), Deal())};
     store_block_row(top);
-    copy(a_.cells(a_.after(k), k), below.cells());
+    copy(unconverted_queue(), a_.cells(a_.after(k), k), below.cells());
 
     // Only now does the host wait for the panel, with the copies queued behind it. Later it would wait for the update.
     pivots_ = is_mine ? read_ints(pivots, k.size()) : std::vector<int>(static_cast<std::size_t>(k.size()));
@@ -128,7 +128,7 @@ class LuSweep {
 
   void store_block_row(const Patch& rows) {
     const Strided target = a_.cells(rows.rows().span, rows.columns().span);
-    if (target.extents.size() > 0) copy(target, rows.cells());
+    if (target.extents.size() > 0) copy(unconverted_queue(), target, rows.cells());
   }
 
   void subtract(const Patch& l, const Patch& u, Span columns) {

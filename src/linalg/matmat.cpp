@@ -14,7 +14,7 @@ AnyArray apart_from(const AnyArray& result, const AnyArray& operand) {
   if (!state.memory.overlaps(result.state().memory)) return operand;
   AnyArray copied = wrap_memory(workspace(Space::device, bytes_of(state.storage.extents, state.storage.type)),
                                 state.storage.type, state.sharding, state.layout, state.ghosts);
-  copy(copied.state().storage, state.storage);
+  copy(unconverted_queue(), copied.state().storage, state.storage);
   return copied;
 }
 
@@ -82,7 +82,8 @@ class Multiplication {
     }
     const Scratch sums(type(), share.shape()[0], share.shape()[1]);
     sums_ = sums.memory;
-    options_.beta == 0.0 ? clear(sums.cells) : axpby(sums.cells, options_.beta, part_of(cells, share), 0);
+    options_.beta == 0.0 ? clear(unconverted_queue(), sums.cells)
+                         : axpby(sums.cells, options_.beta, part_of(cells, share), 0);
   }
 
   void multiply(const Operands& operands, Index step) {

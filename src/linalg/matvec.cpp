@@ -1,6 +1,6 @@
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
-#include "comm/team_sum.hpp"
+#include "comm/vector_sum.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/blas.hpp"
 #include "linalg/elementwise.hpp"
@@ -31,7 +31,8 @@ class MatVec {
     if (const std::vector<Index> bounds = scatter_bounds(result); !bounds.empty()) {
       reduce_scatter_sum(network_of(mesh()), axes, sums, bounds);
       const Index first = result.box().lo[0] - partial.box().lo[0];
-      return copy(result.state().interior, part_of(sums, {{first}, {first + result.box().shape()[0]}}));
+      return copy(unconverted_queue(), result.state().interior,
+                  part_of(sums, {{first}, {first + result.box().shape()[0]}}));
     }
     all_reduce_sum(network_of(mesh()), axes, sums);
     move_into(result, resharding(partial));

@@ -47,7 +47,7 @@ Patch::Patch(const Mesh& mesh, const Grid& grid, const ElementType& type, const 
 }
 
 Patch Patch::scratch(const Band& rows, const Band& columns, Order order) const {
-  const auto from_pool = [](Index bytes, Index /*most*/) { return borrow(Space::device, bytes); };
+  const auto from_pool = [](Index bytes, Index /*most*/) { return unconverted_queue().borrow(Space::device, bytes); };
   return {mesh_, grid(), type(), rows, columns, from_pool, order};
 }
 
@@ -92,7 +92,8 @@ std::pair<Patch, Courier::Ticket> Patch::spread(Courier& courier, const Deal& ro
   Shipment shipment = copy.from(*this);
   const bool stays = shipment.plan.receives.empty() && copy.cells_.extents == cells_.extents;
   if (stays) shipment.plan.locals.clear();
-  shipment.target = copy.memory_ = stays ? memory_ : borrow(Space::device, bytes_of(copy.cells_.extents, type()));
+  shipment.target = copy.memory_ =
+      stays ? memory_ : unconverted_queue().borrow(Space::device, bytes_of(copy.cells_.extents, type()));
   copy.cells_.data = copy.memory_.data();
   return {std::move(copy), courier.post(shipment)};
 }

@@ -7,15 +7,15 @@ namespace kshard::detail {
 namespace {
 
 constexpr Role roles[] = {role_b, role_a, role_c};
-constexpr Index least_panel_bytes = Index{32} << 20;
+constexpr Index min_panel_bytes = Index{32} << 20;
 
 /// Up to so many owners take turns to send a whole panel, which the other operand then meets where it lies.
-constexpr Index most_owners_in_turn = 3;
+constexpr Index max_owners_in_turn = 3;
 
 /// About how many multiply-adds take as long as moving one element between ranks.
 constexpr double work_per_move = 256;
 
-double most_elements(const Layout& layout) {
+double max_elements(const Layout& layout) {
   double product = 1;
   for (const Index extent : layout.largest_shard()) product *= static_cast<double>(extent);
   return product;
@@ -116,11 +116,11 @@ bool Product::holds(const Layout& work, Role stationary, Role role) const {
 /// The time of the busiest rank, in elements moved.
 double Product::estimate(Role stationary) const {
   const Layout work = work_around(stationary);
-  double time = most_elements(work) / work_per_move;
+  double time = max_elements(work) / work_per_move;
   for (const Role role : roles) {
-    if (!holds(work, stationary, role)) time += most_elements(part_of_work(work, role));
+    if (!holds(work, stationary, role)) time += max_elements(part_of_work(work, role));
   }
-  return stationary == role_c ? time : time + most_elements(terms_[role_c].layout);
+  return stationary == role_c ? time : time + max_elements(terms_[role_c].layout);
 }
 
 Role Product::choose_stationary() const {
@@ -134,11 +134,11 @@ Role Product::choose_stationary() const {
 void Product::choose_panels() {
   const auto across = static_cast<int>(stationary_);
   const Index extent = work_.largest_shard()[across];
-  double budget = static_cast<double>(least_panel_bytes) / static_cast<double>(type_.bytes);
+  double budget = static_cast<double>(min_panel_bytes) / static_cast<double>(type_.bytes);
   double travelling = 0;  // elements for each index across the panels
   double all = 0;
   for (const Role role : roles) {
-    budget = std::max(budget, most_elements(terms_[role].layout) / 8);
+    budget = std::max(budget, max_elements(terms_[role].layout) / 8);
     if (role == stationary_) continue;
     const int axis = dims_of(role)[0] == across ? 0 : 1;
     const auto length = static_cast<double>(part_of_work(work_, role).largest_shard()[1 - axis]);
@@ -153,7 +153,7 @@ void Product::choose_panels() {
     if (width < extent && width > 256) width -= width % 256;
   }
   steps_ = options_.schedule == Schedule::all_gather || extent == 0 ? 1 : ceil_div(extent, std::max<Index>(width, 1));
-  lanes_ = steps_ == 1 || lanes_ <= most_owners_in_turn ? 1 : std::min(lanes_, extent / steps_);
+  lanes_ = steps_ == 1 || lanes_ <= max_owners_in_turn ? 1 : std::min(lanes_, extent / steps_);
   if (lanes_ == 1) return;
   for (const Role role : roles) in_place_[role] = role == stationary_;
 }

@@ -57,7 +57,7 @@ void expect_independent_columns(const AnyArray& a, const Strided& r) {
   const Box<1> columns{{0}, {a.mesh().rank() == 0 ? n : 0}};
   const Index mine = with_number(r.type, [&](auto zero) {
     const IfDependent<decltype(zero)> test{operand<decltype(zero)>(r).first, n, tolerance};
-    return fold("kshard::lstsq", least, BoxLoop(columns, test));
+    return fold(unconverted_queue(), "kshard::lstsq", least, BoxLoop(columns, test));
   });
   if (const Index pivot = all_reduce(a.mesh(), least, mine); pivot < n) {
     throw PivotError(
@@ -71,7 +71,7 @@ void expect_independent_columns(const AnyArray& a, const Strided& r) {
 void expect_well_conditioned_triangle(const Mesh& mesh, const Strided& r) {
   const Index n = r.extents[0];
   const AnyArray square = borrow_on_root(mesh, r.type, {n, n});
-  if (mesh.rank() == 0) copy(square.state().interior, r);
+  if (mesh.rank() == 0) copy(unconverted_queue(), square.state().interior, r);
   const double of_inverse = estimate_one_norm(borrow_on_root(mesh, r.type, {n}), [&](const AnyArray& x, Form form) {
     if (mesh.rank() == 0) solve_left(r, {Triangle::upper, form}, as_column(x.state().interior));
   });
@@ -99,7 +99,7 @@ std::pair<AnyArray, AnyArray> qr(const AnyArray& a) {
   const AnyArray on_root = borrow_on_root(a.mesh(), type, {n, n});
   const Scratch signs(type, tree.r().extents[1], n);
   if (a.mesh().rank() == 0) {
-    clear(signs.cells);
+    clear(unconverted_queue(), signs.cells);
     with_number(type, [&](auto zero) {
       using T = decltype(zero);
       const Operand<const T*> pivots = operand<const T>(diagonal_within(tree.r()));
@@ -132,7 +132,7 @@ AnyArray lstsq(const AnyArray& a, const AnyArray& b, const std::optional<Shardin
   const Scratch projected = tree.adjoint_q_times(as_matrix(b), exponents_of_b);
   const AnyArray on_root = as_matrix(borrow_on_root(a.mesh(), a.element_type(), shape));
   if (a.mesh().rank() == 0) {
-    copy(on_root.state().interior, flipped(projected.cells));
+    copy(unconverted_queue(), on_root.state().interior, flipped(projected.cells));
     solve_left(tree.r(), {Triangle::upper}, on_root.state().interior);
   }
   move_into(as_matrix(x), resharding(on_root));

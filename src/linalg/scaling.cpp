@@ -111,10 +111,10 @@ AnyArray negated(const AnyArray& exponents) {
 }
 
 AnyArray normalizing_exponents(const AnyArray& a, int dim, const AnyArray& others, int target) {
-  constexpr int most_passes = 4;  // after which a line is all zeros
+  constexpr int max_passes = 4;  // after which a line is all zeros
   AnyArray exponents = zero_exponents(a, dim);
   const Scaling scaling = dim == 0 ? Scaling{exponents, others} : Scaling{others, exponents};
-  for (int pass = 0; pass < most_passes; ++pass) {
+  for (int pass = 0; pass < max_passes; ++pass) {
     const AnyArray sums = sums_of(LineTerm::Kind::magnitude, a, dim, scaling);
     assign<double>("kshard::scale", owned_cells(exponents), NormalizingExponent(), exponents_in(exponents),
                    exponents_in(sums));
@@ -130,11 +130,11 @@ AnyArray normalizing_exponents(const AnyArray& a, int dim) {
 
 /// Centres the rows and the columns in turn. A dense matrix takes two sweeps; any outcome is a valid scaling.
 AnyArray geometric_column_exponents(const AnyArray& a) {
-  constexpr int most_steps = 256;
+  constexpr int max_steps = 256;
   const Scaling scaling{zero_exponents(a, 0), zero_exponents(a, 1)};
   const AnyArray counts[] = {sums_of(LineTerm::Kind::count, a, 0, scaling),
                              sums_of(LineTerm::Kind::count, a, 1, scaling)};
-  for (int step = 0; step < most_steps; ++step) {
+  for (int step = 0; step < max_steps; ++step) {
     const int dim = step % 2;
     const AnyArray means = sums_of(LineTerm::Kind::exponent, a, dim, scaling);
     assign<double>("kshard::scale", owned_cells(means), MeanOfTerms(), exponents_in(means), exponents_in(counts[dim]));
@@ -153,7 +153,7 @@ void scale_into(const AnyArray& target, const AnyArray& source, const Scaling& s
 
 void scale_patch(const Patch& patch, const Scaling& scaling) {
   const auto dealt_as = [&](const Band& band, const AnyArray& exponents) {
-    const auto from_pool = [](Index bytes, Index /*most*/) { return borrow(Space::device, bytes); };
+    const auto from_pool = [](Index bytes, Index /*most*/) { return unconverted_queue().borrow(Space::device, bytes); };
     Patch column(patch.mesh(), patch.grid(), exponents.element_type(), band, {{0, 1}, Deal()}, from_pool);
     deliver(column.from(Patch(as_matrix(exponents))));
     return column;

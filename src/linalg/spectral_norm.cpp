@@ -81,9 +81,9 @@ double largest_singular_value(const AnyArray& a, double largest) {
   std::vector<double> bidiagonal;
   double estimate = 0;
   // Without rounding, two products for each singular value would do.
-  const auto most_products = static_cast<std::size_t>(1000 + 100 * std::min(a.shape()[0], a.shape()[1]));
+  const auto max_products = static_cast<std::size_t>(1000 + 100 * std::min(a.shape()[0], a.shape()[1]));
   // The estimate can rest for a while at a singular value just below the largest, so it must stand for long.
-  for (std::size_t check = 16; bidiagonal.size() < most_products; std::swap(next, last)) {
+  for (std::size_t check = 16; bidiagonal.size() < max_products; std::swap(next, last)) {
     MatmulOptions options;
     options.a = bidiagonal.size() % 2 == 0 ? Form::plain : Form::adjoint;
     options.beta = bidiagonal.empty() ? 0 : -bidiagonal.back();
@@ -97,7 +97,7 @@ double largest_singular_value(const AnyArray& a, double largest) {
     if (estimate <= before * (1 + 16 * epsilon)) return estimate;
     check += std::max<std::size_t>(16, check / 2);
   }
-  fail("norm: the two-norm has not converged in {} products; Norm::frobenius bounds it from above", most_products);
+  fail("norm: the two-norm has not converged in {} products; Norm::frobenius bounds it from above", max_products);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ inline Strided diagonal_within(const Strided& a, const Dims& origin = {0, 0}) {
 /// A dense matrix on workspace from the pool.
 struct Scratch {
   Scratch(const ElementType& type, Index rows, Index columns)
-      : memory(borrow(Space::device, rows * columns * type.bytes)),
+      : memory(unconverted_queue().borrow(Space::device, rows * columns * type.bytes)),
         cells(dense(memory.data(), Space::device, type, {rows, columns})) {}
 
   Memory memory;

@@ -33,7 +33,7 @@ RightSides::Step RightSides::step(const Triangular& how, Index number) const {
 /// this block adds to later ones. The ranks' shares meet on the diagonal.
 void RightSides::solve_few(const Triangular& how) {
   const Patch later = x_.scratch(x_.rows(), x_.columns());
-  clear(later.cells());
+  clear(unconverted_queue(), later.cells());
   for (Index number = 0; number < t_.block_count(); ++number) {
     const auto [k, done, rest] = step(how, number);
     const Patch unknowns = x_.scratch({k, t_.down()}, {columns_, t_.across().all_to_holder_of(k.begin)});
@@ -57,7 +57,7 @@ void RightSides::solve_many(const Triangular& how) {
     const Span all{std::min(k.begin, rest.begin), std::max(k.end, rest.end)};
     const Patch panel =
         t_.scratch({is_transposed ? k : all, t_.down()}, {is_transposed ? all : k, t_.across()}, t_.storage_order());
-    copy(panel.cells(), t_.cells(panel.rows().span, panel.columns().span));
+    copy(unconverted_queue(), panel.cells(), t_.cells(panel.rows().span, panel.columns().span));
     return is_transposed ? panel.spread(courier, Deal(), t_.down()) : panel.spread(courier, t_.down(), Deal());
   };
   if (t_.order() == 0) return;

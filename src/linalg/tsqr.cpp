@@ -35,7 +35,7 @@ void reflect(bool adjoint, const Strided& reflectors, const Memory& factors, con
 
 /// Copies the first rows of a block, on the ranks that have one.
 void take_top(const Scratch& top, const Strided& stored) {
-  if (stored.extents.size() > 0) copy(top.cells, column_range(stored, {0, top.cells.extents[1]}));
+  if (stored.extents.size() > 0) copy(unconverted_queue(), top.cells, column_range(stored, {0, top.cells.extents[1]}));
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ void Tsqr::q_times(const Scratch& square, const AnyArray& target) const {
   const AnyArray blocks = allocate_like(call_, reflectors_, target.element_type(), Zeroed::nothing);
   const auto expand = [&](const Strided& stored, const Strided& reflectors, const Memory& factors) {
     if (stored.extents.size() == 0) return;
-    clear(stored);
-    copy(column_range(stored, {0, n_}), square.cells);
+    clear(unconverted_queue(), stored);
+    copy(unconverted_queue(), column_range(stored, {0, n_}), square.cells);
     reflect(false, reflectors, factors, stored);
   };
   for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {

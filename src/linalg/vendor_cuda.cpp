@@ -1,5 +1,5 @@
-#include "core/job.hpp"
 #include "linalg/vendor.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/core/runtime.hpp>
 
@@ -51,8 +51,9 @@ void call_solver(const char* routine, const Query& query, const Call& call, int*
   // A whole matrix's may be as large as the matrix, and the arrays' pool keeps only so much.
   const Index bytes = std::max(size, 1) * Index{sizeof(C)};
   std::optional<Memory> work;
-  if (const auto cause = failure_of([&] { work = Memory::pooled(bytes, "kshard::workspace"); })) abort_job(*cause);
-  const Memory ignored = borrow(Space::device, sizeof(int));
+  if (const auto cause = failure_of([&] { work = unconverted_queue().context().allocate(bytes, "kshard::workspace"); }))
+    abort_job(*cause);
+  const Memory ignored = unconverted_queue().borrow(Space::device, sizeof(int));
   expect_success(routine, call(work->as<C>(), size, info != nullptr ? info : ignored.as<int>()));
 }
 
@@ -154,7 +155,7 @@ void getrf(const Matrix& a, int* pivots) {
 }
 
 Memory geqrf(const Matrix& a) {
-  Memory factors = borrow(Space::device, a.columns * a.type.bytes);
+  Memory factors = unconverted_queue().borrow(Space::device, a.columns * a.type.bytes);
   with_number(a.type, [&](auto zero) {
     using T = decltype(zero);
     using C = CudaType<T>;

@@ -112,8 +112,8 @@ void getrf(const Matrix& a, int* pivots) {
 
 Memory geqrf(const Matrix& a) {
   const int block = reflectors_per_block(a);
-  Memory factors = borrow(Space::device, a.type.bytes * block * a.columns);
-  const Memory work = borrow(Space::device, factors.bytes());
+  Memory factors = unconverted_queue().borrow(Space::device, a.type.bytes * block * a.columns);
+  const Memory work = unconverted_queue().borrow(Space::device, factors.bytes());
   const DeviceAccess access;
   int info = 0;
   for_type(a.type, sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_)(&a.rows, &a.columns, &block, a.data, &a.stride, factors.data(),
@@ -124,7 +124,7 @@ Memory geqrf(const Matrix& a) {
 void unmqr(bool adjoint, const Matrix& a, const Memory& factors, const Matrix& c) {
   const int block = reflectors_per_block(a);
   const char trans = adjoint ? adjoint_letter(a) : 'N';
-  const Memory work = borrow(Space::device, a.type.bytes * block * c.columns);
+  const Memory work = unconverted_queue().borrow(Space::device, a.type.bytes * block * c.columns);
   const DeviceAccess access;
   int info = 0;
   for_type(a.type, sgemqrt_, dgemqrt_, cgemqrt_, zgemqrt_)("L", &trans, &c.rows, &c.columns, &a.columns, &block, a.data,

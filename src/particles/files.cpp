@@ -33,7 +33,7 @@ class Assembly {
     if (store_.find(name) == nullptr) store_.add(call_, name, array.element_type(), row);
     const Column& column = store_.column(call_, name, array.element_type(), array.rank());
     if (column.row != row) fail("{}: field '{}' has {} components, not {}", call_, name, row[0], column.row[0]);
-    if (store_.size() > 0) copy(cells_of(column, store_.size()), own.state().interior);
+    if (store_.size() > 0) copy(unconverted_queue(), cells_of(column, store_.size()), own.state().interior);
   }
 
   Store finish() {

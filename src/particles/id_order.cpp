@@ -44,14 +44,14 @@ struct RepeatedId {
 
 template <class F>
 IdRange range_over(Index count, const F& f) {
-  return fold("kshard::particles::id_range", Widen(), BoxLoop<1, F>({{0}, {count}}, f));
+  return fold(unconverted_queue(), "kshard::particles::id_range", Widen(), BoxLoop<1, F>({{0}, {count}}, f));
 }
 
 /// For each block but the last, the least id that a later one is to hold. It bisects all of them at once, so that the
 /// shares are even however the ids are spread.
-std::vector<Index> find_splitters(const Team& team, const Index* ids, const RowList& order, const Cuts& shares,
-                                  const IdRange& range) {
-  const auto count = static_cast<std::size_t>(team.size() - 1);
+std::vector<Index> find_splitters(const Communicator& communicator, const Index* ids, const RowList& order,
+                                  const Cuts& shares, const IdRange& range) {
+  const auto count = static_cast<std::size_t>(communicator.size() - 1);
   std::vector<Index> lo(count, range.least);
   std::vector<Index> hi(count, range.most);
   std::vector<Index> middle(count);
@@ -61,7 +61,8 @@ std::vector<Index> find_splitters(const Team& team, const Index* ids, const RowL
       middle[i] = hi[i] - static_cast<Index>(distance / 2);
     }
     std::vector<Index> below = count_below(ids, order, middle);
-    call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, below.data(), team.size() - 1, MPI_INT64_T, MPI_SUM, team.comm());
+    call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, below.data(), communicator.size() - 1, MPI_INT64_T, MPI_SUM,
+                  communicator.comm());
     for (std::size_t i = 0; i < count; ++i) {
       if (below[i] <= shares.end(static_cast<int>(i))) {
         lo[i] = middle[i];
@@ -76,26 +77,28 @@ std::vector<Index> find_splitters(const Team& team, const Index* ids, const RowL
 }  // namespace
 
 IdOrder::IdOrder(std::string_view call, const Store& store) : call_(call), store_(store), total_(store.global_size()) {
-  const Team& team = network_of(store.mesh()).all();
+  const Communicator& communicator = network_of(store.mesh()).all();
   const auto* const ids = store.ids().memory.as<Index>();
   const IdRange own = range_over(store.size(), EachId{ids});
-  const IdRange range = total_ == 0 ? IdRange{0, 0} : IdRange{~team.largest(~own.least), team.largest(own.most)};
+  const IdRange range =
+      total_ == 0 ? IdRange{0, 0} : IdRange{~communicator.largest(~own.least), communicator.largest(own.most)};
   leaving_ = sort_by_key(ids, store.size(), own.least, own.most);
 
   const Layout rows = particles::by_rows(store.mesh()).layout({total_});
-  std::vector<Index> sent = count_below(ids, leaving_, find_splitters(team, ids, leaving_, rows.cuts(0), range));
+  std::vector<Index> sent =
+      count_below(ids, leaving_, find_splitters(communicator, ids, leaving_, rows.cuts(0), range));
   sent.push_back(store.size());
   std::adjacent_difference(sent.begin(), sent.end(), sent.begin());
   std::vector<int> owners(sent.size());
-  for (int rank = 0; rank < team.size(); ++rank) owners[static_cast<std::size_t>(rows.block(rank, 0))] = rank;
+  for (int rank = 0; rank < communicator.size(); ++rank) owners[static_cast<std::size_t>(rows.block(rank, 0))] = rank;
   shipping_.emplace(store.mesh(), std::move(owners), std::move(sent));
 
   const Index count = shipping_->arrivals();
-  if (team.largest(count) > most_rows) fail("{}: many particles have the same id", call);
+  if (communicator.largest(count) > max_rows) fail("{}: many particles have the same id", call);
   const Memory held = collect(store.ids());
   arrived_ = sort_by_key(held.as<Index>(), count, range.least, range.most);
   const IdRange repeated = range_over(count, RepeatedId{held.as<Index>(), arrived_.data(), {}});
-  team.agree(call, [&] {
+  communicator.agree(call, [&] {
     store.expect_no_lost_write();
     if (repeated.least <= repeated.most) fail("several particles have the id {}", repeated.least);
   });

@@ -146,8 +146,8 @@ class Migration {
       for (int block = 0; block < layout.cuts(d).blocks(); ++block) ends.push_back(layout.cuts(d).end(block));
     }
     const Dims length{static_cast<Index>(ends.size())};
-    ends_ = borrow(Space::device, length[0] * Index{sizeof(Index)});
-    copy(dense(ends_.data(), Space::device, element_type<Index>(), length),
+    ends_ = unconverted_queue().borrow(Space::device, length[0] * Index{sizeof(Index)});
+    copy(unconverted_queue(), dense(ends_.data(), Space::device, element_type<Index>(), length),
          dense(ends.data(), Space::host, element_type<Index>(), length));
     const Index* first = ends_.as<Index>();
     for (int d = 0; d < 3; ++d) {
@@ -183,8 +183,8 @@ class Migration {
                                  leavers.data(),
                                  {near_.axes[0], near_.axes[1], near_.axes[2]},
                                  Largest().identity};
-    Survey survey =
-        fold("kshard::particles::survey", Largest(), BoxLoop<1, SurveyLeaver<T>>({{0}, {leavers.size()}}, kernel));
+    Survey survey = fold(unconverted_queue(), "kshard::particles::survey", Largest(),
+                         BoxLoop<1, SurveyLeaver<T>>({{0}, {leavers.size()}}, kernel));
     survey.rounds = ceil_div(leavers.size(), rows_per_round);
     network_of(store_.mesh()).all().largest(reinterpret_cast<Index*>(&survey), sizeof survey / sizeof(Index));
     return survey;
@@ -192,8 +192,9 @@ class Migration {
 
   void send(const Row* leavers, Index count) {
     std::vector<int> peers = near_.ranks(store_.layout(), store_.mesh().rank());
-    const Memory slots = borrow(Space::device, count * Index{sizeof(Index)});
-    launch_each("kshard::particles::find_owners", count, FindSlot<T>{positions(), leavers, near_, slots.as<Index>()});
+    const Memory slots = unconverted_queue().borrow(Space::device, count * Index{sizeof(Index)});
+    launch_each(unconverted_queue(), "kshard::particles::find_owners", count,
+                FindSlot<T>{positions(), leavers, near_, slots.as<Index>()});
     const RowList order = sort_by_key(slots.as<Index>(), count, 0, static_cast<Index>(peers.size()) - 1);
 
     std::vector<Index> sent(peers.size());
@@ -209,7 +210,8 @@ class Migration {
                 order.data(), count);
     std::vector<Cargo> cargo;
     for (const Column& column : store_.columns()) {
-      cargo.push_back({column.row_bytes(), borrow(Space::device, count * column.row_bytes()), column.memory});
+      cargo.push_back(
+          {column.row_bytes(), unconverted_queue().borrow(Space::device, count * column.row_bytes()), column.memory});
       gather_rows(cargo.back().source.data(), column.memory.data(), column.row_bytes(), rows.data(), count);
       close_gaps(column, store_.size(), leavers, count);
     }
@@ -232,7 +234,7 @@ void migrate(std::string_view call, Store& store, const particles::MigrateOption
   if (options.buffer_bytes < 1) fail("{}: buffer_bytes must be positive, not {}", call, options.buffer_bytes);
   Index particle_bytes = 0;
   for (const Column& column : store.columns()) particle_bytes += column.row_bytes();
-  const Memory strays = borrow(Space::device, round_up(store.size(), 8));
+  const Memory strays = unconverted_queue().borrow(Space::device, round_up(store.size(), 8));
   mark_strays(strays);
   with_positions(store, [&](auto* positions) {
     Migration<std::remove_pointer_t<decltype(positions)>>(call, store, excused)

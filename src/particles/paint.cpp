@@ -48,36 +48,38 @@ void paint_by_planes(const Cloud<T, Width, Components>& cloud, Index count, cons
     Index end = std::numeric_limits<int>::min();
   };
   std::vector<Planes> touched(static_cast<std::size_t>(ceil_div(count, run)));
-  on_threads("kshard::particles::find_planes", ceil_div(count, run), [&](int /*thread*/, Index begin, Index end) {
-    for (Index row = begin * run; row < std::min(end * run, count); ++row) {
-      if (!cloud.is_home(row)) continue;
-      Planes& planes = touched[static_cast<std::size_t>(row / run)];
-      const Index first = cloud.first_plane(row);
-      planes = {std::min(planes.begin, first), std::max(planes.end, first + Width)};
-    }
-  });
+  on_threads(unconverted_queue(), "kshard::particles::find_planes", ceil_div(count, run),
+             [&](int /*thread*/, Index begin, Index end) {
+               for (Index row = begin * run; row < std::min(end * run, count); ++row) {
+                 if (!cloud.is_home(row)) continue;
+                 Planes& planes = touched[static_cast<std::size_t>(row / run)];
+                 const Index first = cloud.first_plane(row);
+                 planes = {std::min(planes.begin, first), std::max(planes.end, first + Width)};
+               }
+             });
   const Index lowest = box.lo[0] - 1;
-  on_threads("kshard::particles::paint", box.hi[0] + 2 - lowest, [&](int /*thread*/, Index begin, Index end) {
-    const Planes own{lowest + begin, lowest + end};
-    for (Index first = 0; first < count; first += run) {
-      const Planes& planes = touched[static_cast<std::size_t>(first / run)];
-      if (planes.end <= own.begin || planes.begin >= own.end) continue;
-      paint_rows(cloud, first, std::min(first + run, count),
-                 [own](int plane) { return plane >= own.begin && plane < own.end; });
-    }
-  });
+  on_threads(unconverted_queue(), "kshard::particles::paint", box.hi[0] + 2 - lowest,
+             [&](int /*thread*/, Index begin, Index end) {
+               const Planes own{lowest + begin, lowest + end};
+               for (Index first = 0; first < count; first += run) {
+                 const Planes& planes = touched[static_cast<std::size_t>(first / run)];
+                 if (planes.end <= own.begin || planes.begin >= own.end) continue;
+                 paint_rows(cloud, first, std::min(first + run, count),
+                            [own](int plane) { return plane >= own.begin && plane < own.end; });
+               }
+             });
 }
 
 template <class AnyCloud>
 void paint_on_host(const AnyCloud& cloud, const Store& store) {
-  if (thread_count() > 1) return paint_by_planes(cloud, store.size(), store.box());
-  on_threads("kshard::particles::paint", store.size(),
+  if (unconverted_queue().tuning().host_threads > 1) return paint_by_planes(cloud, store.size(), store.box());
+  on_threads(unconverted_queue(), "kshard::particles::paint", store.size(),
              [&](int /*thread*/, Index begin, Index end) { paint_rows(cloud, begin, end, EveryPlane()); });
 }
 
 template <class AnyCloud>
 void read_on_host(const AnyCloud& shared, const Store& store) {
-  on_threads("kshard::particles::read", store.size(), [&](int /*thread*/, Index begin, Index end) {
+  on_threads(unconverted_queue(), "kshard::particles::read", store.size(), [&](int /*thread*/, Index begin, Index end) {
     for_batches(
         shared, begin, end,
         [](const AnyCloud& cloud, const auto& batch, Index n, auto* values) { batch.read(cloud, n, values); },
@@ -91,21 +93,23 @@ void paint_as_gpu(const Cloud<T, Width, Components>& cloud, Index count) {
   if constexpr (std::is_same_v<T, float> && Components == 1) {
     using Tiles = PaintTiles<Width>;
     if (cloud.values == nullptr) {
-      return launch_blocks(label, ceil_div(count, Tiles::particles), Tiles::scratch_bytes, Tiles{cloud, count});
+      return launch_blocks(unconverted_queue(), label, ceil_div(count, Tiles::particles), Tiles::scratch_bytes,
+                           Tiles{cloud, count});
     }
   }
-  launch_each(label, count, PaintAtomically<Cloud<T, Width, Components>>{cloud});
+  launch_each(unconverted_queue(), label, count, PaintAtomically<Cloud<T, Width, Components>>{cloud});
 }
 
 template <class AnyCloud>
 void paint_all(const AnyCloud& cloud, const Store& store) {
-  if (gpu_style()) return paint_as_gpu(cloud, store.size());
+  if (unconverted_queue().tuning().gpu_kernels) return paint_as_gpu(cloud, store.size());
   if constexpr (!on_gpu) paint_on_host(cloud, store);
 }
 
 template <class AnyCloud>
 void read_all(const AnyCloud& cloud, const Store& store) {
-  if (gpu_style()) return launch_each("kshard::particles::read", store.size(), Read<AnyCloud>{cloud});
+  if (unconverted_queue().tuning().gpu_kernels)
+    return launch_each(unconverted_queue(), "kshard::particles::read", store.size(), Read<AnyCloud>{cloud});
   if constexpr (!on_gpu) read_on_host(cloud, store);
 }
 
@@ -127,8 +131,8 @@ class Meeting {
   /// Calls `f` with the `Cloud`, and then throws on every rank if it has met a particle of another rank.
   template <class F>
   void run(const F& f) const {
-    const Memory flag = borrow(Space::pinned, sizeof(int));
-    fence();
+    const Memory flag = unconverted_queue().borrow(Space::pinned, sizeof(int));
+    unconverted_queue().synchronize(WaitFor::other);
     *flag.as<int>() = 0;
     if (store_.size() > 0) {
       with_positions(store_, [&](auto* positions) {
@@ -137,7 +141,7 @@ class Meeting {
         with_cloud<3>(positions, flag, f);
       });
     }
-    fence();
+    unconverted_queue().synchronize(WaitFor::other);
     network_of(store_.mesh()).all().agree(call_, [&] {
       store_.expect_no_lost_write();
       if (*flag.as<int>() == 0) return;
@@ -151,7 +155,7 @@ class Meeting {
   void expect_fit() const {
     if (window_ < Window::nearest_point || window_ > Window::triangular_cloud) fail("there is no such window");
     const Layout& layout = store_.layout();
-    bool is_alike = kinship(array_.mesh(), store_.mesh()) == Kinship::same_order;
+    bool is_alike = congruence(array_.mesh(), store_.mesh()) == Congruence::same_order;
     for (int d = 0; d < 3 && is_alike; ++d) {
       is_alike = array_.shape()[d] == layout.shape()[d] && same_blocks(array_.layout(), layout, d);
     }
@@ -201,7 +205,7 @@ class Meeting {
 
 void paint(const AnyArray& array, const Store& store, const std::string* field, Window window) {
   const Meeting meeting("paint_into", store, field, array, window);
-  clear(array.state().storage);
+  clear(unconverted_queue(), array.state().storage);
   meeting.run([&](const auto& cloud) { paint_all(cloud, store); });
   accumulate_halo(array, meeting.halo());
 }

@@ -66,24 +66,25 @@ struct CloseGaps {
 
 std::vector<Index> count_below(const Index* keys, const RowList& order, const std::vector<Index>& limits) {
   const auto count = static_cast<Index>(limits.size());
-  const Memory shared = borrow(Space::pinned, count * Index{sizeof(Index)});
-  fence();
+  const Memory shared = unconverted_queue().borrow(Space::pinned, count * Index{sizeof(Index)});
+  unconverted_queue().synchronize(WaitFor::other);
   std::copy(limits.begin(), limits.end(), shared.as<Index>());
-  launch_each("kshard::particles::count_below", count,
+  launch_each(unconverted_queue(), "kshard::particles::count_below", count,
               CountBelow{keys, order.data(), order.size(), shared.as<Index>()});
-  fence();
+  unconverted_queue().synchronize(WaitFor::other);
   return {shared.as<Index>(), shared.as<Index>() + count};
 }
 
 void gather_rows(std::byte* target, const std::byte* source, Index row_bytes, const Row* from, Index count) {
   with_row_copier(target, source, row_bytes, [&](auto copy) {
-    launch_each("kshard::particles::gather", count, GatherRows<decltype(copy)>{copy, from});
+    launch_each(unconverted_queue(), "kshard::particles::gather", count, GatherRows<decltype(copy)>{copy, from});
   });
 }
 
 void close_gaps(const Column& column, Index size, const Row* gone, Index count) {
   with_row_copier(column.memory.data(), column.memory.data(), column.row_bytes(), [&](auto copy) {
-    launch_each("kshard::particles::close_gaps", count, CloseGaps<decltype(copy)>{copy, gone, count, size - count});
+    launch_each(unconverted_queue(), "kshard::particles::close_gaps", count,
+                CloseGaps<decltype(copy)>{copy, gone, count, size - count});
   });
 }
 

@@ -12,13 +12,14 @@ namespace kshard::detail::swarm {
 
 /// The number of a particle on its rank.
 using Row = std::int32_t;
-inline constexpr Index most_rows = std::numeric_limits<Row>::max();
+inline constexpr Index max_rows = std::numeric_limits<Row>::max();
 
 /// Rows in some order.
 class RowList {
  public:
   RowList() = default;
-  explicit RowList(Index size) : memory_(borrow(Space::device, size * Index{sizeof(Row)})), size_(size) {}
+  explicit RowList(Index size)
+      : memory_(unconverted_queue().borrow(Space::device, size * Index{sizeof(Row)})), size_(size) {}
 
   Row* data() const { return memory_.as<Row>(); }
   Index size() const { return size_; }

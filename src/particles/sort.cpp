@@ -27,10 +27,10 @@ struct FindCell {
 
 RowList order_of_cells(const Store& store) {
   const Box<3> box = store.box().as_box<3>();
-  const Memory cells = borrow(Space::device, store.size() * Index{sizeof(Index)});
+  const Memory cells = unconverted_queue().borrow(Space::device, store.size() * Index{sizeof(Index)});
   with_positions(store, [&](auto* positions) {
     using T = std::remove_pointer_t<decltype(positions)>;
-    launch_each("kshard::particles::find_cells", store.size(),
+    launch_each(unconverted_queue(), "kshard::particles::find_cells", store.size(),
                 FindCell<T>{positions, Home<T>(store.box()), box, cells.as<Index>()});
   });
   return sort_by_key(cells.as<Index>(), store.size(), 0, box.size());
@@ -43,10 +43,10 @@ void sort_by_cell(Store& store) {
   const RowList order = order_of_cells(store);
   for (const Column& column : store.columns()) {
     Column sorted = column;
-    sorted.memory =
-        borrow(Space::device, column.memory.bytes());  // by capacity, so that the pool's block keeps fitting
+    sorted.memory = unconverted_queue().borrow(
+        Space::device, column.memory.bytes());  // by capacity, so that the pool's block keeps fitting
     gather_rows(sorted.memory.data(), column.memory.data(), column.row_bytes(), order.data(), store.size());
-    copy(cells_of(column, store.size()), cells_of(sorted, store.size()));
+    copy(unconverted_queue(), cells_of(column, store.size()), cells_of(sorted, store.size()));
   }
 }
 

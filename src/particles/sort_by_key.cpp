@@ -62,7 +62,7 @@ struct MakePair {
 int bit_width(std::uint64_t value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
 
 RowList sort_as_cpu(const ShiftedKeys& keys, Index count, int bits) {
-  const Index workers = std::min<Index>(thread_count(), ceil_div(count, 1024));
+  const Index workers = std::min<Index>(unconverted_queue().tuning().host_threads, ceil_div(count, 1024));
   // The table of counts is about as long as the keys, so one thread sorts by cell in one pass.
   const int widest = std::max(7, bit_width(static_cast<std::uint64_t>(count / workers)) + 1);
   const auto digit_bits = static_cast<int>(ceil_div(bits, ceil_div(bits, widest)));
@@ -70,14 +70,14 @@ RowList sort_as_cpu(const ShiftedKeys& keys, Index count, int bits) {
 
   RowList order;
   for (int shift = 0; shift < bits; shift += digit_bits) {
-    clear(dense(places.data(), Space::device, element_type<Row>(), {places.size()}));
+    clear(unconverted_queue(), dense(places.data(), Space::device, element_type<Row>(), {places.size()}));
     const RowList next(count);
     RadixPass pass{keys,  order.data(), nullptr, places.data(),
                    count, workers,      shift,   (std::uint64_t{1} << digit_bits) - 1};
-    launch_each("kshard::particles::count_digits", workers, pass);
+    launch_each(unconverted_queue(), "kshard::particles::count_digits", workers, pass);
     Kokkos::parallel_scan("kshard::particles::place_digits", RowRange(0, places.size()), CountsToPlaces{places.data()});
     pass.to = next.data();
-    launch_each("kshard::particles::order_digits", workers, pass);
+    launch_each(unconverted_queue(), "kshard::particles::order_digits", workers, pass);
     order = next;
   }
   return order;
@@ -85,9 +85,10 @@ RowList sort_as_cpu(const ShiftedKeys& keys, Index count, int bits) {
 
 template <class Key>
 RowList sort_as_gpu(const ShiftedKeys& shifted, Index count, int bits) {
-  const Memory keys = borrow(Space::device, count * Index{sizeof(Key)});
+  const Memory keys = unconverted_queue().borrow(Space::device, count * Index{sizeof(Key)});
   const RowList rows(count);
-  launch_each("kshard::particles::make_pairs", count, MakePair<Key>{shifted, keys.as<Key>(), rows.data()});
+  launch_each(unconverted_queue(), "kshard::particles::make_pairs", count,
+              MakePair<Key>{shifted, keys.as<Key>(), rows.data()});
   return sort_pairs(keys.as<Key>(), rows, bits);
 }
 
@@ -97,7 +98,7 @@ RowList sort_by_key(const Index* keys, Index count, Index least, Index most) {
   if (count == 0) return {};
   const ShiftedKeys shifted{keys, static_cast<std::uint64_t>(least)};
   const int bits = std::max(1, bit_width(static_cast<std::uint64_t>(most) - shifted.least));
-  if (!gpu_style()) return sort_as_cpu(shifted, count, bits);
+  if (!unconverted_queue().tuning().gpu_kernels) return sort_as_cpu(shifted, count, bits);
   return bits <= 32 ? sort_as_gpu<std::uint32_t>(shifted, count, bits)
                     : sort_as_gpu<std::uint64_t>(shifted, count, bits);
 }

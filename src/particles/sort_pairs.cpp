@@ -1,7 +1,7 @@
 #include "core/fail.hpp"
-#include "core/job.hpp"
 #include "core/protection.hpp"
 #include "particles/sort_pairs.hpp"
+#include "platform/job.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <cub/device/device_radix_sort.cuh>
@@ -13,7 +13,7 @@ namespace kshard::detail::swarm {
 
 template <class Key>
 RowList sort_pairs(Key* keys, const RowList& rows, int bits) {
-  const Memory other_keys = borrow(Space::device, rows.size() * Index{sizeof(Key)});
+  const Memory other_keys = unconverted_queue().borrow(Space::device, rows.size() * Index{sizeof(Key)});
   const RowList other_rows(rows.size());
   cub::DoubleBuffer<Key> key_buffers(keys, other_keys.as<Key>());
   cub::DoubleBuffer<Row> row_buffers(rows.data(), other_rows.data());
@@ -26,7 +26,7 @@ RowList sort_pairs(Key* keys, const RowList& rows, int bits) {
   };
   cudaGetLastError();  // or CUB would report a failure that the program has dealt with
   sort(nullptr);       // only finds `bytes`
-  const Memory workspace = borrow(Space::device, std::max<Index>(static_cast<Index>(bytes), 1));
+  const Memory workspace = unconverted_queue().borrow(Space::device, std::max<Index>(static_cast<Index>(bytes), 1));
   sort(workspace.data());
   return row_buffers.Current() == rows.data() ? rows : other_rows;
 }

@@ -28,7 +28,7 @@ struct HashOfWord {
 
 std::uint64_t checksum_of(const Memory& memory) {
   const HashOfWord hash{memory.as<unsigned char>(), memory.bytes()};
-  return fold("kshard::particles::checksum", Reducer{std::uint64_t{0}, Add()},
+  return fold(unconverted_queue(), "kshard::particles::checksum", Reducer{std::uint64_t{0}, Add()},
               BoxLoop<1, HashOfWord>({{0}, {ceil_div(memory.bytes(), 8)}}, hash));
 }
 

@@ -8,10 +8,10 @@
 namespace kshard::detail::swarm {
 namespace {
 
-constexpr Index most_row_bytes = Index{1} << 20;
+constexpr Index max_row_bytes = Index{1} << 20;
 
 /// Beyond these, a position could not tell a cell's middle from its ends.
-Index most_nodes(const ElementType& real) { return Index{1} << (real.scalar == Scalar::f32 ? 22 : 30); }
+Index max_nodes(const ElementType& real) { return Index{1} << (real.scalar == Scalar::f32 ? 22 : 30); }
 
 Layout checked_layout(std::string_view call, const ElementType& real, const Dims& shape, const Sharding& sharding) {
   Network& network = network_of(sharding.mesh());
@@ -19,9 +19,9 @@ Layout checked_layout(std::string_view call, const ElementType& real, const Dims
   return in_call(call, [&] {
     Layout layout = sharding.layout(shape);
     for (int d = 0; d < 3; ++d) {
-      if (shape[d] < 1 || shape[d] > most_nodes(real)) {
-        fail("positions of {} allow 1 to {} nodes along an axis, and the shape is {}", to_string(real),
-             most_nodes(real), to_string(shape));
+      if (shape[d] < 1 || shape[d] > max_nodes(real)) {
+        fail("positions of {} allow 1 to {} nodes along an axis, and the shape is {}", to_string(real), max_nodes(real),
+             to_string(shape));
       }
     }
     if (layout.grid().block_count(layout.replica_axes()) > 1) {
@@ -47,14 +47,14 @@ std::string describe(const std::vector<Column>& columns) {
 Column reallocated(const Column& column, Index capacity, Index kept) {
   Column result = column;
   result.memory = Memory(Space::device, capacity * column.row_bytes(), "kshard::particles::" + column.name);
-  if (kept > 0) copy(cells_of(result, kept), cells_of(column, kept));
+  if (kept > 0) copy(unconverted_queue(), cells_of(result, kept), cells_of(column, kept));
   return result;
 }
 
 void clear_rows(const Column& column, Index begin, Index end) {
   if (begin >= end) return;
-  clear(dense(column.memory.data() + begin * column.row_bytes(), Space::device, element_type<std::uint8_t>(),
-              {(end - begin) * column.row_bytes()}));
+  clear(unconverted_queue(), dense(column.memory.data() + begin * column.row_bytes(), Space::device,
+                                   element_type<std::uint8_t>(), {(end - begin) * column.row_bytes()}));
 }
 
 template <class T>
@@ -114,8 +114,8 @@ void Store::add(std::string_view call, const std::string& name, const ElementTyp
       fail("'{}' cannot name a field, as it could not name a dataset in a group", name);
     }
     if (find(name) != nullptr) fail("there is a field '{}' already", name);
-    if (row.rank() == 1 && (row[0] < 1 || row[0] > most_row_bytes / type.bytes)) {
-      fail("a field has 1 to {} components of {}, not {}", most_row_bytes / type.bytes, to_string(type), row[0]);
+    if (row.rank() == 1 && (row[0] < 1 || row[0] > max_row_bytes / type.bytes)) {
+      fail("a field has 1 to {} components of {}, not {}", max_row_bytes / type.bytes, to_string(type), row[0]);
     }
     column = reallocated(column, ids().memory.bytes() / ids().row_bytes(), 0);
   });
@@ -135,7 +135,7 @@ void Store::remove(std::string_view name) {
 void Store::reserve(std::string_view call, Index size, const std::vector<int>& excused) {
   network_of(mesh()).all().agree(call, [&] {
     expect_no_lost_write();
-    if (size < 0 || size > most_rows) fail("a rank holds 0 to {} particles, not {}", most_rows, size);
+    if (size < 0 || size > max_rows) fail("a rank holds 0 to {} particles, not {}", max_rows, size);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       Column& column = columns_[i];
       const Index capacity = column.memory.bytes() / column.row_bytes();

@@ -83,9 +83,9 @@ void draw_shard(const AnyArray& array, const Draw<T>& draw) {
   static const std::string label = "kshard::random";
   const Strided& cells = array.state().interior;
   const Operand<Counter> flat = flat_indices(array);
-  if (gpu_style() || cells.extents.size() == 0) return assign<T>(label, cells, draw, flat);
+  if (unconverted_queue().tuning().gpu_kernels || cells.extents.size() == 0) return assign<T>(label, cells, draw, flat);
   if constexpr (!on_gpu) {
-    on_threads(label, cells.extents.size(), [&](int /*thread*/, Index begin, Index end) {
+    on_threads(unconverted_queue(), label, cells.extents.size(), [&](int /*thread*/, Index begin, Index end) {
       with_best_instructions([&] { draw_range(draw, operand<T>(cells), flat, cells.extents, begin, end); });
     });
   }

@@ -93,10 +93,10 @@ void Paths::throw_missing(const char* kind, std::string_view path) const {
   std::string_view known = path;
   while (within(known).first == paths_.size()) known = parent_of(known);
   if (find(known)) fail("Tree: there is no {} '{}'; '{}' is a leaf", kind, path, known);
-  constexpr std::size_t most_named = 20;
+  constexpr std::size_t max_named = 20;
   std::vector<std::string> there = keys(known);
-  const std::string more = there.size() > most_named ? fmt::format(" and {} more", there.size() - most_named) : "";
-  there.resize(std::min(there.size(), most_named));
+  const std::string more = there.size() > max_named ? fmt::format(" and {} more", there.size() - max_named) : "";
+  there.resize(std::min(there.size(), max_named));
   fail("Tree: there is no {} '{}'; {} has '{}'{}", kind, path, known.empty() ? "the tree" : fmt::format("'{}'", known),
        fmt::join(there, "', '"), more);
 }

@@ -153,7 +153,7 @@ TEST(Plans, AllocateNothingOnceWarm) {
     // Kokkos's own launches and fences build strings on a GPU, on threads, and in the page-protected build.
     const Index on_heap = heap_allocations_of(run_plans);
     const bool packs_on_host = mesh.transport() == Transport::mpi || mesh.transport() == Transport::shared_memory;
-    if (packs_on_host && !detail::gpu_style() && detail::thread_count() == 1) {
+    if (packs_on_host && !context().tuning().gpu_kernels && context().tuning().host_threads == 1) {
       EXPECT_EQ(on_heap, 0);
     }
   });

@@ -113,7 +113,7 @@ void trace_blocks(Trace& trace, Index blocks, const Kernel& kernel) {
 
 template <class Loop>
 detail::LoopPart<Loop> all_of(const Loop& loop) {
-  return {loop, whole_of(loop.extents())};
+  return {queue().tuning(), loop, whole_of(loop.extents())};
 }
 
 Dims strides_with_ghosts(const Dims& shape) { return detail::row_major_strides(with_ghosts(shape, Ghosts(1))); }
@@ -224,7 +224,7 @@ TEST(Coalescing, HoldsInMapsAndReductions) {
     double results[3] = {};
     trace_blocks(sum, 3,
                  detail::ReduceBlock<std::decay_t<decltype(add)>, std::decay_t<decltype(read)>>{
-                     add, {read, whole_of(read.extents())}, 3, results, nullptr});
+                     add, {queue().tuning(), read, whole_of(read.extents())}, 3, results, nullptr});
     EXPECT_EQ(sum.accesses(0), shape.size()) << shape;
     EXPECT_LE(sum.sectors(0), coalesced) << shape;
   }

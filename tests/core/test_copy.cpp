@@ -20,7 +20,7 @@ struct Scattered {
     cells.data = memory.data();
     bytes.resize(static_cast<std::size_t>(memory.bytes()));
     for (std::byte& byte : bytes) byte = static_cast<std::byte>(dice.number(0, 255));
-    detail::copy(all(cells.data, space), all(bytes.data(), Space::host));
+    detail::copy(queue(), all(cells.data, space), all(bytes.data(), Space::host));
   }
 
   detail::Strided all(std::byte* data, Space space) const { return detail::dense(data, space, {}, {memory.bytes()}); }
@@ -40,12 +40,12 @@ void expect_exact_copy(Dice& dice, Index element_bytes, const Dims& extents) {
   const ElementType type{Scalar::opaque, element_bytes};
   Scattered source(dice, dice.one_in(3) ? Space::host : Space::device, type, extents);
   Scattered target(dice, dice.one_in(3) ? Space::host : Space::device, type, extents);
-  detail::copy(target.cells, source.cells);
+  detail::copy(queue(), target.cells, source.cells);
 
   for_each_index(whole_of(extents),
                  [&](const Dims& index) { std::copy_n(source.at(index), type.bytes, target.at(index)); });
   std::vector<std::byte> result(target.bytes.size());
-  detail::copy(target.all(result.data(), Space::host), target.all(target.cells.data, target.cells.space));
+  detail::copy(queue(), target.all(result.data(), Space::host), target.all(target.cells.data, target.cells.space));
   EXPECT_TRUE(result == target.bytes) << element_bytes << " bytes " << extents << source.cells.strides
                                       << target.cells.strides;
 }
@@ -88,7 +88,7 @@ TEST(Copy, FromHostToHostLaunchesNoKernel) {
   int source[] = {1, 2, 3, 4, 5, 6};
   std::vector<int> target(6);
   const auto transpose = [&] {
-    detail::copy(detail::dense(target.data(), Space::host, element_type<int>(), {3, 2}),
+    detail::copy(queue(), detail::dense(target.data(), Space::host, element_type<int>(), {3, 2}),
                  {reinterpret_cast<std::byte*>(source), Space::host, element_type<int>(), {3, 2}, {1, 3}});
   };
   EXPECT_EQ(kokkos_events_of(transpose).kernels, std::vector<std::string>());
@@ -102,7 +102,7 @@ TEST(Copy, MovesManyRowsInOneKernel) {
   const auto source = arange<int, 2>({rows, length}, replicated(line()));
   const auto target = zeros_like(source);
   const auto swap_rows = [&] {
-    detail::Copier copier(true);
+    detail::Copier copier(queue(), true);
     for (Index row = 0; row < rows; ++row) {
       copier.add({4 * length * (row * 7 % rows), 4 * length * row, 4 * length},
                  {source.erased().state().memory.data(), target.erased().state().memory.data()});
@@ -115,7 +115,7 @@ TEST(Copy, MovesManyRowsInOneKernel) {
   EXPECT_TRUE(has_cells(target.erased(), swapped));
 
   fill(target, 0);
-  detail::gpu_limits().cells_per_launch = 1000;
+  const ScopedGpu short_launches([](detail::Tuning& tuning) { tuning.cells_per_launch = 1000; });
   swap_rows();
   EXPECT_TRUE(has_cells(target.erased(), swapped));
 }

@@ -1,7 +1,7 @@
-#include "core/affinity.hpp"
-#include "core/host_memory.hpp"
-#include "core/launcher.hpp"
-#include "core/placement.hpp"
+#include "comm/placement.hpp"
+#include "platform/affinity.hpp"
+#include "platform/host_memory.hpp"
+#include "platform/launcher.hpp"
 #include "support/ranks.hpp"
 
 #include <fmt/format.h>

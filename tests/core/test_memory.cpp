@@ -14,12 +14,12 @@ std::size_t allocations_on_a_gpu(const std::function<void()>& f) {
 }  // namespace
 
 TEST(Workspace, IsLentOnceAtATimeAndReused) {
-  detail::Memory first = detail::borrow(detail::Space::device, 1000);
-  const detail::Memory second = detail::borrow(detail::Space::device, 1000);
+  detail::Memory first = queue().borrow(detail::Space::device, 1000);
+  const detail::Memory second = queue().borrow(detail::Space::device, 1000);
   EXPECT_FALSE(first.overlaps(second));
   const std::byte* const address = first.data();
   first = {};
-  EXPECT_EQ(detail::borrow(detail::Space::device, 1000).data(), address);
+  EXPECT_EQ(queue().borrow(detail::Space::device, 1000).data(), address);
 }
 
 TEST(ArrayPool, GivesTheMemoryOfADeadArrayToOneOfNearlyItsSize) {
@@ -45,11 +45,11 @@ TEST(ArrayPool, LeavesMemoryThatAViewStillHolds) {
 TEST(ArrayPool, TakesBackTheBlockThatAnAssignmentReplaces) {
   const ScopedGpu gpu;
   release_unused_memory();
-  detail::Memory memory = detail::Memory::pooled(1000, "first");
+  detail::Memory memory = context().allocate(1000, "first");
   const std::byte* const first = memory.data();
-  memory = detail::Memory::pooled(1000, "second");
+  memory = context().allocate(1000, "second");
   EXPECT_NE(memory.data(), first);
-  EXPECT_EQ(detail::Memory::pooled(1000, "third").data(), first);
+  EXPECT_EQ(context().allocate(1000, "third").data(), first);
 }
 
 TEST(ArrayPool, HandsOutZerosWhereTheyAreAskedFor) {
@@ -60,8 +60,7 @@ TEST(ArrayPool, HandsOutZerosWhereTheyAreAskedFor) {
 }
 
 TEST(ArrayPool, KeepsAtMostASixteenthOfTheDevice) {
-  const ScopedGpu gpu;
-  detail::gpu_limits().memory_bytes = 16 * Index{2500};
+  const ScopedGpu gpu([](detail::Tuning& tuning) { tuning.array_pool_bytes = 2500; });
   const auto twice = [](std::size_t arrays, Index bytes) {
     return allocations_on_a_gpu([&] {
       for (int round = 0; round < 2; ++round) {
@@ -85,7 +84,7 @@ TEST(ArrayPool, IsEmptiedOnRequestAndBeforeAnAllocationFails) {
   };
   EXPECT_EQ(around([] {}), 1);
   EXPECT_EQ(around(release_unused_memory), 2);
-  EXPECT_EQ(around([] { EXPECT_ERROR(detail::Memory::pooled(Index{1} << 60, "huge"), "cannot allocate"); }), 2);
+  EXPECT_EQ(around([] { EXPECT_ERROR(context().allocate(Index{1} << 60, "huge"), "cannot allocate"); }), 2);
 }
 
 }  // namespace kshard::test

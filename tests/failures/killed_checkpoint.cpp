@@ -23,11 +23,11 @@ ks::Array<double, 1> noise(const ks::Mesh& mesh, ks::Index step) {
 
 bool has_come(const std::string& moment, const fs::path& folder, const fs::path& second) {
   if (moment == "renamed") return fs::exists(second);
-  const off_t least_bytes = moment == "opened" ? 0 : count * (moment == "half" ? 4 : 8);
+  const off_t min_bytes = moment == "opened" ? 0 : count * (moment == "half" ? 4 : 8);
   for (const auto& entry : fs::directory_iterator(folder)) {
     struct stat status {};
     const bool is_second = entry.path().string().find(second.filename()) != std::string::npos;
-    if (is_second && stat(entry.path().c_str(), &status) == 0 && status.st_size >= least_bytes) return true;
+    if (is_second && stat(entry.path().c_str(), &status) == 0 && status.st_size >= min_bytes) return true;
   }
   return false;
 }

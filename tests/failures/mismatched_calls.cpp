@@ -1,5 +1,5 @@
 #include "comm/mesh_state.hpp"
-#include "comm/team_sum.hpp"
+#include "comm/vector_sum.hpp"
 #include "failures/programs.hpp"
 
 #include <thread>

@@ -29,7 +29,7 @@ void with_cells(const AnyArray& array, bool writes, const F& f) {
   const auto visit = [&](auto zero) {
     std::vector<decltype(zero)> parts(static_cast<std::size_t>(2 * storage.extents.size()));
     const detail::Strided cells = detail::dense(parts.data(), detail::Space::host, storage.type, storage.extents);
-    if (!writes) detail::copy(cells, storage);
+    if (!writes) detail::copy(detail::unconverted_queue(), cells, storage);
     auto* part = parts.data();
     for_each_index(grown(array.box(), array.state().ghosts), [&](const Dims& index) {
       Number value(part[0], is_complex ? part[1] : 0);
@@ -37,7 +37,7 @@ void with_cells(const AnyArray& array, bool writes, const F& f) {
       *part++ = static_cast<decltype(zero)>(value.real());
       if (is_complex) *part++ = static_cast<decltype(zero)>(value.imag());
     });
-    if (writes) detail::copy(storage, cells);
+    if (writes) detail::copy(detail::unconverted_queue(), storage, cells);
   };
   detail::real_part(storage.type).scalar == Scalar::f32 ? visit(float{}) : visit(double{});
 }

@@ -1,10 +1,10 @@
 // A kill leaves a file as it is at that moment. So these tests copy it at each write, and then open the copies.
 
-#include "core/fnv.hpp"
 #include "io/catalog.hpp"
 #include "io/fixture.hpp"
 #include "io/journaled_file.hpp"
 #include "io/system_calls.hpp"
+#include "platform/fnv.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,8 +1,8 @@
 #include "comm/mesh_state.hpp"
-#include "core/files.hpp"
 #include "io/aggregators.hpp"
 #include "io/fixture.hpp"
 #include "io/system_calls.hpp"
+#include "platform/files.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

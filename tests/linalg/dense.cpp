@@ -134,7 +134,8 @@ AnyArray Trial::spread(const Dense& a, const Sharding& sharding, const Dims& gho
       cells.push_back(detail::narrow<decltype(zero)>(value));
     });
     const detail::Strided& storage = array.state().storage;
-    detail::copy(storage, detail::dense(cells.data(), detail::Space::host, type_, storage.extents));
+    detail::copy(detail::unconverted_queue(), storage,
+                 detail::dense(cells.data(), detail::Space::host, type_, storage.extents));
   });
   return array;
 }

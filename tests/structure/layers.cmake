@@ -2,7 +2,8 @@
 cmake_minimum_required(VERSION 3.21)
 
 set(layout_may_use layout)
-set(core_may_use ${layout_may_use} core)
+set(platform_may_use ${layout_may_use} platform)
+set(core_may_use ${platform_may_use} core)
 set(comm_may_use ${core_may_use} comm)
 set(array_may_use ${comm_may_use} array)
 set(random_may_use ${array_may_use} random)
@@ -28,7 +29,7 @@ foreach(file IN LISTS files)
       if(line MATCHES "detail(/|::)")
         set(is_allowed OFF)
       endif()
-    elseif(line MATCHES "^#include (\"|<kshard/)core/(error|fail|index)\\.hpp")
+    elseif(line MATCHES "^#include (\"|<kshard/)core/(detail/function_ref|error|fail|index)\\.hpp")
       # Every layer shares these.
     elseif(line MATCHES "^#include (\"|<kshard/)([a-z]+)/")
       if(NOT CMAKE_MATCH_2 IN_LIST ${layer}_may_use)

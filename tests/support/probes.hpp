@@ -33,6 +33,11 @@ struct KokkosEvents {
   std::vector<std::string> regions;
   std::vector<std::string> allocations;
   Index allocated_bytes = 0;
+  std::vector<std::string> fences;  ///< Of the whole device, by `Kokkos::fence` or `deep_copy`.
+  Index waits_for_messages = 0;     ///< Of the host for one queue or event, by their `WaitFor`.
+  Index waits_for_counts = 0;
+  Index waits_for_results = 0;
+  Index other_waits = 0;
 };
 
 KokkosEvents kokkos_events_of(const std::function<void()>& f);

@@ -1,4 +1,6 @@
+#include "comm/mesh_state.hpp"
 #include "comm/settings.hpp"
+#include "core/device.hpp"
 #include "core/dispatch.hpp"
 #include "core/strided.hpp"
 #include "support/ranks.hpp"
@@ -94,23 +96,36 @@ std::vector<std::vector<Mesh>> random_meshes(Dice& dice) {
   return groups;
 }
 
+ScopedTuning::ScopedTuning(bool as_gpu, const std::function<void(detail::Tuning&)>& change) {
+  detail::Tuning tuning(ExecutionSpace(), as_gpu);
+  if (change) change(tuning);
+  context().set_tuning(tuning);
+}
+
 void in_both_styles(const std::function<void()>& f) {
-  const bool before = detail::gpu_style();
   for (const bool as_gpu : {false, true}) {
     if (detail::on_gpu && !as_gpu) continue;
     SCOPED_TRACE(as_gpu ? "as on a GPU" : "as on a CPU");
-    detail::set_gpu_style(as_gpu);
+    const ScopedTuning tuning(as_gpu);
     f();
   }
-  detail::set_gpu_style(before);
 }
 
 void in_every_launch(const std::function<void()>& f) {
   in_both_styles(f);
   SCOPED_TRACE("in short launches");
-  const ScopedGpu gpu;
-  detail::gpu_limits().cells_per_launch = 1500;
+  const ScopedGpu gpu([](detail::Tuning& tuning) { tuning.cells_per_launch = 1500; });
   f();
+}
+
+Mesh on_another_instance(const Mesh& model) {
+  static std::vector<std::shared_ptr<const ExecutionSpace>> instances;  // a context does not own a GPU's stream
+  if (instances.empty()) Kokkos::push_finalize_hook([] { instances.clear(); });
+  instances.push_back(detail::device::make_instance(ExecutionSpace()));
+  Mesh mesh(model.comm(), model.grid().axes(), {model.transport()});
+  detail::network_of(mesh).own_context = detail::Context::make(*instances.back());
+  detail::network_of(mesh).context().set_tuning(context().tuning());
+  return mesh;
 }
 
 Reordered::Reordered(int key) { MPI_Comm_split(MPI_COMM_WORLD, 0, key, &comm_); }
@@ -131,13 +146,13 @@ void write_cells(const AnyArray& array, const CellValue& value) {
     encode(value(index), cells.type, element);
     element += cells.type.bytes;
   });
-  detail::copy(array.state().storage, cells);
+  detail::copy(queue(), array.state().storage, cells);
 }
 
 testing::AssertionResult has_cells(const AnyArray& array, const CellValue& value) {
   std::vector<std::byte> bytes;
   const detail::Strided cells = on_host(bytes, array);
-  detail::copy(cells, array.state().storage);
+  detail::copy(queue(), cells, array.state().storage);
   std::vector<std::byte> expected(static_cast<std::size_t>(cells.type.bytes));
   const std::byte* element = bytes.data();
   testing::AssertionResult result = testing::AssertionSuccess();

@@ -3,6 +3,7 @@
 // Helpers for tests that run on several ranks. These use EXPECT and never ASSERT on a value that may differ between
 // ranks, since a rank that left early would leave the others in a collective.
 
+#include "core/context.hpp"
 #include "support/geometry.hpp"
 
 #include <kshard/kshard.hpp>
@@ -31,22 +32,29 @@ void in_both_styles(const std::function<void()>& f);
 /// The same, and a third time with launches so short that small arrays take several.
 void in_every_launch(const std::function<void()>& f);
 
-/// Makes the choices of a GPU for its lifetime, and then restores `gpu_limits()` too.
-class ScopedGpu {
- public:
-  ScopedGpu() { detail::set_gpu_style(true); }
-  ScopedGpu(const ScopedGpu&) = delete;
-  ScopedGpu& operator=(const ScopedGpu&) = delete;
+/// The context and the queue of the default instance.
+inline detail::Context& context() { return *detail::Context::on_default_instance(); }
+inline detail::Queue& queue() { return context().queue(); }
 
-  ~ScopedGpu() {
-    detail::set_gpu_style(style_);
-    detail::gpu_limits() = limits_;
-  }
+/// Gives the default context the tuning of a GPU or a CPU for its lifetime, after `change` if there is one.
+class ScopedTuning {
+ public:
+  explicit ScopedTuning(bool as_gpu, const std::function<void(detail::Tuning&)>& change = {});
+  ScopedTuning(const ScopedTuning&) = delete;
+  ScopedTuning& operator=(const ScopedTuning&) = delete;
+  ~ScopedTuning() { context().set_tuning(before_); }
 
  private:
-  bool style_ = detail::gpu_style();
-  detail::GpuLimits limits_ = detail::gpu_limits();
+  detail::Tuning before_ = context().tuning();
 };
+
+class ScopedGpu : ScopedTuning {
+ public:
+  explicit ScopedGpu(const std::function<void(detail::Tuning&)>& change = {}) : ScopedTuning(true, change) {}
+};
+
+/// A mesh like `model` with a context of its own, as if it were on another execution instance.
+Mesh on_another_instance(const Mesh& model);
 
 /// A communicator of all ranks, in another order.
 class Reordered {

@@ -22,9 +22,10 @@ struct ArrayState {
   Ghosts ghosts;  ///< With an entry for each axis, and for this rank's shard.
   AxisNames names;
   Memory memory;
-  Strided storage;   ///< The owned cells and the ghosts.
-  Strided interior;  ///< The owned cells.
-  Index serial = 0;  ///< The same on every rank, and shared with its views. Workspace has 0.
+  Strided storage;                           ///< The owned cells and the ghosts.
+  Strided interior;                          ///< The owned cells.
+  Index serial = 0;                          ///< The same on every rank, and shared with its views. Workspace has 0.
+  std::shared_ptr<const void> suspension{};  ///< Of late work, where the page-protected build cannot protect it.
 };
 
 }  // namespace detail
@@ -84,6 +85,8 @@ class Axis {
 std::string to_string(const AnyArray& array);
 
 namespace detail {
+
+inline Queue& queue_of(const AnyArray& array) { return queue_of(array.mesh()); }
 
 class Call;
 void add_argument(Call& call, const AnyArray& array);

@@ -90,7 +90,7 @@ HostView<std::remove_const_t<T>, Rank> to_host(const Array<T, Rank>& array) {
   auto view = detail::dense_view<HostView<std::remove_const_t<T>, Rank>>(memory.data(), extents, memory.owner());
   detail::Strided target = detail::strided(view);
   target.space = detail::Space::host;
-  detail::copy(target, array.erased().state().interior);
+  detail::copy(detail::unconverted_queue(), target, array.erased().state().interior);
   return view;
 }
 

@@ -32,7 +32,7 @@ auto accumulate(const char* call, const Mesh& mesh, const Layout& layout, const 
   static const std::string label = "kshard::reduce";
   const auto& reducer = ReductionOf<Op, Loop>::make(op);
   const bool counts = begin_reduction(call, mesh, layout, name_of_op<Op>(), sizeof reducer.identity);
-  return all_reduce(mesh, reducer, counts ? fold(label, reducer, loop) : reducer.identity);
+  return all_reduce(mesh, reducer, counts ? fold(unconverted_queue(), label, reducer, loop) : reducer.identity);
 }
 
 template <class Op, class Loop>

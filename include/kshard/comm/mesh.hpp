@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kshard/comm/transport.hpp>
+#include <kshard/core/detail/queue.hpp>
 #include <kshard/layout/grid.hpp>
 
 #include <mpi.h>
@@ -51,6 +52,10 @@ class Mesh {
 
   const Grid& grid() const;
 
+  /// The instance on which kshard queues all work on this mesh's arrays. A kernel that is launched on it needs no fence
+  /// before or after a call of kshard's.
+  const ExecutionSpace& execution_space() const;
+
   /// The transport in use. It is `mpi` where shared memory was asked for and could not be had.
   Transport transport() const;
 
@@ -61,7 +66,7 @@ class Mesh {
   /// For the library's own use.
   detail::MeshState& state() const { return *state_; }
 
-  /// Whether both have the same axes, and the same processes in the same order.
+  /// Whether both have the same axes, the same processes in the same order, and the same execution instance.
   friend bool operator==(const Mesh& a, const Mesh& b);
   friend bool operator!=(const Mesh& a, const Mesh& b) { return !(a == b); }
 
@@ -74,4 +79,9 @@ class Mesh {
 /// As in "x=2,y=3".
 std::string to_string(const Mesh& mesh);
 
+namespace detail {
+
+Queue& queue_of(const Mesh& mesh);
+
+}  // namespace detail
 }  // namespace kshard

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <kshard/core/index.hpp>
+#include <kshard/core/compat.hpp>
 #include <kshard/layout/grid.hpp>
 
+#include <optional>
 #include <string>
 
 namespace kshard {
@@ -23,6 +24,9 @@ std::string to_string(Transport transport);
 struct MeshOptions {
   Transport transport = Transport::fastest;  ///< KSHARD_TRANSPORT
   Index message_bytes = automatic;           ///< KSHARD_MESSAGE_BYTES: the largest message, from 16 to 2^30.
+
+  /// The instance on which all work on the arrays of the mesh is queued, in order. Without one it is Kokkos's default.
+  std::optional<ExecutionSpace> execution_space{};
 };
 
 }  // namespace kshard

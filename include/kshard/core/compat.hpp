@@ -81,18 +81,18 @@ inline constexpr const char* threads_flag = KOKKOS_VERSION >= 30700 ? "--kokkos-
 /// Whether Kokkos's device id is a place in KOKKOS_VISIBLE_DEVICES, and not CUDA's own number.
 inline constexpr bool knows_visible_devices = KOKKOS_VERSION >= 30700;
 
-/// Waits for the kernels on the default instance. On a CPU they are over when their launch returns.
-inline void fence() {
-  if constexpr (on_gpu) ExecutionSpace().fence();
+/// The instance whose threads do the host's work for `instance`.
+template <class Instance>
+Kokkos::DefaultHostExecutionSpace host_instance_of([[maybe_unused]] const Instance& instance) {
+  if constexpr (std::is_same_v<Instance, Kokkos::DefaultHostExecutionSpace>) return instance;
+  return {};
 }
 
-/// Whether `fence` would return at once. It leaves any error for that to report.
-inline bool is_device_idle() {
-#ifdef KOKKOS_ENABLE_CUDA
-  return cudaStreamQuery(ExecutionSpace().cuda_stream()) != cudaErrorNotReady;
-#else
+/// The host backends of Kokkos 3 have one instance.
+template <class Instance>
+bool is_same_host_instance([[maybe_unused]] const Instance& a, [[maybe_unused]] const Instance& b) {
+  if constexpr (KOKKOS_VERSION >= 40000) return a == b;
   return true;
-#endif
 }
 
 /// A counted reference to a Kokkos allocation, of any type and space.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kshard/core/compat.hpp>
+
 #include <memory>
 
 namespace kshard {
@@ -8,7 +10,13 @@ namespace kshard {
 /// GPU a stretch runs from when the device reaches its `start` to when it reaches its `stop`. Not collective.
 class Stopwatch {
  public:
+  /// Times the work of the default instance.
   Stopwatch();
+
+  /// Times the work of another instance.
+  /// @param instance Such as `mesh.execution_space()`.
+  explicit Stopwatch(const ExecutionSpace& instance);
+
   Stopwatch(Stopwatch&& other) noexcept;
   Stopwatch& operator=(Stopwatch&& other) noexcept;
   ~Stopwatch();

@@ -15,7 +15,7 @@ namespace kshard {
 /// A matrix that is singular to rounding, not positive definite or not finite. It is the same on every rank.
 class PivotError : public Error {
  public:
-  PivotError(const std::string& message, Index pivot) : Error(message), pivot_(pivot) {}
+  PivotError(const std::string& message, Index pivot) : Error(message, ErrorCode::singular), pivot_(pivot) {}
 
   /// The global index, from 0, of the first pivot that fails; or of the smallest, where the condition number does.
   Index pivot() const { return pivot_; }

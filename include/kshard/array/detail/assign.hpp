@@ -62,7 +62,7 @@ struct Constant {
 /// Sets each of the cells, which are of type `T`, to `f` of the inputs there.
 template <class T, class F, class... Pointers>
 void assign(const std::string& label, const Strided& cells, const F& f, const Operand<Pointers>&... inputs) {
-  launch(label, element_loop(cells.extents, AssignResult<F>{f}, operand<T>(cells), inputs...));
+  launch(unconverted_queue(), label, element_loop(cells.extents, AssignResult<F>{f}, operand<T>(cells), inputs...));
 }
 
 template <class T>

@@ -53,12 +53,12 @@ struct ReduceBlock {
 };
 
 template <class Op, class Loop>
-void reduce_to_blocks(const std::string& label, const Op& op, const PartToReduce<Loop>& part, Index blocks,
-                      typename Op::Value* results) {
+void reduce_to_blocks(Queue& queue, const std::string& label, const Op& op, const PartToReduce<Loop>& part,
+                      Index blocks, typename Op::Value* results) {
   using Value = typename Op::Value;
   constexpr Index bytes = block_threads * Index{sizeof(Value)};
-  const Memory overflow = borrow(Space::device, fits_scratch<Value> ? 0 : blocks * bytes);
-  launch_blocks(label, blocks, fits_scratch<Value> ? bytes : 0,
+  const Memory overflow = queue.borrow(Space::device, fits_scratch<Value> ? 0 : blocks * bytes);
+  launch_blocks(queue, label, blocks, fits_scratch<Value> ? bytes : 0,
                 ReduceBlock<Op, Loop>{op, part, static_cast<unsigned>(blocks), results, overflow.as<Value>()});
 }
 
@@ -71,23 +71,25 @@ struct StoredValues {
 
 /// For a loop that is not empty. The last kernel writes `result`.
 template <class Op, class Loop>
-void reduce_as_gpu(const std::string& label, const Op& op, const Loop& loop, typename Op::Value* result) {
+void reduce_as_gpu(Queue& queue, const std::string& label, const Op& op, const Loop& loop, typename Op::Value* result) {
   using Value = typename Op::Value;
-  const Slabs regions = launches_over(loop.extents());
-  const PartToReduce<Loop> largest(loop, regions[0]);
+  const Queue::Immediate immediate(queue);
+  const Tuning& tuning = queue.tuning();
+  const Slabs regions = launches_over(tuning, loop.extents());
+  const PartToReduce<Loop> largest(tuning, loop, regions[0]);
   constexpr Index max_blocks = ceil_div(Index{64} << 20, block_threads * Index{sizeof(Value)});  // bounds the overflow
-  const Index blocks = std::min(blocks_for_reduction(largest.map.threads()), max_blocks);
+  const Index blocks = std::min(blocks_for_reduction(tuning, largest.map.threads()), max_blocks);
   const Index count = regions.count() * blocks;
-  if (count == 1) return reduce_to_blocks(label, op, largest, 1, result);
+  if (count == 1) return reduce_to_blocks(queue, label, op, largest, 1, result);
 
-  const Memory partial = borrow(Space::device, count * Index{sizeof(Value)});
+  const Memory partial = queue.borrow(Space::device, count * Index{sizeof(Value)});
   for (Index number = 0; number < regions.count(); ++number) {
-    reduce_to_blocks(label, op, PartToReduce<Loop>(loop, regions[number]), blocks,
+    reduce_to_blocks(queue, label, op, PartToReduce<Loop>(tuning, loop, regions[number]), blocks,
                      partial.as<Value>() + number * blocks);
   }
   using Stored = BoxLoop<1, StoredValues<Value>>;
-  const PartToReduce<Stored> stored(Stored({{0}, {count}}, {partial.as<Value>()}), {{0}, {count}});
-  reduce_to_blocks(label, op, stored, 1, result);
+  const PartToReduce<Stored> stored(tuning, Stored({{0}, {count}}, {partial.as<Value>()}), {{0}, {count}});
+  reduce_to_blocks(queue, label, op, stored, 1, result);
 }
 
 }  // namespace kshard::detail

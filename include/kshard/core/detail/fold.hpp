@@ -51,9 +51,9 @@ class Lanes {
 
 /// Takes short pieces from the four quarters of a long row in turn, where that is faster.
 template <class Op, class At>
-void take_in_streams(Lanes<Op>& lanes, const At& at, Index length) {
+void take_interleaved(Lanes<Op>& lanes, const At& at, Index length, bool interleaves) {
   constexpr Index piece = 32;
-  const Index in_quarter = length < 4096 || !reads_in_streams() ? 0 : length / (4 * piece);
+  const Index in_quarter = length < 4096 || !interleaves ? 0 : length / (4 * piece);
   for (Index i = 0; i <= 4 * in_quarter; ++i) {
     const bool is_rest = i == 4 * in_quarter;
     const Index first = piece * (is_rest ? i : i % 4 * in_quarter + i / 4);
@@ -64,26 +64,27 @@ void take_in_streams(Lanes<Op>& lanes, const At& at, Index length) {
 /// Combines the values of a loop. The order depends only on the loop's shape, the backend, the thread count and the
 /// processor.
 template <class Op, class Loop>
-typename Op::Value fold(const std::string& label, const Op& op, const Loop& loop) {
+typename Op::Value fold(Queue& queue, const std::string& label, const Op& op, const Loop& loop) {
   using Value = typename Op::Value;
   static_assert(std::is_trivially_copyable_v<Value>, "kshard: the value of a reduction must be trivially copyable");
   if (loop.size() == 0) return op.identity;
-  const Index count = gpu_style() ? 1 : thread_count();
-  const Memory memory = borrow(Space::pinned, count * Index{sizeof(Value)});
+  const Tuning& tuning = queue.tuning();
+  const Index count = tuning.gpu_kernels ? 1 : tuning.host_threads;
+  const Memory memory = queue.borrow(Space::pinned, count * Index{sizeof(Value)});
   auto* const results = memory.as<Value>();
-  if (gpu_style()) {
-    reduce_as_gpu(label, op, loop, results);
+  if (tuning.gpu_kernels) {
+    reduce_as_gpu(queue, label, op, loop, results);
   } else if constexpr (!on_gpu) {
-    on_threads(label, loop.size(), [&](int thread, Index begin, Index end) {
+    on_threads(queue, label, loop.size(), [&](int thread, Index begin, Index end) {
       const Loop local = untracked_copy(loop);
       Lanes<Op> lanes(op);
       for_each_row(local.row_length(), begin, end, [&](Index flat, Index length) {
-        local.row(flat, [&](const auto& at) { take_in_streams(lanes, at, length); });
+        local.row(flat, [&](const auto& at) { take_interleaved(lanes, at, length, tuning.interleaves_reads); });
       });
       results[thread] = lanes.total();
     });
   }
-  fence();
+  queue.synchronize(WaitFor::result);
   Value total = results[0];
   for (Index i = 1; i < count; ++i) total = op.combine(total, results[i]);
   return total;

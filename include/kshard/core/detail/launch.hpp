@@ -34,11 +34,12 @@ struct RunColumn {
 };
 
 template <class Loop>
-void launch_by_column(const std::string& label, const Loop& loop) {
-  const Slabs regions = launches_over(loop.extents());
+void launch_by_column(Queue& queue, const std::string& label, const Loop& loop) {
+  const Queue::Immediate immediate(queue);
+  const Slabs regions = launches_over(queue.tuning(), loop.extents());
   for (Index number = 0; number < regions.count(); ++number) {
-    const RunColumn<Loop> kernel{{loop, regions[number]}};
-    launch_each<int>(label, kernel.part.map.threads(), kernel);
+    const RunColumn<Loop> kernel{{queue.tuning(), loop, regions[number]}};
+    launch_each<int>(queue, label, kernel.part.map.threads(), kernel);
   }
 }
 
@@ -54,13 +55,14 @@ struct RunCell {
 };
 
 template <class Loop>
-void launch_by_cell(const std::string& label, const Loop& loop) {
-  const Slabs regions = launches_over(loop.extents());
+void launch_by_cell(Queue& queue, const std::string& label, const Loop& loop) {
+  const Queue::Immediate immediate(queue);
+  const Slabs regions = launches_over(queue.tuning(), loop.extents());
   for (Index number = 0; number < regions.count(); ++number) {
     const Dims extents = regions[number].shape();
     RunCell<Loop> kernel{loop, {extents.begin(), extents.rank()}};
     kernel.loop.start_at(regions[number].lo);
-    launch_each<int>(label, extents.size(), kernel);
+    launch_each<int>(queue, label, extents.size(), kernel);
   }
 }
 
@@ -78,9 +80,10 @@ void run_row(const At& at, Index count) {
 
 /// Evaluates every cell of a loop.
 template <class Loop>
-void launch(const std::string& label, const Loop& loop) {
-  if (gpu_style() || loop.size() == 0) return launch_by_column(label, loop);
-  if constexpr (!on_gpu) on_rows(label, loop, [](int /*thread*/, const auto& at, Index count) { run_row(at, count); });
+void launch(Queue& queue, const std::string& label, const Loop& loop) {
+  if (queue.tuning().gpu_kernels || loop.size() == 0) return launch_by_column(queue, label, loop);
+  if constexpr (!on_gpu)
+    on_rows(queue, label, loop, [](int /*thread*/, const auto& at, Index count) { run_row(at, count); });
 }
 
 /// Runs the rows of a loop from `begin` to `end` on this thread.
@@ -98,19 +101,20 @@ __attribute__((flatten)) void run_rows_inlined(const Loop& loop, Index begin, In
 
 /// The same as `launch`, for a functor whose arguments are cheap only once it is inlined.
 template <class Loop>
-void launch_inlined(const std::string& label, const Loop& loop) {
-  if (gpu_style() || loop.size() == 0) return launch_by_column(label, loop);
+void launch_inlined(Queue& queue, const std::string& label, const Loop& loop) {
+  if (queue.tuning().gpu_kernels || loop.size() == 0) return launch_by_column(queue, label, loop);
   if constexpr (!on_gpu) {
-    on_threads(label, loop.size(), [&](int /*thread*/, Index begin, Index end) { run_rows_inlined(loop, begin, end); });
+    on_threads(queue, label, loop.size(),
+               [&](int /*thread*/, Index begin, Index end) { run_rows_inlined(loop, begin, end); });
   }
 }
 
 /// The same for a large functor that stores for itself. A CPU runs it by `with_best_instructions`.
 template <class Loop>
-void launch_simd(const std::string& label, const Loop& loop) {
-  if (gpu_style() || loop.size() == 0) return launch_by_cell(label, loop);
+void launch_simd(Queue& queue, const std::string& label, const Loop& loop) {
+  if (queue.tuning().gpu_kernels || loop.size() == 0) return launch_by_cell(queue, label, loop);
   if constexpr (!on_gpu) {
-    on_threads(label, loop.size(), [&](int /*thread*/, Index begin, Index end) {
+    on_threads(queue, label, loop.size(), [&](int /*thread*/, Index begin, Index end) {
       const Loop untracked = untracked_copy(loop);
       with_best_instructions([&] { run_rows(untracked, begin, end); });
     });

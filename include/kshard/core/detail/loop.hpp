@@ -69,8 +69,8 @@ void for_each_in_range(const Loop& loop, Index begin, Index end, const Body& bod
 
 /// Divides a loop that is not empty among the host threads, and calls `body(thread, at, count)` for each part of a row.
 template <class Loop, class Body>
-void on_rows(const std::string& label, const Loop& loop, const Body& body) {
-  on_threads(label, loop.size(), [&](int thread, Index begin, Index end) {
+void on_rows(Queue& queue, const std::string& label, const Loop& loop, const Body& body) {
+  on_threads(queue, label, loop.size(), [&](int thread, Index begin, Index end) {
     // The compiler knows that no store can change a local copy, so it keeps pointers and strides in registers.
     const Loop local = untracked_copy(loop);
     for_each_row(local.row_length(), begin, end,
@@ -112,7 +112,8 @@ KOKKOS_FORCEINLINE_FUNCTION void visit_column(const Loop& loop, const ThreadMap<
 /// The part of a loop that one launch takes.
 template <class Loop, Batches Length = Batches::one>
 struct LoopPart {
-  LoopPart(const Loop& whole, const Region& region) : loop(whole), map(map_for(region.shape())) {
+  LoopPart(const Tuning& tuning, const Loop& whole, const Region& region)
+      : loop(whole), map(map_for(tuning, region.shape())) {
     loop.start_at(region.lo);
   }
 
@@ -129,10 +130,10 @@ struct LoopPart {
 
  private:
   /// Columns grow only while they leave threads for several waves on the device.
-  static ThreadMap<Loop::axes> map_for(const Dims& extents) {
+  static ThreadMap<Loop::axes> map_for(const Tuning& tuning, const Dims& extents) {
     constexpr int longest = Loop::batch_size == 1 ? 16 : Loop::batch_size * (Length == Batches::several ? 8 : 1);
     int cells = Loop::batch_size;
-    while (cells < longest && extents.size() / cells >= 8 * gpu_limits().resident_threads) cells *= 2;
+    while (cells < longest && extents.size() / cells >= 8 * tuning.resident_threads) cells *= 2;
     return {extents.begin(), extents.rank(), cells};
   }
 };
@@ -141,6 +142,6 @@ template <class Loop>
 using PartToReduce = LoopPart<Loop, Batches::several>;
 
 /// Divides a box into the regions that one launch each can take. They are contiguous in row-major order.
-inline Slabs launches_over(const Dims& extents) { return {extents, gpu_limits().cells_per_launch}; }
+inline Slabs launches_over(const Tuning& tuning, const Dims& extents) { return {extents, tuning.cells_per_launch}; }
 
 }  // namespace kshard::detail

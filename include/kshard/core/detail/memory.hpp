@@ -3,10 +3,13 @@
 #include <kshard/core/compat.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <utility>
 
 namespace kshard::detail {
+
+class ArrayPool;
 
 /// Kernels reach `device` and `pinned` memory, and the host reaches `host` and `pinned`. The three are told apart on a
 /// CPU too, so that its tests take the paths of a GPU.
@@ -24,10 +27,6 @@ class Memory {
   Memory(void* data, Index bytes, Owner owner)
       : data_(static_cast<std::byte*>(data)), bytes_(bytes), owner_(std::move(owner)) {}
 
-  /// Device memory for an array. On a GPU it comes from a pool where it can, and the last copy returns it there.
-  /// Kernels of its last user may still be running: fence before MPI touches it.
-  static Memory pooled(Index bytes, const std::string& label);
-
   Memory(const Memory&) = default;
   Memory(Memory&&) = default;
 
@@ -36,6 +35,7 @@ class Memory {
     std::swap(data_, other.data_);
     std::swap(bytes_, other.bytes_);
     std::swap(pooled_bytes_, other.pooled_bytes_);
+    std::swap(pool_, other.pool_);
     std::swap(owner_, other.owner_);
     return *this;
   }
@@ -55,19 +55,19 @@ class Memory {
   bool overlaps(const Memory& other) const;
 
  private:
+  friend class ArrayPool;
+
   std::byte* data_ = nullptr;
   Index bytes_ = 0;
   Index pooled_bytes_ = 0;  // the size of the block, if it is to return to the pool
+  std::weak_ptr<ArrayPool> pool_;
   Owner owner_;
 };
 
 /// Memory for a hot call, in which the ranks do not stop to agree. Failure aborts the job.
 Memory workspace(Space space, Index bytes);
 
-/// Workspace from the process's pool, which has it back when the last copy of the result dies. The pool holds no more
-/// blocks than were ever in use at once.
-///
-/// Kernels of its last user may still be running: fence before the host or MPI touches it.
-Memory borrow(Space space, Index bytes);
+/// Throws unless Kokkos is running.
+void expect_kokkos();
 
 }  // namespace kshard::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kshard/core/detail/memory.hpp>
+#include <kshard/core/detail/queue.hpp>
 #include <kshard/core/element.hpp>
 #include <kshard/core/views.hpp>
 
@@ -41,6 +41,6 @@ Strided strided(const V& view) {
 
 /// Copies between any two spaces and layouts. The extents are the same, and the two do not overlap. Whatever lies on
 /// the host is done with on return.
-void copy(const Strided& target, const Strided& source);
+void copy(Queue& queue, const Strided& target, const Strided& source, WaitFor reason = WaitFor::other);
 
 }  // namespace kshard::detail

@@ -74,34 +74,37 @@ struct RunBlock {
   }
 };
 
-/// Runs `kernel(block)` for fewer than 2^31 blocks, each with scratch memory that is not initialised.
 template <class Kernel>
-void launch_blocks(const std::string& label, Index blocks, Index scratch_bytes, const Kernel& kernel) {
+void run_blocks(const void* kernel, Index begin, Index end, Index scratch_bytes) {
+  const Kernel local = untracked_copy(*static_cast<const Kernel*>(kernel));
+  alignas(scratch_alignment) std::byte memory[max_scratch_bytes];
+  // At the end of the buffer, where a sanitizer sees an overrun.
+  std::byte* const scratch = memory + (max_scratch_bytes - round_up(scratch_bytes, scratch_alignment));
+  for (Index block = begin; block < end; ++block) {
+    std::memset(scratch, 0xA5, static_cast<std::size_t>(scratch_bytes));
+    local(HostBlock{static_cast<unsigned>(block), scratch});
+  }
+}
+
+/// Queues `kernel(block)` for fewer than 2^31 blocks, each with scratch memory that is not initialised.
+template <class Kernel>
+void launch_blocks(Queue& queue, const std::string& label, Index blocks, Index scratch_bytes, const Kernel& kernel) {
   if (blocks == 0) return;
   if constexpr (on_gpu) {
-    Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<block_threads>> policy(static_cast<int>(blocks),
-                                                                                   block_threads);
+    Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<block_threads>> policy(
+        queue.instance(), static_cast<int>(blocks), block_threads);
     policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch_bytes) + scratch_alignment));
     Kokkos::parallel_for(label, by_argument(policy), RunBlock<Kernel>{kernel, static_cast<int>(scratch_bytes)});
   } else {
-    on_threads(label, blocks, [&](int /*thread*/, Index begin, Index end) {
-      const Kernel local = untracked_copy(kernel);
-      alignas(scratch_alignment) std::byte memory[max_scratch_bytes];
-      // At the end of the buffer, where a sanitizer sees an overrun.
-      std::byte* const scratch = memory + (max_scratch_bytes - round_up(scratch_bytes, scratch_alignment));
-      for (Index block = begin; block < end; ++block) {
-        std::memset(scratch, 0xA5, static_cast<std::size_t>(scratch_bytes));
-        local(HostBlock{static_cast<unsigned>(block), scratch});
-      }
-    });
+    queue.launch_on_host(label, blocks, {&kernel, sizeof kernel, run_blocks<Kernel>, scratch_bytes});
   }
 }
 
 /// How many blocks should share the work of so many threads, where each block ends with a result to store. A few waves
 /// of them keep the device full until nearly the end.
-inline Index blocks_for_reduction(Index threads) {
+inline Index blocks_for_reduction(const Tuning& tuning, Index threads) {
   if (threads <= Index{4} * block_threads) return 1;
-  return std::min(ceil_div(threads, block_threads), ceil_div(4 * gpu_limits().resident_threads, block_threads));
+  return std::min(ceil_div(threads, block_threads), ceil_div(4 * tuning.resident_threads, block_threads));
 }
 
 }  // namespace kshard::detail

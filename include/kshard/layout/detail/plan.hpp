@@ -29,7 +29,7 @@ struct Piece {
 struct AllGather {
   AxisList axes;
   std::vector<Index> bounds;  ///< Where each one's elements begin in the target, and the end of the last.
-  Index most_elements = 0;    ///< The largest target of any rank, so that all ranks can choose alike.
+  Index max_elements = 0;     ///< The largest target of any rank, so that all ranks can choose alike.
 };
 
 /// One rank's part in a movement of data.

@@ -4,10 +4,10 @@
 
 namespace kshard::detail {
 
-/// Divides a shape into boxes that are contiguous in row-major order and have at most `most_elements` each.
+/// Divides a shape into boxes that are contiguous in row-major order and have at most `max_elements` each.
 class Slabs {
  public:
-  Slabs(const Dims& shape, Index most_elements);
+  Slabs(const Dims& shape, Index max_elements);
 
   Index count() const { return count_; }
 

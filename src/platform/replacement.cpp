@@ -1,5 +1,5 @@
-#include "core/job.hpp"
-#include "core/replacement.hpp"
+#include "platform/job.hpp"
+#include "platform/replacement.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <fmt/format.h>
 #include <mpi.h>
@@ -25,17 +25,6 @@ void abort_job(std::string_view cause) {
 }
 
 void warn(std::string_view text) { fmt::print(stderr, "kshard: warning: {}\n", text); }
-
-std::optional<std::string> failure_of(FunctionRef<void()> f) {
-  try {
-    f();
-  } catch (const std::exception& error) {
-    return error.what();
-  } catch (...) {
-    return "an exception that is not a std::exception";
-  }
-  return std::nullopt;
-}
 
 std::optional<std::string_view> environment(const char* name) {
   const char* const value = std::getenv(name);

@@ -18,7 +18,7 @@ namespace kshard::detail {
 /// A file could not be got at, which says nothing about what it holds.
 class AccessError : public Error {
  public:
-  using Error::Error;
+  explicit AccessError(const std::string& message) : Error(message, ErrorCode::file_access) {}
 };
 
 /// Throws an `AccessError` with the system's cause.

@@ -1,4 +1,4 @@
-#include "comm/stream.hpp"
+#include "comm/payload.hpp"
 
 namespace kshard::detail {
 
@@ -9,7 +9,7 @@ struct PieceBlock {
   Block block;
 };
 
-/// Both ends of a stream know both sides of each piece, and so arrive at the same blocks.
+/// Both ends of a payload know both sides of each piece, and so arrive at the same blocks.
 std::vector<PieceBlock> blocks_of(const std::vector<Piece>& pieces, const std::vector<Field>& fields) {
   std::vector<PieceBlock> blocks;
   for (const Piece& piece : pieces) {
@@ -30,45 +30,45 @@ std::vector<PieceBlock> blocks_of(const std::vector<Piece>& pieces, const std::v
 
 }  // namespace
 
-std::vector<Stream> make_streams(const std::vector<Piece>& pieces, const std::vector<Field>& fields,
-                                 Stream::Role role) {
-  std::vector<Stream> streams;
+std::vector<Payload> make_payloads(const std::vector<Piece>& pieces, const std::vector<Field>& fields,
+                                   Payload::Role role) {
+  std::vector<Payload> payloads;
   for (const auto& [piece, block] : blocks_of(pieces, fields)) {
-    if (streams.empty() || streams.back().peer != piece->peer) streams.push_back({piece->peer, {}});
-    std::vector<Stream::Part>& parts = streams.back().parts;
+    if (payloads.empty() || payloads.back().peer != piece->peer) payloads.push_back({piece->peer, {}});
+    std::vector<Payload::Part>& parts = payloads.back().parts;
     // Each array's numbers are aligned in the buffer, whatever came before them.
     const auto field = static_cast<std::size_t>(piece->field);
     const Index begin = parts.empty() ? 0 : round_up(parts.back().end, parts.back().field == field ? 1 : 16);
-    const Block half = role == Stream::Role::send      ? block.packing(begin)
-                       : role == Stream::Role::receive ? block.unpacking(begin)
-                                                       : block;
-    parts.push_back({half, begin, begin + block.bytes(), field, piece->negate && role != Stream::Role::send});
+    const Block half = role == Payload::Role::send      ? block.packing(begin)
+                       : role == Payload::Role::receive ? block.unpacking(begin)
+                                                        : block;
+    parts.push_back({half, begin, begin + block.bytes(), field, piece->negate && role != Payload::Role::send});
   }
-  return streams;
+  return payloads;
 }
 
-void Packer::pack(const Stream& stream, Index begin, Index end, std::byte* buffer, Action action) {
-  stream.for_each_block(begin, end, [&](const Stream::Part& part, Block block) {
+void Packer::pack(const Payload& payload, Index begin, Index end, std::byte* buffer, Action action) {
+  payload.for_each_block(begin, end, [&](const Payload::Part& part, Block block) {
     block.target -= begin;
     at_source_.add(block, {fields_[part.field].source.data(), buffer, action});
   });
 }
 
-void Packer::unpack(const Stream& stream, Index begin, Index end, const std::byte* buffer) {
-  stream.for_each_block(begin, end, [&](const Stream::Part& part, Block block) {
+void Packer::unpack(const Payload& payload, Index begin, Index end, const std::byte* buffer) {
+  payload.for_each_block(begin, end, [&](const Payload::Part& part, Block block) {
     block.source -= begin;
     at_target_.add(block, arrival(part, buffer));
   });
 }
 
-void Packer::copy_local(const Stream& stream, Index begin, Index end) {
-  stream.for_each_block(begin, end, [&](const Stream::Part& part, const Block& block) {
+void Packer::copy_local(const Payload& payload, Index begin, Index end) {
+  payload.for_each_block(begin, end, [&](const Payload::Part& part, const Block& block) {
     at_target_.add(block, arrival(part, fields_[part.field].source.data()));
   });
 }
 
-void Packer::clear(const Stream& stream) {
-  for (const Stream::Part& part : stream.parts) {
+void Packer::clear(const Payload& payload) {
+  for (const Payload::Part& part : payload.parts) {
     std::byte* const data = fields_[part.field].target.data();
     at_target_.add(part.block, {data, data, Action::zero});
   }
@@ -79,13 +79,14 @@ void Packer::flush() {
   at_target_.flush();
 }
 
-std::byte* Packer::in_place(const Stream& stream, Stream::Role role) const {
-  const Stream::Part& part = stream.parts.front();
+std::byte* Packer::in_place(const Payload& payload, Payload::Role role) const {
+  const Payload::Part& part = payload.parts.front();
   const Field& field = fields_[part.field];
-  return role == Stream::Role::send ? field.source.data() + part.block.source : field.target.data() + part.block.target;
+  return role == Payload::Role::send ? field.source.data() + part.block.source
+                                     : field.target.data() + part.block.target;
 }
 
-Copy Packer::arrival(const Stream::Part& part, const std::byte* source) const {
+Copy Packer::arrival(const Payload::Part& part, const std::byte* source) const {
   const Action negated = arrival_ == Action::add ? Action::subtract : Action::negate;
   const Field& field = fields_[part.field];
   return {source, field.target.data(), part.negate ? negated : arrival_, field.type.scalar};

@@ -2,6 +2,7 @@
 
 #include "comm/checked_reduce.hpp"
 
+#include <kshard/core/error.hpp>
 #include <kshard/core/index.hpp>
 
 #include <optional>
@@ -13,25 +14,25 @@ namespace kshard::detail {
 
 /// Owns an MPI communicator, and has the small collectives by which its ranks stay in step.
 ///
-/// The all-reduces of a checked team throw if the ranks have made different calls. Any other collective on its
+/// The all-reduces of a checked communicator throw if the ranks have made different calls. Any other collective on its
 /// communicator should follow one of them, with no `Network::enter` in between.
-class Team {
+class Communicator {
  public:
   /// These four are collective over `parent`.
-  static Team checked(MPI_Comm parent);
-  static Team duplicate(MPI_Comm parent);
-  static Team split(MPI_Comm parent, int color, int key);
-  static Team on_node(MPI_Comm parent);
+  static Communicator checked(MPI_Comm parent);
+  static Communicator duplicate(MPI_Comm parent);
+  static Communicator split(MPI_Comm parent, int color, int key);
+  static Communicator on_node(MPI_Comm parent);
 
-  Team(Team&& other) noexcept;
-  Team& operator=(Team&&) = delete;
-  ~Team();
+  Communicator(Communicator&& other) noexcept;
+  Communicator& operator=(Communicator&&) = delete;
+  ~Communicator();
 
   MPI_Comm comm() const { return comm_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  /// These two, `compare_calls` and `all_reduce` are for a checked team.
+  /// These two, `compare_calls` and `all_reduce` are for a checked communicator.
   ProcessGroup& group() const { return check_->group(); }
   Index serial() const { return check_->id(); }
 
@@ -57,6 +58,9 @@ class Team {
   /// Every rank's values, one rank after another.
   std::vector<Index> all_gather(const std::vector<Index>& values) const;
 
+  /// The error that `root` has.
+  Error share(const std::optional<Error>& error, int root) const;
+
   /// Runs `f`. If it throws anywhere, every rank throws an `Error` with `call` and the lowest failing rank's message.
   void agree(std::string_view call, FunctionRef<void()> f) const;
 
@@ -73,7 +77,7 @@ class Team {
   std::optional<Difference> find_difference(const std::string& text) const;
 
  private:
-  explicit Team(MPI_Comm comm);
+  explicit Communicator(MPI_Comm comm);
 
   template <class T, class F>
   void reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, const F& f) const;

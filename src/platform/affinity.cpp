@@ -1,5 +1,5 @@
-#include "core/affinity.hpp"
-#include "core/job.hpp"
+#include "platform/affinity.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/core/detail/threads.hpp>
 
@@ -88,9 +88,10 @@ void bind_this_thread(const std::vector<int>& cores) {
 }
 
 void bind_kokkos_threads(const std::vector<int>& cores) {
-  on_threads("kshard::bind_threads", thread_count(), [&](int thread, Index /*begin*/, Index /*end*/) {
-    bind_this_thread(part_of_cores(cores, thread, thread_count()));
-  });
+  on_threads(unconverted_queue(), "kshard::bind_threads", unconverted_queue().tuning().host_threads,
+             [&](int thread, Index /*begin*/, Index /*end*/) {
+               bind_this_thread(part_of_cores(cores, thread, unconverted_queue().tuning().host_threads));
+             });
 }
 
 void place_blas_threads(const std::vector<int>& cores, int threads) {

@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
-#include "core/job.hpp"
-#include "core/path_lock.hpp"
+#include "platform/job.hpp"
+#include "platform/path_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,70 +1,70 @@
-#include "comm/team.hpp"
+#include "comm/communicator.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
+#include "platform/job.hpp"
 
 #include <functional>
 #include <utility>
 
 namespace kshard::detail {
 
-Team::Team(MPI_Comm comm) : comm_(comm) {
+Communicator::Communicator(MPI_Comm comm) : comm_(comm) {
   MPI_Comm_rank(comm_, &rank_);
   MPI_Comm_size(comm_, &size_);
 }
 
-Team Team::duplicate(MPI_Comm parent) {
+Communicator Communicator::duplicate(MPI_Comm parent) {
   MPI_Comm comm = MPI_COMM_NULL;
   if (MPI_Comm_dup(parent, &comm) != MPI_SUCCESS) abort_job("MPI cannot make another communicator");
-  return Team(comm);
+  return Communicator(comm);
 }
 
-Team Team::checked(MPI_Comm parent) {
+Communicator Communicator::checked(MPI_Comm parent) {
   std::shared_ptr<ProcessGroup> group = ProcessGroup::join(parent);
-  Team team = duplicate(parent);
-  abort_on_errors(team.comm_);
+  Communicator communicator = duplicate(parent);
+  abort_on_errors(communicator.comm_);
   const Index serial = group->log().next_mesh();
-  team.check_ = std::make_unique<CheckedReduce>(std::move(group), team.comm_, serial);
-  return team;
+  communicator.check_ = std::make_unique<CheckedReduce>(std::move(group), communicator.comm_, serial);
+  return communicator;
 }
 
-Team Team::split(MPI_Comm parent, int color, int key) {
+Communicator Communicator::split(MPI_Comm parent, int color, int key) {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split(parent, color, key, &comm);
-  return Team(comm);
+  return Communicator(comm);
 }
 
-Team Team::on_node(MPI_Comm parent) {
+Communicator Communicator::on_node(MPI_Comm parent) {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split_type(parent, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm);
-  return Team(comm);
+  return Communicator(comm);
 }
 
-Team::Team(Team&& other) noexcept
+Communicator::Communicator(Communicator&& other) noexcept
     : check_(std::move(other.check_)),
       comm_(std::exchange(other.comm_, MPI_COMM_NULL)),
       rank_(other.rank_),
       size_(other.size_) {}
 
-Team::~Team() {
+Communicator::~Communicator() {
   if (comm_ == MPI_COMM_NULL || !mpi_is_running()) return;
   if (check_ && check_->group().is_stopped()) return;  // a collective may be under way for good
   MPI_Comm_free(&comm_);
 }
 
-void Team::compare_calls(double seconds) const {
+void Communicator::compare_calls(double seconds) const {
   if (size_ > 1) check_->compare_calls(seconds);
 }
 
-void Team::all_reduce(void* value, Index bytes, Combine combine) const {
+void Communicator::all_reduce(void* value, Index bytes, Combine combine) const {
   if (size_ > 1) check_->run(value, bytes, combine);
 }
 
 template <class T, class F>
-void Team::reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, const F& f) const {
+void Communicator::reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, const F& f) const {
   if (size_ == 1) return;
   // MPI cuts a long vector into pieces, which gains more than a second all-reduce costs.
-  constexpr Index most_in_one_piece = 8192;
-  if (!check_ || count > most_in_one_piece) {
+  constexpr Index max_in_one_piece = 8192;
+  if (!check_ || count > max_in_one_piece) {
     if (check_) compare_calls();
     return call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, values, static_cast<int>(count), type, op, comm_);
   }
@@ -81,21 +81,25 @@ void Team::reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, con
   });
 }
 
-void Team::sum(Index* values, Index count) const { reduce_each(values, count, MPI_INT64_T, MPI_SUM, std::plus<>()); }
-void Team::sum(double* values, Index count) const { reduce_each(values, count, MPI_DOUBLE, MPI_SUM, std::plus<>()); }
+void Communicator::sum(Index* values, Index count) const {
+  reduce_each(values, count, MPI_INT64_T, MPI_SUM, std::plus<>());
+}
+void Communicator::sum(double* values, Index count) const {
+  reduce_each(values, count, MPI_DOUBLE, MPI_SUM, std::plus<>());
+}
 
-void Team::largest(Index* values, Index count) const {
+void Communicator::largest(Index* values, Index count) const {
   reduce_each(values, count, MPI_INT64_T, MPI_MAX, [](Index a, Index b) { return std::max(a, b); });
 }
 
-bool Team::all(bool value) const { return largest(value ? 0 : 1) == 0; }
+bool Communicator::all(bool value) const { return largest(value ? 0 : 1) == 0; }
 
-Index Team::largest(Index value) const {
+Index Communicator::largest(Index value) const {
   largest(&value, 1);
   return value;
 }
 
-std::string Team::broadcast(std::string text, int root) const {
+std::string Communicator::broadcast(std::string text, int root) const {
   int length = static_cast<int>(std::min<std::size_t>(text.size(), 1U << 26U));
   call_and_wait(MPI_Ibcast, &length, 1, MPI_INT, root, comm_);
   text.resize(static_cast<std::size_t>(length));
@@ -103,30 +107,35 @@ std::string Team::broadcast(std::string text, int root) const {
   return text;
 }
 
-std::vector<Index> Team::all_gather(const std::vector<Index>& values) const {
+std::vector<Index> Communicator::all_gather(const std::vector<Index>& values) const {
   std::vector<Index> all(values.size() * static_cast<std::size_t>(size_));
   const int count = static_cast<int>(values.size());
   call_and_wait(MPI_Iallgather, values.data(), count, MPI_INT64_T, all.data(), count, MPI_INT64_T, comm_);
   return all;
 }
 
-void Team::agree(std::string_view call, FunctionRef<void()> f) const {
-  const std::optional<std::string> cause = failure_of(f);
+Error Communicator::share(const std::optional<Error>& error, int root) const {
+  const std::string text = broadcast(error ? static_cast<char>(error->code()) + std::string(error->what()) : "", root);
+  return Error(text.substr(1), static_cast<ErrorCode>(text.front()));
+}
+
+void Communicator::agree(std::string_view call, FunctionRef<void()> f) const {
+  const std::optional<Error> cause = failure_of(f);
   Index negated[] = {cause ? -rank_ : -size_, cause ? -size_ : -rank_};  // the lowest rank to fail, and to succeed
   largest(negated, 2);
   const auto failed = static_cast<int>(-negated[0]);
   if (failed == size_) return;
-  const std::string text = broadcast(cause.value_or(""), failed);
-  if (-negated[1] == size_) fail("{}: {}", call, text);
-  fail("{}: on rank {}: {}", call, failed, text);
+  const Error error = share(cause, failed);
+  if (-negated[1] == size_) fail(error.code(), "{}: {}", call, error.what());
+  fail(error.code(), "{}: on rank {}: {}", call, failed, error.what());
 }
 
-void Team::agree_with(int root, std::string_view call, FunctionRef<void()> f) const {
-  const std::optional<std::string> cause = rank_ == root ? failure_of(f) : std::nullopt;
-  if (!all(!cause)) fail("{}: {}", call, broadcast(cause.value_or(""), root));
+void Communicator::agree_with(int root, std::string_view call, FunctionRef<void()> f) const {
+  const std::optional<Error> cause = rank_ == root ? failure_of(f) : std::nullopt;
+  if (!all(!cause)) in_call(call, [&] { throw share(cause, root); });
 }
 
-std::optional<Team::Difference> Team::find_difference(const std::string& text) const {
+std::optional<Communicator::Difference> Communicator::find_difference(const std::string& text) const {
   const auto hash = static_cast<Index>(Call(text).hash() >> 1U);
   Index bounds[] = {hash, -hash};
   largest(bounds, 2);

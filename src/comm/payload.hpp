@@ -18,11 +18,11 @@ struct Field {
 };
 
 /// All that a plan moves to or from one peer, as one sequence of bytes that can be cut anywhere between numbers.
-struct Stream {
+struct Payload {
   enum class Role { send, receive, local };
 
   struct Part {
-    Block block;  ///< The side that is in the stream counts from the stream's start.
+    Block block;  ///< The side that is in the payload counts from the payload's start.
     Index begin = 0;
     Index end = 0;
     std::size_t field = 0;
@@ -48,27 +48,32 @@ struct Stream {
   }
 };
 
-/// One stream for each peer, in the order of the pieces.
-std::vector<Stream> make_streams(const std::vector<Piece>& pieces, const std::vector<Field>& fields, Stream::Role role);
+/// One payload for each peer, in the order of the pieces.
+std::vector<Payload> make_payloads(const std::vector<Piece>& pieces, const std::vector<Field>& fields,
+                                   Payload::Role role);
 
-/// Copies ranges of streams between arrays and buffers. Kernels may wait for `flush`.
+/// Copies ranges of payloads between arrays and buffers. Kernels may wait for `flush`.
 class Packer {
  public:
   /// `arrival` is what is done with a number in the target: `copy`, `stream` or `add`.
-  Packer(const std::vector<Field>& fields, bool source_uses_kernels, bool target_uses_kernels, Action arrival)
-      : fields_(fields), at_source_(source_uses_kernels), at_target_(target_uses_kernels), arrival_(arrival) {}
+  Packer(Queue& queue, const std::vector<Field>& fields, bool source_uses_kernels, bool target_uses_kernels,
+         Action arrival)
+      : fields_(fields),
+        at_source_(queue, source_uses_kernels),
+        at_target_(queue, target_uses_kernels),
+        arrival_(arrival) {}
 
-  void pack(const Stream& stream, Index begin, Index end, std::byte* buffer, Action action = Action::copy);
-  void unpack(const Stream& stream, Index begin, Index end, const std::byte* buffer);
-  void copy_local(const Stream& stream, Index begin, Index end);
-  void clear(const Stream& stream);
+  void pack(const Payload& payload, Index begin, Index end, std::byte* buffer, Action action = Action::copy);
+  void unpack(const Payload& payload, Index begin, Index end, const std::byte* buffer);
+  void copy_local(const Payload& payload, Index begin, Index end);
+  void clear(const Payload& payload);
   void flush();
 
-  /// Where a contiguous stream lies in its array.
-  std::byte* in_place(const Stream& stream, Stream::Role role) const;
+  /// Where a contiguous payload lies in its array.
+  std::byte* in_place(const Payload& payload, Payload::Role role) const;
 
  private:
-  Copy arrival(const Stream::Part& part, const std::byte* source) const;
+  Copy arrival(const Payload::Part& part, const std::byte* source) const;
 
   const std::vector<Field>& fields_;
   Copier at_source_;

@@ -1,8 +1,8 @@
-#include "core/affinity.hpp"
+#include "comm/placement.hpp"
 #include "core/fail.hpp"
-#include "core/job.hpp"
-#include "core/launcher.hpp"
-#include "core/placement.hpp"
+#include "platform/affinity.hpp"
+#include "platform/job.hpp"
+#include "platform/launcher.hpp"
 
 #include <kshard/core/compat.hpp>
 #include <kshard/core/runtime.hpp>
@@ -195,11 +195,11 @@ int detail::run(int argc, char** argv, const std::function<int(int, char**)>& bo
   const MpiScope mpi;
   std::optional<KokkosScope> kokkos;
   int code = 1;
-  const std::optional<std::string> cause = failure_of([&] {
+  const std::optional<Error> cause = failure_of([&] {
     kokkos.emplace(argc, argv, mpi.world());
     code = body(argc, argv);
   });
-  if (cause) mpi.report(*cause);
+  if (cause) mpi.report(cause->what());
   return code;
 }
 

@@ -1,5 +1,5 @@
-#include "core/job.hpp"
-#include "core/launcher.hpp"
+#include "platform/job.hpp"
+#include "platform/launcher.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
-#include "core/affinity.hpp"
+#include "comm/placement.hpp"
 #include "core/fail.hpp"
-#include "core/host_memory.hpp"
-#include "core/job.hpp"
-#include "core/placement.hpp"
+#include "platform/affinity.hpp"
+#include "platform/host_memory.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/core/detail/launch.hpp>
 
@@ -190,7 +190,7 @@ Placement placement(MPI_Comm comm) {
   int length = 0;
   MPI_Get_processor_name(host, &length);
   place.host = host;
-  place.threads = detail::thread_count();
+  place.threads = detail::unconverted_queue().tuning().host_threads;
   place.blas_threads = detail::blas_threads();
 
   detail::Resources mine = detail::resources_with(detail::cores_of_rank());

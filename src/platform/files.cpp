@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
-#include "core/files.hpp"
-#include "core/fnv.hpp"
+#include "platform/files.hpp"
+#include "platform/fnv.hpp"
 
 #include <kshard/layout/cost.hpp>
 

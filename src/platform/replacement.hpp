@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/path_lock.hpp"
+#include "platform/path_lock.hpp"
 
 namespace kshard::detail {
 

@@ -1,4 +1,4 @@
-#include "core/host_memory.hpp"
+#include "platform/host_memory.hpp"
 
 #include <sys/resource.h>
 #include <sys/stat.h>

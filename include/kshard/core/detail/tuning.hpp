@@ -1,0 +1,33 @@
+#pragma once
+
+#include <kshard/core/compat.hpp>
+
+namespace kshard::detail {
+
+/// All that kshard chooses by the kind of processor. They are run-time values, so that tests take a GPU's paths on a
+/// CPU too. A CPU that stands in for a GPU claims to be a small one, so that small arrays take the paths of large ones.
+struct Tuning {
+  /// `as_gpu` is true on a GPU.
+  Tuning(const ExecutionSpace& instance, bool as_gpu);
+
+  /// Whether kernels are a GPU's, with a thread for each column of cells, or a CPU's, with a thread for many rows.
+  bool gpu_kernels;
+
+  // Kernels and memory
+  int host_threads;
+  Index resident_threads = 192;
+  Index cells_per_launch = Index{1} << 30;  ///< So that a launch counts in 32 bits.
+  Index memory_bytes;
+  Index array_pool_bytes;  ///< How much memory of arrays that have died is kept for new ones.
+  bool interleaves_reads;  ///< Whether a core reads fastest from several places at once.
+
+  // Linear algebra
+
+  // Fourier transforms
+
+  // Particles
+
+  // Files
+};
+
+}  // namespace kshard::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/pools.hpp"
+
+#include <kshard/core/detail/queue.hpp>
+
+#include <array>
+#include <optional>
+#include <vector>
+
+namespace kshard::detail {
+
+class Operation;
+
+/// All that kshard keeps for one execution instance. The meshes on that instance share it. It gives up its queues and
+/// its memory when Kokkos stops, so a mesh may outlive Kokkos.
+class Context {
+ public:
+  /// The one that exists for the instance, or else a new one. Both throw unless Kokkos is running.
+  static std::shared_ptr<Context> on(const ExecutionSpace& instance);
+  static const std::shared_ptr<Context>& on_default_instance();
+
+  /// A new one in any case, since the host backends of Kokkos 3 have no second instance to test with.
+  static std::shared_ptr<Context> make(const ExecutionSpace& instance);
+
+  /// Calls `f` with each context of the process.
+  static void for_each(FunctionRef<void(Context&)> f);
+
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() = default;
+
+  /// The user's instance. Arrays are read and written in its order.
+  Queue& queue();
+
+  /// An instance of kshard's own, for the copies of messages and whatever else is to run beside `queue`. Before a
+  /// call returns or a plan finishes, `queue` has waited for all that it did there to an array.
+  Queue& second_queue();
+
+  const Tuning& tuning() const { return tuning_; }
+
+  /// For tests. It waits for both queues.
+  void set_tuning(const Tuning& tuning);
+
+  /// Device memory for an array, in the order of `queue`. On a GPU it comes from a pool where it can, and the last
+  /// copy returns it there. Throws if there is none.
+  Memory allocate(Index bytes, const std::string& label);
+
+  void release_idle_arrays();
+  void release_unused_memory();
+
+  /// How often the host has waited for the device.
+  Index waits(WaitFor reason) const { return waits_[static_cast<std::size_t>(reason)]; }
+  void count_wait(WaitFor reason) { ++waits_[static_cast<std::size_t>(reason)]; }
+
+  std::vector<std::shared_ptr<Operation>> started;  ///< The communication that is under way.
+
+ private:
+  explicit Context(const ExecutionSpace& instance);
+
+  void stop();
+
+  Tuning tuning_;
+  std::array<Index, 4> waits_{};
+  std::optional<Queue> queue_;
+  std::shared_ptr<const ExecutionSpace> second_instance_;
+  std::optional<Queue> second_queue_;
+  std::shared_ptr<ArrayPool> arrays_;
+};
+
+}  // namespace kshard::detail

@@ -1,0 +1,125 @@
+#include "core/context.hpp"
+#include "core/event.hpp"
+#include "core/late_work.hpp"
+
+#include <kshard/layout/cuts.hpp>
+
+#include <array>
+#include <cstring>
+#include <map>
+#include <typeindex>
+
+namespace kshard::detail {
+namespace {
+
+struct ThreadShare {
+  Cuts shares;
+  FunctionRef<void(int, Index, Index)> body;
+};
+
+struct RunShare {
+  const ThreadShare* work;
+
+  void operator()(int thread) const { work->body(thread, work->shares.begin(thread), work->shares.end(thread)); }
+};
+
+struct alignas(64) CacheLine {
+  std::byte bytes[64];
+};
+
+std::vector<CacheLine> copy_of(const void* source, std::size_t bytes) {
+  std::vector<CacheLine> lines(bytes / sizeof(CacheLine) + 1);
+  std::memcpy(lines.data(), source, bytes);
+  return lines;
+}
+
+}  // namespace
+
+struct Queue::State {
+  /// It is kept, since making one allocates in Kokkos 4.
+  Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::IndexType<int>> threads;
+  std::array<WorkspacePool, 3> workspace{};  // for each `Space`
+  std::map<std::type_index, std::shared_ptr<void>> handles{};
+  Event latest{};
+};
+
+Queue::Queue(Context& context, const ExecutionSpace& instance)
+    : context_(context),
+      tuning_(context.tuning()),
+      instance_(instance),
+      late_work_(LateWork::make()),
+      state_(new State{{host_instance_of(instance), 0, tuning_.host_threads}}) {}
+
+Queue::~Queue() {
+  if (late_work_) late_work_->run_all();
+}
+
+Memory Queue::borrow(Space space, Index bytes) {
+  return state_->workspace[static_cast<std::size_t>(space)].borrow(space, bytes);
+}
+
+void Queue::release_workspace() {
+  for (WorkspacePool& pool : state_->workspace) pool.release_idle();
+}
+
+void Queue::copy(void* target, const void* source, Index bytes) {
+  if (bytes == 0) return;
+  if (on_gpu) return device::copy(instance_, target, source, bytes);
+  submit(*this, [=] { std::memcpy(target, source, static_cast<std::size_t>(bytes)); });
+}
+
+void Queue::upload(void* target, const void* source, Index bytes) {
+  if (!late_work_ || bytes == 0) return copy(target, source, bytes);
+  const auto size = static_cast<std::size_t>(bytes);
+  submit(*this, [=, kept = copy_of(source, size)] { std::memcpy(target, kept.data(), size); });
+}
+
+void Queue::wait_for(const Event& event) { event.hold_back(*this); }
+
+void Queue::wait_for(Queue& other) {
+  if (!is_asynchronous || &other == this) return;
+  other.state_->latest.record(other);
+  wait_for(other.state_->latest);
+}
+
+void Queue::synchronize(WaitFor reason) {
+  context_.count_wait(reason);
+  if constexpr (on_gpu) instance_.fence();
+  if (late_work_) late_work_->run_all();
+}
+
+void Queue::on_host_threads(const std::string& label, Index count, FunctionRef<void(int, Index, Index)> body) {
+  const ThreadShare work{Cuts::even(count, tuning_.host_threads), body};
+  const LateWork::OwnKernel own;
+  Kokkos::parallel_for(label, state_->threads, RunShare{&work});
+}
+
+void Queue::launch_on_host(const std::string& label, Index count, const Kernel& kernel) {
+  const auto run = [this, count, kernel](const std::string& name, const void* object) {
+    on_host_threads(name, count,
+                    [&](int, Index begin, Index end) { kernel.run(object, begin, end, kernel.scratch_bytes); });
+  };
+  if (!runs_late(*this)) return submit(*this, [&] { run(label, kernel.object); });
+  submit(*this, [run, label, object = copy_of(kernel.object, kernel.bytes)] { run(label, object.data()); });
+}
+
+std::shared_ptr<void>& Queue::handle_slot(const std::type_info& type) { return state_->handles[type]; }
+
+void Queue::count_immediate(int change) { late_work_->count_immediate(change); }
+
+std::shared_ptr<Queue> queue_on(const ExecutionSpace& instance) {
+  const std::shared_ptr<Context> context = Context::on(instance);
+  return {context, &context->queue()};
+}
+
+DefaultQueue::DefaultQueue() : queue_(Context::on_default_instance()->queue()) {
+  if (is_asynchronous) Context::for_each([&](Context& other) { queue_.wait_for(other.queue()); });
+}
+
+DefaultQueue::~DefaultQueue() {
+  if (is_asynchronous) Context::for_each([&](Context& other) { other.queue().wait_for(queue_); });
+}
+
+Queue& unconverted_queue() { return Context::on_default_instance()->queue(); }
+
+}  // namespace kshard::detail
