@@ -64,7 +64,7 @@ void expect_result_shape(const char* call, const AnyArray& target, const Dims& s
 
 void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArray& b) {
   if (b.shape()[0] != matrix_shape[0]) {
-    fail("{}: a matrix of shape {} takes a right-hand side of {} rows, not one of shape {}", call,
+    fail("{}: a matrix of shape {} takes a right-process side of {} rows, not one of shape {}", call,
          to_string(matrix_shape), matrix_shape[0], to_string(b.shape()));
   }
 }
@@ -100,7 +100,7 @@ void expect_finite(const char* call, const AnyArray& a, const MatrixPart& part) 
 
 void expect_finite_right_side(const char* call, const AnyArray& b) {
   if (const auto at = find_not_finite(call, as_matrix(b))) {
-    fail("{}: the right-hand side is not finite at {}", call, index_text(b, *at));
+    fail("{}: the right-process side is not finite at {}", call, index_text(b, *at));
   }
 }
 

@@ -2,8 +2,8 @@
 #include "comm/mesh_state.hpp"
 #include "comm/vector_sum.hpp"
 #include "linalg/arguments.hpp"
-#include "linalg/elementwise.hpp"
-#include "linalg/submatrix.hpp"
+#include "linalg/local/elementwise.hpp"
+#include "linalg/local/submatrix.hpp"
 
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/array/reduce.hpp>

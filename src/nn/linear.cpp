@@ -1,6 +1,6 @@
 #include "array/storage.hpp"
 #include "linalg/arguments.hpp"
-#include "linalg/elementwise.hpp"
+#include "linalg/local/elementwise.hpp"
 
 #include <kshard/linalg/matmul.hpp>
 #include <kshard/nn/linear.hpp>

@@ -1,6 +1,6 @@
 #include "linalg/dense.hpp"
-#include "linalg/submatrix.hpp"
-#include "linalg/vendor.hpp"
+#include "linalg/local/submatrix.hpp"
+#include "linalg/vendor/vendor.hpp"
 
 namespace kshard::test {
 namespace {

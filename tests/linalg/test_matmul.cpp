@@ -1,5 +1,5 @@
-#include "linalg/blas.hpp"
 #include "linalg/dense.hpp"
+#include "linalg/local/blas.hpp"
 #include "support/probes.hpp"
 
 namespace kshard::test {

@@ -1,0 +1,55 @@
+#pragma once
+
+// Scaling of a matrix's rows and columns by powers of two, which rounds nothing. Everything here is collective.
+
+#include "linalg/distribution/patch.hpp"
+
+namespace kshard::detail {
+
+/// Multiplies element (i, j) by 2^(rows[i] + columns[j]). A factor may thus lie outside the range of the elements.
+/// The exponents are vectors of whole doubles, on any shardings. A shallow handle.
+struct Scaling {
+  AnyArray rows;
+  AnyArray columns;
+
+  const AnyArray& along(int dim) const { return dim == 0 ? rows : columns; }
+};
+
+/// Zeros, for the rows (0) or the columns (1) of a matrix.
+AnyArray zero_exponents(const AnyArray& a, int dim);
+
+AnyArray negated(const AnyArray& exponents);
+
+/// The exponents that bring the sum of the magnitudes in each row (0) or column (1) of a finite matrix just below
+/// 2^`target`, once the other dimension is scaled by `others`.
+AnyArray normalizing_exponents(const AnyArray& a, int dim, const AnyArray& others, int target = 0);
+
+/// The same where the other dimension is left as it is.
+AnyArray normalizing_exponents(const AnyArray& a, int dim);
+
+/// Exponents for the columns which, with some for the rows, bring the elements that are not zero nearest to 1 in the
+/// least squares of their logarithms (Curtis and Reid). The outcome does not depend on how `a` was scaled.
+AnyArray geometric_column_exponents(const AnyArray& a);
+
+/// The two matrices are cut alike, and may be the same.
+void scale_into(const AnyArray& target, const AnyArray& source, const Scaling& scaling);
+
+/// For a patch that spans the whole matrix.
+void scale_patch(const Patch& patch, const Scaling& scaling);
+
+/// That of the scaled matrix, which is not formed.
+double scaled_one_norm(const AnyArray& a, const Scaling& scaling);
+
+/// The logarithm of what the scaling multiplies a determinant by.
+double log_determinant_of(const Scaling& scaling);
+
+/// The largest exponent less the smallest.
+double spread_of(const AnyArray& exponents);
+
+/// The bits to keep free at each end of a type's range: for a condition number, and for long sums.
+int headroom(const ElementType& type);
+
+/// Magnitudes from 2^-`safe_exponent` to 2^`safe_exponent` leave that room.
+int safe_exponent(const ElementType& type);
+
+}  // namespace kshard::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "linalg/conditioning/scaling.hpp"
+#include "linalg/distribution/cyclic_matrix.hpp"
+
+namespace kshard::detail {
+
+struct Factorization {
+  enum class Kind { cholesky, lu };
+
+  Kind kind;
+  CyclicMatrix factors;  ///< `l` below the diagonal, and for `lu` also `u` above it.
+  Sharding sharding;     ///< That of the matrix.
+  Diagonal pivots;
+  double log_determinant;
+  Number determinant_sign = 1;
+
+  // These two are for `lu`.
+  std::vector<Index> permutation = {};
+  std::optional<Scaling> scaling = {};  ///< What the matrix was scaled by before it was factored.
+
+  // These two are for `cholesky`, whose first solve estimates the condition.
+  std::optional<AnyArray> diagonal = {};  ///< Of the matrix.
+  mutable std::optional<double> condition = {};
+};
+
+/// Collective. For a finite square matrix, whose pivots it does not judge.
+Factorization factor_lu(const char* call, const AnyArray& a, const FactorOptions& options,
+                        const std::optional<Scaling>& scaling = {});
+
+/// Throws a `PivotError` unless a solve can divide by all the pivots.
+void expect_pivots_in_range(const char* call, const Factorization& lu);
+
+/// Collective: one of the stored factors as an array.
+AnyArray triangle_of(const char* call, const Factorization& factorization, Triangle triangle, const Sharding& sharding);
+
+}  // namespace kshard::detail

@@ -1,0 +1,83 @@
+#include "array/storage.hpp"
+#include "linalg/arguments.hpp"
+#include "linalg/products/multiply.hpp"
+#include "linalg/products/product.hpp"
+
+#include <kshard/linalg/matmul.hpp>
+
+namespace kshard::detail {
+namespace {
+
+/// The axis of an operand that the result has too.
+struct FreeAxis {
+  const AnyArray* array;
+  int axis;
+};
+
+std::vector<FreeAxis> free_axes(const AnyArray& a, const AnyArray& b, const MatmulOptions& options) {
+  std::vector<FreeAxis> axes;
+  if (a.rank() == 2) axes.push_back({&a, transposes(options.a) ? 1 : 0});
+  if (b.rank() == 2) axes.push_back({&b, transposes(options.b) ? 0 : 1});
+  return axes;
+}
+
+/// A mesh axis that would cut both the rows and the columns cuts the rows.
+Sharding inherited_sharding(const std::vector<FreeAxis>& axes) {
+  const Mesh& mesh = axes.front().array->mesh();
+  const Partition rows = axes.front().array->sharding().partition().select({axes.front().axis});
+  if (axes.size() == 1 || axes.back().array->mesh().grid() != mesh.grid()) return {mesh, rows};
+  const Partition columns = axes.back().array->sharding().partition().select({axes.back().axis});
+  const SpecEntry taken = rows.spec()[0];
+  const SpecEntry wanted = columns.spec()[0];
+  SpecEntry left;
+  for (const std::string& name : wanted.names) {
+    if (std::count(taken.names.begin(), taken.names.end(), name) == 0) left.names.push_back(name);
+  }
+  Partition partition(mesh.grid(), P(taken, left));
+  if (rows.cuts(0)) partition = partition.with_cuts(0, *rows.cuts(0));
+  if (columns.cuts(0) && left == wanted) partition = partition.with_cuts(1, *columns.cuts(0));
+  return {mesh, partition};
+}
+
+AxisNames inherited_names(const std::vector<FreeAxis>& axes) {
+  AxisNames names;
+  for (const FreeAxis& free : axes) {
+    const std::string name = names_of(*free.array, {free.axis}).front();
+    names.push_back(names.empty() || names.front() != name ? name : "");
+  }
+  return names;
+}
+
+void begin_product(const char* call, std::initializer_list<const AnyArray*> arrays, const MatmulOptions& options) {
+  begin_call(call, arrays, "alpha", options.alpha.real(), options.alpha.imag(), "beta", options.beta.real(),
+             options.beta.imag(), "forms", options.a, options.b, "schedule", options.schedule, "panel", options.panel);
+}
+
+}  // namespace
+
+AnyArray matmul(const char* call, const AnyArray& a, const AnyArray& b, const std::optional<Sharding>& sharding,
+                MatmulOptions options) {
+  begin_product(call, {&a, &b}, options);
+  expect_reachable(call, a.mesh(), sharding);
+  const Dims shape = product_shape(a.shape(), b.shape(), a.element_type(), options);
+  const std::vector<FreeAxis> axes = free_axes(a, b, options);
+  AnyArray result = allocate(call, a.element_type(), shape, sharding ? *sharding : inherited_sharding(axes), {},
+                             Zeroed::nothing, inherited_names(axes));
+  options.beta = 0;
+  matmul_into(result, a, b, options);
+  return result;
+}
+
+void matmul_into(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options) {
+  begin_product("matmul", {&a, &b, &c}, options);
+  expect_result_shape("matmul", c, product_shape(a.shape(), b.shape(), a.element_type(), options));
+  c.rank() == 2 ? multiply_matrices(c, a, b, options) : multiply_with_vector(c, a, b, options);
+}
+
+AnyArray outer(const AnyArray& x, const AnyArray& y, const std::optional<Sharding>& sharding) {
+  MatmulOptions options;
+  options.b = Form::transposed;
+  return matmul("outer", as_matrix(x), as_matrix(y), sharding, options);
+}
+
+}  // namespace kshard::detail
