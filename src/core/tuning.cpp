@@ -17,6 +17,12 @@ Tuning::Tuning(const ExecutionSpace& instance, bool as_gpu) : gpu_kernels(as_gpu
 #endif
 
   // Linear algebra
+  factor_block = as_gpu ? 1024 : 256;
+  max_unblocked_order = as_gpu ? 1 << 15 : 0;  // cuSOLVER counts its workspace in `int`
+  factors_beside_update = as_gpu;
+  blocks_for_cache = !as_gpu;
+  rows_between_polls = as_gpu ? Index{1} << 40 : 512;  // fewer would have BLAS pack the other operand too often
+  line_sum_terms = as_gpu ? 1 << 24 : 1 << 16;
 
   // Fourier transforms
 

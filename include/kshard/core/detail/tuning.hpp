@@ -22,6 +22,12 @@ struct Tuning {
   bool interleaves_reads;  ///< Whether a core reads fastest from several places at once.
 
   // Linear algebra
+  Index factor_block;          ///< The widest default block of a factorisation: enough for gemm's full speed.
+  Index max_unblocked_order;   ///< Up to which one rank leaves a whole factorisation to the vendor.
+  bool factors_beside_update;  ///< Whether the next panel is factored on the second queue.
+  bool blocks_for_cache;       ///< Whether BLAS is given strips and small triangles that stay in a core's cache.
+  Index rows_between_polls;    ///< Of a product, while a panel travels: MPI moves large messages only when called.
+  Index line_sum_terms;        ///< How many terms of the sums of rows or columns are made at once.
 
   // Fourier transforms
 
