@@ -30,6 +30,11 @@ struct Tuning {
   Index line_sum_terms;        ///< How many terms of the sums of rows or columns are made at once.
 
   // Fourier transforms
+  Index fft_chunk_bytes;    ///< How much is transformed before it is sent, for each host thread if `fft_fits_cache`.
+  Index fft_message_bytes;  ///< A chunk grows until its part for each peer is this large.
+  Index fft_min_chunks;     ///< Of a shard that is sent, where those messages allow.
+  int fft_transfers;        ///< How many chunks are in flight while the next is transformed: 1 or 2.
+  bool fft_fits_cache;      ///< Whether a chunk stays in cache. Otherwise each copy of it is a pass over memory.
 
   // Particles
 
