@@ -4,6 +4,7 @@
 
 #include <kshard/core/detail/queue.hpp>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
@@ -49,6 +50,23 @@ class Context {
   void release_idle_arrays();
   void release_unused_memory();
 
+  /// While one exists, new workspace has room to spare. It is for calls whose sizes vary from step to step.
+  class Headroom {
+   public:
+    explicit Headroom(Context& context) : context_(context) { ++context_.headrooms_; }
+    Headroom(const Headroom&) = delete;
+    Headroom& operator=(const Headroom&) = delete;
+    ~Headroom() { --context_.headrooms_; }
+
+   private:
+    Context& context_;
+  };
+
+  /// Small sizes vary most: up to 4 MiB a block is doubled, and a large one gets an eighth.
+  Index spare_bytes(Index bytes) const {
+    return headrooms_ == 0 ? 0 : std::max(bytes / 8, std::min(bytes, Index{4} << 20));
+  }
+
   /// How often the host has waited for the device.
   Index waits(WaitFor reason) const { return waits_[static_cast<std::size_t>(reason)]; }
   void count_wait(WaitFor reason) { ++waits_[static_cast<std::size_t>(reason)]; }
@@ -62,6 +80,7 @@ class Context {
 
   Tuning tuning_;
   std::array<Index, 4> waits_{};
+  int headrooms_ = 0;
   std::optional<Queue> queue_;
   std::shared_ptr<const ExecutionSpace> second_instance_;
   std::optional<Queue> second_queue_;

@@ -41,17 +41,18 @@ void ArrayPool::mark(const Memory& block, bool is_idle) {
   if (KSHARD_PROTECT_MEMORY != 0) submit(queue_, [data = block.data(), is_idle] { set_idle(data, is_idle); });
 }
 
-Memory WorkspacePool::borrow(Space space, Index bytes) {
+Memory WorkspacePool::borrow(Space space, Index bytes, Index spare_bytes) {
   if (bytes == 0) return {};
   for (const Memory& block : blocks_) {
     if (block.bytes() >= bytes && is_idle(block)) return {block.data(), bytes, block.owner()};
   }
   const auto outgrown = std::find_if(blocks_.rbegin(), blocks_.rend(), is_idle);
   if (outgrown != blocks_.rend()) blocks_.erase(std::next(outgrown).base());
-  const Memory fresh = workspace(space, bytes);  // which may empty the pool
+  const Memory fresh = workspace(space, bytes + spare_bytes);  // which may empty the pool
   const auto place =
-      std::find_if(blocks_.begin(), blocks_.end(), [&](const Memory& block) { return block.bytes() > bytes; });
-  return *blocks_.insert(place, fresh);
+      std::find_if(blocks_.begin(), blocks_.end(), [&](const Memory& block) { return block.bytes() > fresh.bytes(); });
+  blocks_.insert(place, fresh);
+  return {fresh.data(), bytes, fresh.owner()};
 }
 
 void WorkspacePool::release_idle() {

@@ -33,7 +33,8 @@ class ArrayPool : public std::enable_shared_from_this<ArrayPool> {
 /// The workspace of one queue in one space.
 class WorkspacePool {
  public:
-  Memory borrow(Space space, Index bytes);
+  /// A block that has to be allocated gets `spare_bytes` more.
+  Memory borrow(Space space, Index bytes, Index spare_bytes = 0);
   void release_idle();
 
  private:

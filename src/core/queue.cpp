@@ -55,7 +55,7 @@ Queue::~Queue() {
 }
 
 Memory Queue::borrow(Space space, Index bytes) {
-  return state_->workspace[static_cast<std::size_t>(space)].borrow(space, bytes);
+  return state_->workspace[static_cast<std::size_t>(space)].borrow(space, bytes, context_.spare_bytes(bytes));
 }
 
 void Queue::release_workspace() {

@@ -32,6 +32,7 @@ Tuning::Tuning(const ExecutionSpace& instance, bool as_gpu) : gpu_kernels(as_gpu
   fft_fits_cache = !as_gpu;
 
   // Particles
+  defers_owner_checks = as_gpu;
 
   // Files
 }

@@ -37,6 +37,7 @@ struct Tuning {
   bool fft_fits_cache;      ///< Whether a chunk stays in cache. Otherwise each copy of it is a pass over memory.
 
   // Particles
+  bool defers_owner_checks;  ///< Whether a paint or a read must not wait to learn that its particles were valid.
 
   // Files
 };
