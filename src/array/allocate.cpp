@@ -24,10 +24,10 @@ void expect_room(const Communicator& node, Index bytes) {
   }
   const auto expect = [&](double wanted, Index free, const char* where) {
     if (bytes == 0 || wanted <= static_cast<double>(free)) return;
-    fail(
-        "cannot allocate {} of host memory: the ranks of this node need {}, and {} is free {}; use more nodes or a "
-        "smaller array",
-        bytes_text(static_cast<double>(bytes)), bytes_text(wanted), bytes_text(static_cast<double>(free)), where);
+    fail(ErrorCode::out_of_memory,
+         "cannot allocate {} of host memory: the ranks of this node need {}, and {} is free {}; use more nodes or a "
+         "smaller array",
+         bytes_text(static_cast<double>(bytes)), bytes_text(wanted), bytes_text(static_cast<double>(free)), where);
   };
   expect(on_node, room.node, "on it");
   expect(in_group, room.group, "under the job's memory limit");
@@ -35,7 +35,8 @@ void expect_room(const Communicator& node, Index bytes) {
   if (bytes <= room.process) return;
   release_unused_memory();
   if (const Index free = read_headroom().process; bytes > free) {
-    fail("cannot allocate {} of host memory: ulimit -v or ulimit -d leaves this rank {}; raise it, or use more ranks",
+    fail(ErrorCode::out_of_memory,
+         "cannot allocate {} of host memory: ulimit -v or ulimit -d leaves this rank {}; raise it, or use more ranks",
          bytes_text(static_cast<double>(bytes)), bytes_text(static_cast<double>(free)));
   }
 }
@@ -58,14 +59,14 @@ Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space,
   if (checks_room) network.all().compare_calls();
   network.all().agree(call, [&] {
     if (checks_room) expect_room(network.node(), bytes);
-    memory =
-        space == Space::device ? unconverted_queue().context().allocate(bytes, label) : Memory(space, bytes, label);
+    memory = space == Space::device ? network.context().allocate(bytes, label) : Memory(space, bytes, label);
   });
   return memory;
 }
 
 AnyArray allocate(std::string_view call, const ElementType& type, const Dims& shape, const Sharding& sharding,
                   const Ghosts& ghosts, Zeroed zeroed, const AxisNames& names) {
+  const ProfilingRegion region(call);
   const Mesh& mesh = sharding.mesh();
   network_of(mesh).enter(call, "of", type, shape, "as", sharding, "with", to_string(ghosts));
   Layout layout = in_call(call, [&] { return sharding.layout(shape); });
@@ -81,10 +82,10 @@ AnyArray allocate(std::string_view call, const ElementType& type, const Dims& sh
                                network_of(mesh).log().next_serial());
 
   const Strided& storage = array.state().storage;
-  if (zeroed == Zeroed::everything) clear(unconverted_queue(), storage);
+  if (zeroed == Zeroed::everything) clear(queue_of(mesh), storage);
   if (zeroed == Zeroed::ghosts) {
     const Region all{Dims::filled(shape.rank(), 0), storage.extents};
-    for (const Region& part : shell(all, owned_part(owned, widths))) clear(unconverted_queue(), part_of(storage, part));
+    for (const Region& part : shell(all, owned_part(owned, widths))) clear(queue_of(mesh), part_of(storage, part));
   }
   return array;
 }
@@ -96,13 +97,14 @@ AnyArray allocate_like(std::string_view call, const AnyArray& model, const Eleme
 AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding& sharding) {
   Layout layout = sharding.layout(shape);
   const Index bytes = bytes_of(layout.box(sharding.mesh().rank()).shape(), type);
-  return wrap_memory(unconverted_queue().borrow(Space::device, bytes), type, sharding, std::move(layout), {});
+  return wrap_memory(queue_of(sharding.mesh()).borrow(Space::device, bytes), type, sharding, std::move(layout), {});
 }
 
 AnyArray clone(const AnyArray& array) {
+  const ProfilingRegion region("clone");
   enter_call("clone", {&array});
   AnyArray result = allocate_like("clone", array, array.element_type(), Zeroed::nothing);
-  copy(unconverted_queue(), result.state().storage, array.state().storage);
+  copy(queue_of(array), result.state().storage, array.state().storage);
   return result;
 }
 

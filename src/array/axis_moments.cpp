@@ -35,7 +35,8 @@ struct Quotient {
 void divide(const AnyArray& result, const AnyArray& totals, const Quotient& quotient) {
   with_number(result.element_type(), [&](auto zero) {
     using T = decltype(zero);
-    assign<T>("kshard::mean", result.state().storage, quotient, operand<const Widened<T>>(totals.state().storage));
+    assign<T>(queue_of(result), "kshard::mean", result.state().storage, quotient,
+              operand<const Widened<T>>(totals.state().storage));
   });
 }
 
@@ -44,13 +45,14 @@ void divide(const AnyArray& result, const AnyArray& totals, const Quotient& quot
 void sum_terms(const AxisReduction& reduction, const AnyArray& totals, const AnyArray& array, const MomentTerm& term,
                const AnyArray& centers) {
   static const std::string label = "kshard::moment";
+  Queue& queue = queue_of(array);
   const ElementType real = element_type<double>();
   const Strided& cells = array.state().interior;
   const Slabs slabs(cells.extents, Index{1} << (on_gpu ? 24 : 17));
-  const Memory term_memory = unconverted_queue().borrow(Space::device, slabs.largest() * real.bytes);
+  const Memory term_memory = queue.borrow(Space::device, slabs.largest() * real.bytes);
   const Memory sum_memory =
-      unconverted_queue().borrow(Space::device, std::min(slabs.largest(), totals.box().shape().size()) * real.bytes);
-  clear(unconverted_queue(), totals.state().storage);
+      queue.borrow(Space::device, std::min(slabs.largest(), totals.box().shape().size()) * real.bytes);
+  clear(queue, totals.state().storage);
   for (Index number = 0; number < slabs.count(); ++number) {
     const Region slab = slabs[number];
     const Region reduced{reduction.on_reduced_axes(slab.lo, 0), reduction.on_reduced_axes(slab.hi, 1)};
@@ -59,12 +61,13 @@ void sum_terms(const AxisReduction& reduction, const AnyArray& totals, const Any
     const Strided terms = dense(term_memory.data(), Space::device, real, slab.shape());
     dispatch(cells.type.scalar, [&](auto tag) {
       using T = typename decltype(tag)::Type;
-      assign<double>(label, terms, term, operand<const T>(part_of(cells, slab)), operand<const Widened<T>>(center));
+      assign<double>(queue, label, terms, term, operand<const T>(part_of(cells, slab)),
+                     operand<const Widened<T>>(center));
     });
     const Strided sums = dense(sum_memory.data(), Space::device, real, reduced.shape());
     reduction.sum_cells(sums, terms);
     const Strided running = part_of(totals.state().storage, reduced);
-    assign<double>(label, running, Add(), operand<const double>(running), operand<const double>(sums));
+    assign<double>(queue, label, running, Add(), operand<const double>(running), operand<const double>(sums));
   }
 }
 

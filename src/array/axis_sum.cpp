@@ -65,46 +65,45 @@ struct PartialSums {
 };
 
 template <class T, class Total>
-void sum_as_gpu(const std::string& label, Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>& summed,
-                const SumSplit& split) {
-  const Slabs sums = launches_over(unconverted_queue().tuning(), kept.extents());
-  const Slabs terms = launches_over(unconverted_queue().tuning(), summed.extents());
+void sum_as_gpu(Queue& queue, const std::string& label, Total* out, const T* in, const Offsets<1>& kept,
+                const Offsets<1>& summed, const SumSplit& split) {
+  const Slabs sums = launches_over(queue.tuning(), kept.extents());
+  const Slabs terms = launches_over(queue.tuning(), summed.extents());
   for (Index s = 0; s < sums.count(); out += sums[s++].shape().size()) {
     for (Index t = 0; t < terms.count(); ++t) {
       SumBlock<T, Total> kernel(in, kept, sums[s], summed, terms[t], split);
       kernel.out = out;
       kernel.part_stride = kept.size();
       kernel.adds = t > 0;
-      launch_blocks(unconverted_queue(), label, kernel.blocks(), block_threads * Index{sizeof(Total)}, kernel);
+      launch_blocks(queue, label, kernel.blocks(), block_threads * Index{sizeof(Total)}, kernel);
     }
   }
 }
 
 /// Writes the sums densely to `out`. Neither set of axes is empty.
 template <class T, class Total>
-void sum_shard(Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>& summed, bool may_split = true) {
+void sum_shard(Queue& queue, Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>& summed,
+               bool may_split = true) {
   static const std::string label = "kshard::sum";
   const bool sums_rows = summed.size() > 1 && (kept.size() == 1 || summed.row_stride(0) < kept.row_stride(0));
   SumSplit split;
-  if (unconverted_queue().tuning().gpu_kernels) {
-    split = SumSplit::choose(kept.size(), summed.size(), sums_rows);
-  } else if (may_split && kept.size() < Index{64} * unconverted_queue().tuning().host_threads) {
-    split.parts = std::clamp<Index>(summed.size() / 32, 1, unconverted_queue().tuning().host_threads);
+  if (has_gpu_loops(queue)) {
+    split = SumSplit::choose(queue.tuning(), kept.size(), summed.size(), sums_rows);
+  } else if (may_split && kept.size() < Index{64} * queue.tuning().host_threads) {
+    split.parts = std::clamp<Index>(summed.size() / 32, 1, queue.tuning().host_threads);
   }
   const Index results = split.parts * kept.size();
-  const Memory partial =
-      unconverted_queue().borrow(Space::device, split.parts > 1 ? results * Index{sizeof(Total)} : 0);
+  const Memory partial = queue.borrow(Space::device, split.parts > 1 ? results * Index{sizeof(Total)} : 0);
   Total* const target = split.parts > 1 ? partial.as<Total>() : out;
-  if (unconverted_queue().tuning().gpu_kernels) {
-    sum_as_gpu(label, target, in, kept, summed, split);
+  if (has_gpu_loops(queue)) {
+    if constexpr (is_asynchronous) sum_as_gpu(queue, label, target, in, kept, summed, split);
   } else if constexpr (!on_gpu) {
     const PartialSums<T, Total> sums{in, target, kept, summed, split.parts, sums_rows};
-    on_threads(unconverted_queue(), label, results,
-               [&](int /*thread*/, Index begin, Index end) { sums.on_host(begin, end); });
+    on_threads(queue, label, results, [&](int /*thread*/, Index begin, Index end) { sums.on_host(begin, end); });
   }
   if (split.parts == 1) return;
-  sum_shard<Total, Total>(out, target, Offsets<1>({kept.size()}, Dims{1}), Offsets<1>({split.parts}, Dims{kept.size()}),
-                          false);
+  sum_shard<Total, Total>(queue, out, target, Offsets<1>({kept.size()}, Dims{1}),
+                          Offsets<1>({split.parts}, Dims{kept.size()}), false);
 }
 
 std::vector<int> summed_axes(const char* call, const AnyArray& array, const AlongAxes& along) {
@@ -119,7 +118,11 @@ std::vector<int> summed_axes(const char* call, const AnyArray& array, const Alon
 }  // namespace
 
 AxisReduction::AxisReduction(const char* call, const AnyArray& array, const AlongAxes& along)
-    : call_(call), array_(array), summed_(summed_axes(call, array, along)), keeps_dims_(along.keeps_dims) {}
+    : region_(call),
+      call_(call),
+      array_(array),
+      summed_(summed_axes(call, array, along)),
+      keeps_dims_(along.keeps_dims) {}
 
 double AxisReduction::count() const {
   double product = 1;
@@ -149,12 +152,12 @@ AnyArray AxisReduction::borrow(const ElementType& type) const {
 }
 
 void AxisReduction::sum_cells(const Strided& totals, const Strided& cells) const {
-  if (cells.extents.size() == 0) return clear(unconverted_queue(), totals);
+  if (cells.extents.size() == 0) return clear(queue_of(array_), totals);
   Dims terms = Dims::filled(cells.extents.rank(), 1);
   for (const int d : summed_) terms[d] = cells.extents[d];
   dispatch(cells.type.scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
-    sum_shard(operand<Accumulator<T>>(totals).first, operand<const T>(cells).first,
+    sum_shard(queue_of(array_), operand<Accumulator<T>>(totals).first, operand<const T>(cells).first,
               Offsets<1>(totals.extents, cells.strides), Offsets<1>(terms, cells.strides));
   });
 }
@@ -169,6 +172,22 @@ AnyArray AxisReduction::finish(const AnyArray& result) const {
   return keeps_dims_ ? result : squeeze(result, {summed_.begin(), summed_.end()});
 }
 
+AnyArray sum_on_device(const char* call, const AnyArray& out, const Mesh& mesh, const Layout& layout,
+                       const ElementType& type, Index count, FunctionRef<void(void*)> sum_locally) {
+  network_of(mesh).enter(call, "into", out, "of", count, type);
+  if (out.mesh() != mesh || out.shape()[0] != count || out.layout().cuts(0).blocks() > 1) {
+    fail("{}: the result must be a replicated array of {} on the inputs' mesh, and is {}", call, count, to_string(out));
+  }
+  AnyArray totals = borrow_array(type, {count}, replicated(mesh));
+  const Strided& cells = totals.state().storage;
+  const bool has_terms = layout.replica(mesh.rank()) == 0 && layout.box(mesh.rank()).shape().size() > 0;
+  has_terms ? sum_locally(cells.data) : clear(queue_of(mesh), cells);
+  AxisList axes(mesh.grid().axes().size());
+  std::iota(axes.begin(), axes.end(), 0);
+  all_reduce_sum(network_of(mesh), axes, cells);
+  return totals;
+}
+
 AnyArray sum_along(const AnyArray& array, const AlongAxes& along) {
   const AxisReduction reduction("sum", array, along);
   return dispatch(array.element_type().scalar, [&](auto tag) {
@@ -180,7 +199,8 @@ AnyArray sum_along(const AnyArray& array, const AlongAxes& along) {
     reduction.sum_cells(totals.state().storage, array.state().interior);
     reduction.sum_over_ranks(totals);
     if constexpr (rounds)
-      assign<SumOf<T>>("kshard::sum", result.state().storage, Identity(), operand<const Total>(totals.state().storage));
+      assign<SumOf<T>>(queue_of(array), "kshard::sum", result.state().storage, Identity(),
+                       operand<const Total>(totals.state().storage));
     return reduction.finish(result);
   });
 }

@@ -33,6 +33,7 @@ class AxisReduction {
  private:
   Sharding sharding() const;
 
+  ProfilingRegion region_;
   const char* call_;
   AnyArray array_;
   std::vector<int> summed_;

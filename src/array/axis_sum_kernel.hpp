@@ -42,13 +42,12 @@ struct SumSplit {
   Index parts = 1;
 
   /// `sums_rows` says that addresses are closest along a summed axis.
-  static SumSplit choose(Index sums, Index terms, bool sums_rows) {
+  static SumSplit choose(const Tuning& tuning, Index sums, Index terms, bool sums_rows) {
     SumSplit split;
     const auto would_leave = [&](Index each) { return terms >= 2 * split.lanes * split.parts * each; };
     // Eight lanes use whole sectors. More are worth their tree only if each still has many terms.
     while (sums_rows && split.lanes < block_threads && would_leave(split.lanes < 8 ? 8 : 32)) split.lanes *= 2;
-    while (sums * split.lanes * split.parts < 4 * unconverted_queue().tuning().resident_threads && would_leave(64))
-      split.parts *= 2;
+    while (sums * split.lanes * split.parts < 4 * tuning.resident_threads && would_leave(64)) split.parts *= 2;
     return split;
   }
 };

@@ -18,11 +18,11 @@ struct ScaledBy {
 
 }  // namespace
 
-void copy_scaled(const Strided& target, const Strided& source, double factor) {
+void copy_scaled(Queue& queue, const Strided& target, const Strided& source, double factor) {
   static const std::string label = "kshard::scale";
   with_number(target.type, [&](auto zero) {
     using T = decltype(zero);
-    assign<T>(label, target, ScaledBy{factor}, operand<const T>(source));
+    assign<T>(queue, label, target, ScaledBy{factor}, operand<const T>(source));
   });
 }
 

@@ -19,8 +19,9 @@ void fill_by_host_callback(const AnyArray& array, const ValueBits& bits,
   constexpr std::string_view call = "from_host_callback";
   const CallbackGuard guard(array.mesh(), std::string(call));
   const Strided& cells = array.state().interior;
-  if (!unconverted_queue().tuning().gpu_kernels) {
-    const DeviceAccess access;
+  Queue& queue = queue_of(array);
+  if (!queue.tuning().gpu_kernels) {
+    const DeviceAccess access(&queue);
     guard.run([&] { fill(cells, array.state().memory.owner()); });
   } else {
     const Memory memory =
@@ -28,7 +29,7 @@ void fill_by_host_callback(const AnyArray& array, const ValueBits& bits,
                             bytes_of(array.layout().largest_shard(), cells.type), "kshard::host_shard");
     const Strided on_host = dense(memory.data(), Space::host, cells.type, cells.extents);
     guard.run([&] { fill(on_host, memory.owner()); });
-    copy(unconverted_queue(), cells, on_host);
+    copy(queue, cells, on_host);
   }
   expect_equal_replicas(call, array, bits, rule_for_callbacks);
 }

@@ -80,25 +80,23 @@ void drain_range(const Loop& loop, Index begin, Index end, FixedPoint& total) {
 }
 
 template <class Real>
-FixedPoint sum_of_shard(const Strided& cells) {
+FixedPoint sum_of_shard(Queue& queue, const Strided& cells) {
   static const std::string label = "kshard::exact_sum";
   const auto loop = element_loop(cells.extents, Convert<double>(), operand<const Real>(cells));
-  std::vector<FixedPoint> totals(unconverted_queue().tuning().gpu_kernels
-                                     ? AddExactly::copies
-                                     : static_cast<std::size_t>(unconverted_queue().tuning().host_threads));
-  if (unconverted_queue().tuning().gpu_kernels) {
-    const Dims bytes{AddExactly::copies * Index{sizeof(FixedPoint)}};
-    const Memory overflow = unconverted_queue().borrow(Space::device, bytes[0]);
-    const Memory result = unconverted_queue().borrow(Space::pinned, sizeof(Expansion));
-    clear(unconverted_queue(), dense(overflow.data(), Space::device, {}, bytes));
-    reduce_as_gpu(unconverted_queue(), label, AddExactly{{}, overflow.as<FixedPoint>()}, loop, result.as<Expansion>());
-    unconverted_queue().synchronize(WaitFor::other);
-    copy(unconverted_queue(), dense(totals.data(), Space::host, {}, bytes),
-         dense(overflow.data(), Space::device, {}, bytes));
+  const bool as_gpu = queue.tuning().gpu_kernels;
+  std::vector<FixedPoint> totals(as_gpu ? AddExactly::copies : static_cast<std::size_t>(queue.tuning().host_threads));
+  if (as_gpu) {
+    const Index bytes = AddExactly::copies * Index{sizeof(FixedPoint)};
+    const Memory overflow = queue.borrow(Space::device, bytes);
+    const Memory result = queue.borrow(Space::pinned, sizeof(Expansion));
+    clear(queue, dense(overflow.data(), Space::device, {}, {bytes}));
+    reduce_as_gpu(queue, label, AddExactly{{}, overflow.as<FixedPoint>()}, loop, result.as<Expansion>());
+    queue.copy(totals.data(), overflow.data(), bytes);
+    queue.synchronize(WaitFor::result);
     totals[0].add<false>(result.as<Expansion>()->high);
     totals[0].add<false>(result.as<Expansion>()->low);
   } else if constexpr (!on_gpu) {
-    on_threads(unconverted_queue(), label, loop.size(), [&](int thread, Index begin, Index end) {
+    on_threads(queue, label, loop.size(), [&](int thread, Index begin, Index end) {
       with_best_instructions([&] { drain_range(loop, begin, end, totals[static_cast<std::size_t>(thread)]); });
     });
   }
@@ -118,7 +116,8 @@ void exact_sum_of(const AnyArray& array, Real* result) {
   for (int d = 0; d < array.rank(); ++d) cells.strides[d] *= parts;
   enter_call("exact_sum", {&array});
   if (array.layout().replica(array.mesh().rank()) == 0 && cells.extents.size() > 0) {
-    for (int part = 0; part < parts; ++part, cells.data += sizeof(Real)) totals[part] = sum_of_shard<Real>(cells);
+    for (int part = 0; part < parts; ++part, cells.data += sizeof(Real))
+      totals[part] = sum_of_shard<Real>(queue_of(array), cells);
   }
   network_of(array.mesh()).all().sum(reinterpret_cast<Index*>(totals), Index{parts} * FixedPoint::size);
   using Limits = std::numeric_limits<Real>;
@@ -130,6 +129,7 @@ void exact_sum_of(const AnyArray& array, Real* result) {
 }  // namespace
 
 void exact_sum(const AnyArray& array, void* result) {
+  const ProfilingRegion region("exact_sum");
   const Scalar real = real_part(array.element_type()).scalar;
   if (real == Scalar::f32) return exact_sum_of(array, static_cast<float*>(result));
   if (real == Scalar::f64) return exact_sum_of(array, static_cast<double*>(result));

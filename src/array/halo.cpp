@@ -114,11 +114,9 @@ std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, HaloDire
                                     Route{Space::device, Space::device, direction == HaloDirection::accumulate});
 }
 
-Memory on_device(std::vector<std::byte> bytes) {
-  const Dims extents{static_cast<Index>(bytes.size())};
-  Memory memory = unconverted_queue().borrow(Space::device, extents[0]);
-  copy(unconverted_queue(), dense(memory.data(), Space::device, {}, extents),
-       dense(bytes.data(), Space::host, {}, extents));
+Memory on_device(Queue& queue, const std::vector<std::byte>& bytes) {
+  Memory memory = queue.borrow(Space::device, static_cast<Index>(bytes.size()));
+  queue.upload(memory.data(), bytes.data(), memory.bytes());
   return memory;
 }
 
@@ -137,6 +135,7 @@ ArrayExchange exchange_of_halos(ArraySpan arrays, const HaloOptions& options, Ha
 }
 
 void run_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction) {
+  const ProfilingRegion region(call_of(direction));
   exchange_of_halos(arrays, options, direction, Reuse::cached).run(arrays);
 }
 
@@ -180,7 +179,7 @@ ArrayExchange exchange_of_halos(const char* call, const std::vector<Halo>& halos
   for (std::size_t number = 0; number < halos.size(); ++number) {
     planned.bindings.push_back({number, number});
     const std::vector<std::byte>& constants = halos[number].constants;
-    if (!constants.empty()) planned.bindings.push_back({std::nullopt, number, on_device(constants)});
+    if (!constants.empty()) planned.bindings.push_back({std::nullopt, number, on_device(queue_of(mesh), constants)});
   }
   return planned;
 }

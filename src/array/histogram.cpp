@@ -34,8 +34,8 @@ struct AddCopies {
   }
 };
 
-Index copies_for(Index bins) {
-  if (!detail::unconverted_queue().tuning().gpu_kernels) return detail::unconverted_queue().tuning().host_threads;
+Index copies_for(const detail::Queue& queue, Index bins) {
+  if (!has_gpu_loops(queue)) return queue.tuning().host_threads;
   Index copies = 1;  // a power of two
   while (copies < 256 && copies * bins < (Index{1} << 18)) copies *= 2;
   return copies;
@@ -65,26 +65,25 @@ std::vector<double> Bins::edges_for(const ElementType& type) const {
 
 std::vector<double> detail::tally_everywhere(const Mesh& mesh, const Layout& layout, const std::vector<double>& edges,
                                              FunctionRef<void(const Tally&)> count) {
-  const auto doubles = [](const double* data, Space space, Index size) {
-    return dense(const_cast<double*>(data), space, element_type<double>(), {size});
-  };
+  Queue& queue = queue_of(mesh);
+  constexpr Index bytes = sizeof(double);
   const Index size = static_cast<Index>(edges.size()) - 1;
   std::vector<double> sums(static_cast<std::size_t>(size));
   network_of(mesh).enter("histogram", "with edges", edges);
   if (layout.replica(mesh.rank()) == 0) {
-    const Index copies = copies_for(size);
-    const Memory memory = unconverted_queue().borrow(Space::device, (size + 1 + copies * size) * Index{sizeof(double)});
+    const Index copies = copies_for(queue, size);
+    const Memory memory = queue.borrow(Space::device, (size + 1 + copies * size) * bytes);
     const double range = edges.back() - edges.front();
     const double bins_per_unit = range > 0 ? static_cast<double>(size) / range : 0;
     const Tally tally{memory.as<double>(),    memory.as<double>() + size + 1,
                       static_cast<int>(size), static_cast<int>(copies),
                       bins_per_unit,          -edges.front() * bins_per_unit};
-    copy(unconverted_queue(), doubles(tally.edges, Space::device, size + 1),
-         doubles(edges.data(), Space::host, size + 1));
-    clear(unconverted_queue(), doubles(tally.sums, Space::device, copies * size));
+    queue.upload(memory.data(), edges.data(), (size + 1) * bytes);
+    clear(queue, dense(tally.sums, Space::device, {}, {copies * size * bytes}));
     count(tally);
-    launch_each(unconverted_queue(), "kshard::histogram", size, AddCopies{tally});
-    copy(unconverted_queue(), doubles(sums.data(), Space::host, size), doubles(tally.sums, Space::device, size));
+    launch_each(queue, "kshard::histogram", size, AddCopies{tally});
+    queue.copy(sums.data(), tally.sums, size * bytes);
+    queue.synchronize(WaitFor::result);
   }
   network_of(mesh).all().sum(sums.data(), size);
   return sums;

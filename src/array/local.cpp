@@ -62,12 +62,12 @@ void expect_one_reading(const Sharding& sharding, const std::optional<Ghosts>& g
       "so, and give the global shape in that order too: from_local_transposed(view, shape, sharding, ghosts)");
 }
 
-void copy_cells_safely(const Strided& target, const Strided& source) {
-  if (!span_of(target).overlaps(span_of(source))) return copy(unconverted_queue(), target, source);
+void copy_cells_safely(Queue& queue, const Strided& target, const Strided& source) {
+  if (!span_of(target).overlaps(span_of(source))) return copy(queue, target, source);
   const Memory memory = workspace(Space::device, bytes_of(source.extents, source.type));
   const Strided between = dense(memory.data(), Space::device, source.type, source.extents);
-  copy(unconverted_queue(), between, source);
-  copy(unconverted_queue(), target, between);
+  copy(queue, between, source);
+  copy(queue, target, between);
 }
 
 /// The cells of a shard that have the View's extents: the owned ones, or those and the ghosts.
@@ -84,6 +84,7 @@ const Strided& cells_like(std::string_view call, const AnyArray& array, const St
 AnyArray adopt(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
                const std::optional<Ghosts>& ghosts) {
   constexpr std::string_view call = "from_local";
+  const ProfilingRegion region(call);
   begin_adoption(call, view, shape, sharding, ghosts);
   return share_view(call, view, view.cells, sharding.mesh(), layout_of_views(call, view, shape, sharding, ghosts));
 }
@@ -91,6 +92,7 @@ AnyArray adopt(const LocalView& view, const std::optional<Dims>& shape, const Sh
 AnyArray adopt_transposed(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
                           const std::optional<Ghosts>& ghosts, const AxisNames& names) {
   constexpr std::string_view call = "from_local_transposed";
+  const ProfilingRegion region(call);
   begin_adoption(call, view, shape, sharding, ghosts);
   const int rank = view.cells.extents.rank();
   network_of(sharding.mesh()).all().agree(call, [&] {
@@ -111,21 +113,24 @@ AnyArray adopt_transposed(const LocalView& view, const std::optional<Dims>& shap
 AnyArray adopt_copy(const LocalView& view, const std::optional<Dims>& shape, const Sharding& sharding,
                     const std::optional<Ghosts>& ghosts) {
   constexpr std::string_view call = "from_local_copy";
+  const ProfilingRegion region(call);
   begin_adoption(call, view, shape, sharding, ghosts);
   const ViewLayout fitted = layout_of_views(call, view, shape, sharding, ghosts);
   AnyArray array = allocate(call, view.cells.type, fitted.layout.shape(),
                             Sharding(sharding.mesh(), fitted.layout.partition()), fitted.ghosts, Zeroed::nothing);
-  copy(unconverted_queue(), array.state().storage, view.cells);
+  copy(queue_of(array), array.state().storage, view.cells);
   expect_equal_replicas(call, array, view.bits, how_to_adopt_blank_views);
   return array;
 }
 
 void copy_to_shard(const AnyArray& array, const Strided& view) {
-  copy_cells_safely(cells_like("copy_from_local", array, view), view);
+  const ProfilingRegion region("copy_from_local");
+  copy_cells_safely(queue_of(array), cells_like("copy_from_local", array, view), view);
 }
 
 void copy_from_shard(const Strided& view, const AnyArray& array) {
-  copy_cells_safely(view, cells_like("copy_to_local", array, view));
+  const ProfilingRegion region("copy_to_local");
+  copy_cells_safely(queue_of(array), view, cells_like("copy_to_local", array, view));
 }
 
 }  // namespace kshard::detail

@@ -140,11 +140,13 @@ Movement assigning(const AnyArray& target, const std::vector<Subscript>& subscri
 }
 
 void move_into(const AnyArray& target, const Movement& movement) {
+  const ProfilingRegion region(movement.call);
   const AnyArray arrays[] = {target, movement.source};
   exchange_of(target, movement, Reuse::cached).run({arrays, 2});
 }
 
 AnyArray move_to_new(const Movement& movement, const std::optional<Sharding>& sharding, const Ghosts& ghosts) {
+  const ProfilingRegion region(movement.call);
   const AnyArray& source = movement.source;
   if (sharding) in_call(movement.call, [&] { expect_same_processes(source.mesh(), sharding->mesh()); });
   // Before the all-reduce of the allocation, which then finds a mismatch on all ranks at once.

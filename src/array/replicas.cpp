@@ -49,14 +49,14 @@ struct HashElement {
   }
 };
 
-std::uint64_t hash_of_shard(const AnyArray& array, ValueBits bits) {
+std::uint64_t hash_of_shard(const AnyArray& array, const ValueBits& bits) {
   static const std::string label = "kshard::hash_shard";
   const Strided& cells = array.state().interior;
-  const Memory mask = unconverted_queue().borrow(Space::device, cells.type.bytes);
-  copy(unconverted_queue(), dense(mask.data(), Space::device, {}, {cells.type.bytes}),
-       dense(bits.data(), Space::host, {}, {cells.type.bytes}));
+  Queue& queue = queue_of(array);
+  const Memory mask = queue.borrow(Space::device, cells.type.bytes);
+  queue.upload(mask.data(), bits.data(), cells.type.bytes);
   const HashElement hash{cells.data, mask.as<unsigned char>(), cells.type.bytes, cells.type.scalar};
-  return fold(unconverted_queue(), label, Reducer<std::uint64_t, Add>{0, {}},
+  return fold(queue, label, Reducer<std::uint64_t, Add>{0, {}},
               element_loop(cells.extents, hash, Operand<Counter>{{0}, cells.strides}, flat_indices(array)));
 }
 

@@ -43,13 +43,15 @@ std::vector<Subscript> in_axis_order(const AnyArray& array, std::initializer_lis
 std::vector<Subscript> subscripts_of(const Dims& index) { return {index.begin(), index.end()}; }
 
 void get_element(const AnyArray& array, const Dims& index, void* value) {
+  const ProfilingRegion region("get_element");
   const Network& network = network_of(array.mesh());
   network.enter("get_element", index, "of", array);
   const Strided cell = selected_cells("get_element", array, subscripts_of(index));
   Dims from_start = index;
   for (int d = 0; d < index.rank(); ++d) from_start[d] = wrap(index[d], array.shape()[d]);
   const int owner = array.layout().owner(from_start);
-  if (owner == array.mesh().rank()) copy(unconverted_queue(), dense(value, Space::host, cell.type, cell.extents), cell);
+  if (owner == array.mesh().rank())
+    copy(queue_of(array), dense(value, Space::host, cell.type, cell.extents), cell, WaitFor::result);
   // An all-reduce rather than a broadcast, so that no rank returns before the calls have been compared.
   const Index bytes = cell.type.bytes;
   if (owner != array.mesh().rank()) std::memset(value, 0, static_cast<std::size_t>(bytes));
@@ -59,6 +61,7 @@ void get_element(const AnyArray& array, const Dims& index, void* value) {
 }
 
 AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
+  const ProfilingRegion region("stack");
   if (arrays.empty()) fail("stack: there are no arrays");
   const AnyArray& first = arrays.front();
   AxisNames names = first.names();

@@ -32,6 +32,7 @@ bool begin_reduction(const char* call, const Mesh& mesh, const Layout& layout, c
 }
 
 void sum(const AnyArray& array, void* result) {
+  const ProfilingRegion region("sum");
   dispatch(array.element_type().scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
     const SumOf<T> total = Convert<SumOf<T>>()(accumulate_cells<T>("sum", array, Sum(), Identity()));
@@ -40,6 +41,7 @@ void sum(const AnyArray& array, void* result) {
 }
 
 Kokkos::complex<double> mean(const char* call, const AnyArray& array) {
+  const ProfilingRegion region(call);
   const Kokkos::complex<double> total = dispatch(array.element_type().scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
     using Term = std::conditional_t<std::is_integral_v<T>, Convert<double>, Identity>;
@@ -50,6 +52,7 @@ Kokkos::complex<double> mean(const char* call, const AnyArray& array) {
 }
 
 double variance(const AnyArray& array, Index ddof) {
+  const ProfilingRegion region("variance");
   const Kokkos::complex<double> center = mean("variance", array);
   const double total = dispatch(array.element_type().scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
@@ -63,7 +66,8 @@ double variance(const AnyArray& array, Index ddof) {
 }
 
 Index count_nonzero(const char* call, const AnyArray& array) {
-  return dispatch(array.element_type().scalar, [&](auto tag) {
+  const ProfilingRegion region(call);
+  return dispatch_by_size(array.element_type().scalar, [&](auto tag) {
     return accumulate_cells<typename decltype(tag)::Type>(call, array, Sum(), IsNonzero());
   });
 }

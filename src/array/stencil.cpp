@@ -64,7 +64,7 @@ Region independent_cells(const AnyArray& out, const std::vector<Halo>& halos) {
 /// MPI moves large messages only when it is called, so a CPU takes the inner cells in slabs. A GPU's host is free.
 Index slabs_for(const Region& inner, const Mesh& mesh) {
   constexpr Index min_cells = Index{1} << 18;
-  if (unconverted_queue().tuning().gpu_kernels || mesh.size() == 1) return 1;
+  if (queue_of(mesh).tuning().gpu_kernels || mesh.size() == 1) return 1;
   return std::clamp<Index>(inner.shape().size() / min_cells, 1, 8);
 }
 
@@ -137,7 +137,7 @@ AnyArray allocate_stencil_result(const ElementType& type, const Frame& frame, St
     const Strided& storage = out.state().storage;
     const Region all{Dims::filled(out.rank(), 0), storage.extents};
     for (const Region& part : shell(all, owned_part(out.box().shape(), out.ghosts()))) {
-      copy(unconverted_queue(), part_of(storage, part), part_of(model.state().storage, part));
+      copy(queue_of(out), part_of(storage, part), part_of(model.state().storage, part));
     }
   }
   return out;
@@ -149,13 +149,13 @@ void run_stencil(const AnyArray& out, StencilInputs inputs,
   const Strided& owned = out.state().interior;
   const bool needs_copy = is_read_elsewhere(out, inputs);
   const Memory scratch =
-      needs_copy ? unconverted_queue().borrow(Space::device, bytes_of(owned.extents, owned.type)) : Memory();
+      needs_copy ? queue_of(out).borrow(Space::device, bytes_of(owned.extents, owned.type)) : Memory();
   const Strided written = needs_copy ? dense(scratch.data(), Space::device, owned.type, owned.extents) : owned;
   bool is_first = true;
   compute_behind_halos(out, halos, [&](const Region& part) {
     if (part.shape().size() > 0) compute(written, part, std::exchange(is_first, false));
   });
-  if (needs_copy) copy(unconverted_queue(), owned, written);
+  if (needs_copy) copy(queue_of(out), owned, written);
 }
 
 }  // namespace kshard::detail

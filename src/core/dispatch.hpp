@@ -35,6 +35,19 @@ decltype(auto) dispatch(Scalar scalar, const F& f) {
   fail("the elements are not numbers");
 }
 
+/// The same, but gives every integer and `bool` as the signed integer of its size, for kernels that need only its bits.
+template <class F>
+decltype(auto) dispatch_by_size(Scalar scalar, const F& f) {
+  return dispatch(scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    if constexpr (std::is_integral_v<T>) {
+      return f(TypeTag<std::make_signed_t<std::conditional_t<std::is_same_v<T, bool>, char, T>>>());
+    } else {
+      return f(tag);
+    }
+  });
+}
+
 /// The type of the real and imaginary parts of a complex type, and any other type itself.
 inline ElementType real_part(const ElementType& type) {
   if (type.scalar == Scalar::c64) return element_type<float>();

@@ -83,9 +83,13 @@ void draw_shard(const AnyArray& array, const Draw<T>& draw) {
   static const std::string label = "kshard::random";
   const Strided& cells = array.state().interior;
   const Operand<Counter> flat = flat_indices(array);
-  if (unconverted_queue().tuning().gpu_kernels || cells.extents.size() == 0) return assign<T>(label, cells, draw, flat);
+  Queue& queue = queue_of(array);
+  if (cells.extents.size() == 0) return;
+  if constexpr (is_asynchronous) {
+    if (has_gpu_loops(queue)) return assign<T>(queue, label, cells, draw, flat);
+  }
   if constexpr (!on_gpu) {
-    on_threads(unconverted_queue(), label, cells.extents.size(), [&](int /*thread*/, Index begin, Index end) {
+    on_threads(queue, label, cells.extents.size(), [&](int /*thread*/, Index begin, Index end) {
       with_best_instructions([&] { draw_range(draw, operand<T>(cells), flat, cells.extents, begin, end); });
     });
   }
@@ -111,18 +115,21 @@ void enter_draw(const char* call, const Mesh& mesh, const random::Key& key, doub
 }
 
 void draw_bits(const AnyArray& array, const random::Key& key) {
+  const ProfilingRegion region("random::bits");
   record_draw("bits", array, key);
   if (array.element_type().bytes == 4) return draw_shard(array, Bits<std::uint32_t>{key});
   draw_shard(array, Bits<std::uint64_t>{key});
 }
 
 void draw_uniform(const AnyArray& array, const random::Key& key, double lo, double hi) {
+  const ProfilingRegion region("random::uniform");
   record_draw("uniform", array, key, lo, hi);
   if (array.element_type().bytes == 8) return draw_uniform_as(array, key, lo, hi);
   draw_uniform_as(array, key, static_cast<float>(lo), static_cast<float>(hi));
 }
 
 void draw_normal(const AnyArray& array, const random::Key& key) {
+  const ProfilingRegion region("random::normal");
   record_draw("normal", array, key);
   if (array.element_type().bytes == 4) return draw_shard(array, Normal<float>{key});
   draw_shard(array, Normal<double>{key});

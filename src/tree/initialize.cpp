@@ -8,6 +8,7 @@ namespace kshard {
 namespace {
 
 Tree make_all(const ParameterTree& parameters, const random::Key& key, const AbstractTree& leaves) {
+  const detail::ProfilingRegion region("initialize");
   detail::expect_allocatable("initialize", leaves);
   const auto make = [&](const std::string& path, const Parameter& parameter, const AbstractArray& leaf) {
     const random::Key own = leaf_key(key, path);

@@ -29,7 +29,7 @@ Initializer constant_initializer(const Boundary& value) {
     dispatch(array.element_type().scalar, [&](auto tag) {
       typename decltype(tag)::Type element{};
       value.write_constant(array.element_type(), &element);
-      fill_cells(array.state().interior, element);
+      fill_cells(queue_of(array), array.state().interior, element);
     });
   };
 }
@@ -50,7 +50,8 @@ Initializer normal(double deviation) {
   return [deviation](const AnyArray& array, const random::Key& key) {
     detail::expect_reals(array);
     detail::draw_normal(array, key);
-    if (deviation != 1) detail::copy_scaled(array.state().interior, array.state().interior, deviation);
+    if (deviation != 1)
+      detail::copy_scaled(detail::queue_of(array), array.state().interior, array.state().interior, deviation);
   };
 }
 

@@ -11,6 +11,7 @@ namespace {
 enum class Conforming { copied, shared };
 
 Tree place(const char* call, const Tree& tree, const ShardingTree& shardings, Conforming conforming) {
+  const detail::ProfilingRegion region(call);
   // Without their own shardings, the leaves that get none here can be told from the rest.
   const AbstractTree bare = detail::map_leaves(call, tree, [](const AnyArray& array) {
     AbstractArray leaf = abstract(array);

@@ -239,7 +239,7 @@ TEST(Coalescing, HoldsInSumsAlongAxes) {
     Trace trace;
     const detail::Offsets<1> kept({c.sums}, Dims{c.sum_stride});
     const detail::Offsets<1> summed({c.terms}, Dims{c.term_stride});
-    const auto split = detail::SumSplit::choose(c.sums, c.terms, c.term_stride == 1);
+    const auto split = detail::SumSplit::choose(queue().tuning(), c.sums, c.terms, c.term_stride == 1);
     detail::SumBlock<TracedWord, double> kernel(trace.array<TracedWord>(0), kept, whole_of({c.sums}), summed,
                                                 whole_of({c.terms}), split);
     std::vector<double> out(static_cast<std::size_t>(c.sums * split.parts));

@@ -47,7 +47,9 @@ struct StoreAtIndex {
 /// Here and in `full`, a real value for an array of integers does not compile, and one out of their range throws.
 template <class T, int Rank, class U = detail::Value<T>>
 void fill(const Array<T, Rank>& array, const U& value) {
-  detail::fill_cells(detail::writable(array).state().storage, detail::convert_scalar<T>("fill", value));
+  const detail::ProfilingRegion region("fill");
+  detail::fill_cells(detail::queue_of(array.mesh()), detail::writable(array).state().storage,
+                     detail::convert_scalar<T>("fill", value));
 }
 
 /// Leaves every cell unset, ghosts included.
@@ -64,6 +66,7 @@ Array<T, Rank> zeros(const Shape<Rank>& shape, const Sharding& sharding, const G
 /// The ghosts have the value too, here and in `ones`. It is the same on every rank; `fill` takes a rank's own.
 template <class T, int Rank, class U = detail::Value<T>>
 Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const U& value, const Ghosts& ghosts = {}) {
+  const detail::ProfilingRegion region("full");
   const auto element = detail::convert_scalar<T>("full", value);
   detail::enter_full(sharding.mesh(), element_type<T>(), &element);
   auto array = detail::make<T>("full", shape, sharding, ghosts, detail::Zeroed::nothing);
@@ -73,6 +76,7 @@ Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const U&
 
 template <class T, int Rank>
 Array<T, Rank> ones(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  const detail::ProfilingRegion region("ones");
   auto array = detail::make<T>("ones", shape, sharding, ghosts, detail::Zeroed::nothing);
   fill(array, T(1));
   return array;
@@ -94,9 +98,10 @@ detail::NewArray<T, Rank> zeros_like(const Array<T, Rank>& model) {
 /// Each element holds its row-major global index.
 template <class T, int Rank>
 Array<T, Rank> arange(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  const detail::ProfilingRegion region("arange");
   auto array = detail::make<T>("arange", shape, sharding, ghosts, detail::Zeroed::ghosts);
-  detail::assign<T>("kshard::arange", array.erased().state().interior, detail::Identity(),
-                    detail::flat_indices(array.erased()));
+  detail::assign<T>(detail::queue_of(array.mesh()), "kshard::arange", array.erased().state().interior,
+                    detail::Identity(), detail::flat_indices(array.erased()));
   return array;
 }
 
@@ -106,8 +111,11 @@ template <class T, int Rank, class F>
 Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding, const F& f,
                              const Ghosts& ghosts = {}) {
   detail::expect_index_functor<F, Rank>();
+  const detail::ProfilingRegion region("from_function");
   auto array = detail::make<T>("from_function", shape, sharding, ghosts, detail::Zeroed::ghosts);
-  for_each("kshard::from_function", array.box(), detail::StoreAtIndex<T, Rank, F>{array.global(), f});
+  using Store = detail::StoreAtIndex<T, Rank, F>;
+  detail::launch(detail::queue_of(array.mesh()), "kshard::from_function",
+                 detail::BoxLoop<Rank, Store>(array.box(), Store{array.global(), f}));
   return array;
 }
 
@@ -115,6 +123,7 @@ Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding,
 /// owned cells. They are in device memory, and indexed from 0. Throws if ranks with the same box get other values.
 template <class T, int Rank, class F>
 Array<T, Rank> from_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f, const Ghosts& ghosts = {}) {
+  const detail::ProfilingRegion region("from_callback");
   auto array = detail::make<T>("from_callback", shape, sharding, ghosts, detail::Zeroed::ghosts);
   detail::fill_by_callback(array.erased(), detail::value_bits<T>(), [&] {
     const Box<Rank> box = array.box();
@@ -128,6 +137,7 @@ Array<T, Rank> from_callback(const Shape<Rank>& shape, const Sharding& sharding,
 template <class T, int Rank, class F>
 Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f,
                                   const Ghosts& ghosts = {}) {
+  const detail::ProfilingRegion region("from_host_callback");
   auto array = detail::make<T>("from_host_callback", shape, sharding, ghosts, detail::Zeroed::ghosts);
   detail::fill_by_host_callback(
       array.erased(), detail::value_bits<T>(), [&](const detail::Strided& cells, const detail::Owner& owner) {
@@ -141,6 +151,7 @@ Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& shar
 /// One element for each block of `partitioned(mesh)`, holding its owner's rank. Axes beyond the mesh's have extent 1.
 template <class T = int, int Rank = 2>
 Array<T, Rank> device_arange(const Mesh& mesh) {
+  const detail::ProfilingRegion region("device_arange");
   const Dims shape = detail::one_per_block(mesh, Rank);
   auto array = detail::make<T>("device_arange", shape.as_shape<Rank>(), partitioned(mesh), {}, detail::Zeroed::nothing);
   fill(array, detail::Convert<T>()(mesh.rank()));

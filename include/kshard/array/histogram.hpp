@@ -38,7 +38,7 @@ std::vector<double> tally_everywhere(const Mesh& mesh, const Layout& layout, con
 template <class... T, int... Ranks>
 std::vector<double> histogram(const std::vector<double>& edges, const Array<T, Ranks>&... arrays) {
   const auto count = [&](const Mesh& mesh, const Layout& layout, const auto& loop) {
-    return tally_everywhere(mesh, layout, edges, [&](const Tally& tally) { tally_loop(tally, loop); });
+    return tally_everywhere(mesh, layout, edges, [&](const Tally& tally) { tally_loop(queue_of(mesh), tally, loop); });
   };
   return with_element_loop("histogram", count, MakeSample(), arrays...);
 }

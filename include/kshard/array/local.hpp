@@ -85,12 +85,13 @@ void copy_to_local(const V& view, const Array<T, Rank>& array) {
 /// A copy of the owned cells. Not collective.
 template <class T, int Rank>
 HostView<std::remove_const_t<T>, Rank> to_host(const Array<T, Rank>& array) {
+  const detail::ProfilingRegion region("to_host");
   const Dims& extents = array.erased().state().interior.extents;
   const detail::Memory memory(detail::Space::host, extents.size() * Index{sizeof(T)}, "kshard::to_host");
   auto view = detail::dense_view<HostView<std::remove_const_t<T>, Rank>>(memory.data(), extents, memory.owner());
   detail::Strided target = detail::strided(view);
   target.space = detail::Space::host;
-  detail::copy(detail::unconverted_queue(), target, array.erased().state().interior);
+  detail::copy(detail::queue_of(array.mesh()), target, array.erased().state().interior, detail::WaitFor::result);
   return view;
 }
 

@@ -18,9 +18,10 @@ template <class R, int Rank, class F, class... T, int... Ranks>
 void map_into(const Array<R, Rank>& out, const F& f, const Array<T, Ranks>&... inputs) {
   static_assert(((Ranks <= Rank) && ...), "kshard: an input has more axes than the result");
   detail::expect_element_functor<F, T...>();
+  const detail::ProfilingRegion region("map_into");
   const AnyArray& target = detail::writable(out);
   const auto alignment = detail::Alignment::with_output("map", {&target, &inputs.erased()...});
-  detail::assign<R>("kshard::map", target.state().interior, f,
+  detail::assign<R>(detail::queue_of(target), "kshard::map", target.state().interior, f,
                     detail::input_within("map", target.mesh(), target.layout(), inputs, alignment)...);
 }
 
@@ -30,6 +31,7 @@ template <class F, class... T, int... Ranks>
 auto map(const F& f, const Array<T, Ranks>&... inputs) {
   detail::expect_element_functor<F, T...>();
   using R = detail::ResultOf<F, T...>;
+  const detail::ProfilingRegion region("map");
   const detail::Frame frame = detail::common_frame("map", {&inputs.erased()...});
   Array<R, detail::highest_rank<Ranks...>> out(detail::allocate("map", element_type<R>(), frame.shape, frame.sharding,
                                                                 {}, detail::Zeroed::nothing, frame.names));

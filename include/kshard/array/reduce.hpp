@@ -3,6 +3,7 @@
 // Reductions with the user's functor, in one pass and one all-reduce. They are collective, return the same value on
 // every rank, and count replicated elements once.
 
+#include <kshard/array/detail/assign.hpp>
 #include <kshard/array/detail/broadcast.hpp>
 #include <kshard/array/reducers.hpp>
 #include <kshard/comm/detail/all_reduce.hpp>
@@ -32,7 +33,7 @@ auto accumulate(const char* call, const Mesh& mesh, const Layout& layout, const 
   static const std::string label = "kshard::reduce";
   const auto& reducer = ReductionOf<Op, Loop>::make(op);
   const bool counts = begin_reduction(call, mesh, layout, name_of_op<Op>(), sizeof reducer.identity);
-  return all_reduce(mesh, reducer, counts ? fold(unconverted_queue(), label, reducer, loop) : reducer.identity);
+  return all_reduce(mesh, reducer, counts ? fold(queue_of(mesh), label, reducer, loop) : reducer.identity);
 }
 
 template <class Op, class Loop>
@@ -40,9 +41,41 @@ auto reduce_loop(const char* call, const Mesh& mesh, const Layout& layout, const
   return Convert<typename ReductionOf<Op, Loop>::Result>()(accumulate(call, mesh, layout, op, loop));
 }
 
+/// Collective. Has `sum_locally` write `count` totals of a type to device memory, unless this rank has no terms to add,
+/// and returns their sums over the ranks. Throws unless `out` is replicated on `mesh` and has as many elements.
+AnyArray sum_on_device(const char* call, const AnyArray& out, const Mesh& mesh, const Layout& layout,
+                       const ElementType& type, Index count, FunctionRef<void(void*)> sum_locally);
+
+template <class T>
+struct TermsOf {
+  using Total = Accumulator<T>;
+  static constexpr int count = 1;
+};
+
+template <class T, int N>
+struct TermsOf<Values<T, N>> {
+  using Total = Accumulator<T>;
+  static constexpr int count = N;
+};
+
+template <class R, class Loop>
+void sum_loop_into(const char* call, const Array<R, 1>& out, const Mesh& mesh, const Layout& layout, const Loop& loop) {
+  using Terms = TermsOf<typename Loop::Result>;
+  static const std::string label = "kshard::reduce";
+  const auto reducer = ReductionOf<Sum, Loop>::make(Sum());
+  const auto sum_locally = [&](void* totals) {
+    fold_into(queue_of(mesh), label, reducer, loop, static_cast<decltype(reducer.identity)*>(totals));
+  };
+  const AnyArray totals = sum_on_device(call, writable(out), mesh, layout, element_type<typename Terms::Total>(),
+                                        Terms::count, sum_locally);
+  assign<R>(queue_of(mesh), label, out.erased().state().interior, Identity(),
+            operand<const typename Terms::Total>(totals.state().storage));
+}
+
 /// Calls `use(mesh, layout, loop)` with the loop of `f` over arrays that are broadcast as in `map`.
 template <class Use, class F, class... T, int... Ranks>
 auto with_element_loop(const char* call, const Use& use, const F& f, const Array<T, Ranks>&... inputs) {
+  const ProfilingRegion region(call);
   enter_call(call, {&inputs.erased()...});
   const Frame frame = common_frame(call, {&inputs.erased()...});
   const Mesh& mesh = frame.sharding.mesh();
@@ -78,9 +111,39 @@ auto reduce(const Op& op, const F& f, const Array<T, Ranks>&... inputs) {
 template <class Op, class F, class T, int Rank>
 auto reduce_indices(const Op& op, const F& f, const Array<T, Rank>& array) {
   detail::expect_index_functor<F, Rank>();
+  const detail::ProfilingRegion region("reduce_indices");
   detail::enter_call("reduce_indices", {&array.erased()});
   return detail::reduce_loop("reduce_indices", array.mesh(), array.erased().layout(), op,
                              detail::BoxLoop<Rank, F>(array.box(), f));
+}
+
+/// A `reduce` whose result stays on the device, so that the host waits only for messages. Collective.
+/// @param out A replicated array on the same mesh, with one element, or with N for `Values<T, N>`.
+/// @param op `Sum()`.
+/// @param f Gives a term from the inputs' elements, on the device.
+/// @param inputs Arrays that are broadcast as in `map`.
+template <class R, class F, class... T, int... Ranks>
+void reduce_into(const Array<R, 1>& out, [[maybe_unused]] Sum op, const F& f, const Array<T, Ranks>&... inputs) {
+  static_assert(sizeof...(T) > 0, "kshard: reduce needs at least one array");
+  detail::expect_element_functor<F, T...>();
+  const auto sum = [&](const Mesh& mesh, const Layout& layout, const auto& loop) {
+    detail::sum_loop_into("reduce_into", out, mesh, layout, loop);
+  };
+  detail::with_element_loop("reduce_into", sum, f, inputs...);
+}
+
+/// A `reduce_indices` whose result stays on the device. Collective.
+/// @param out A replicated array on the same mesh, with one element, or with N for `Values<T, N>`.
+/// @param op `Sum()`.
+/// @param f Gives a term from global indices, on the device.
+/// @param array Whose indices are visited.
+template <class R, class F, class T, int Rank>
+void reduce_indices_into(const Array<R, 1>& out, [[maybe_unused]] Sum op, const F& f, const Array<T, Rank>& array) {
+  detail::expect_index_functor<F, Rank>();
+  const detail::ProfilingRegion region("reduce_indices_into");
+  detail::enter_call("reduce_indices_into", {&array.erased()});
+  detail::sum_loop_into("reduce_indices_into", out, array.mesh(), array.erased().layout(),
+                        detail::BoxLoop<Rank, F>(array.box(), f));
 }
 
 }  // namespace kshard

@@ -102,7 +102,9 @@ void assign_slice(const Array<T, Rank>& target, const Array<U, PartRank>& source
 template <class T, int Rank, class U = detail::Value<T>, class... Subscripts>
 void fill_slice(const Array<T, Rank>& target, const U& value, const Subscripts&... subscripts) {
   const auto selected = detail::subscripts<detail::sliced_rank<Rank, Subscripts...>>(target, subscripts...);
-  detail::fill_cells(detail::selected_cells("fill_slice", detail::writable(target), selected),
+  const detail::ProfilingRegion region("fill_slice");
+  detail::fill_cells(detail::queue_of(target.mesh()),
+                     detail::selected_cells("fill_slice", detail::writable(target), selected),
                      detail::convert_scalar<T>("fill_slice", value));
 }
 
@@ -117,7 +119,9 @@ std::remove_const_t<T> get_element(const Array<T, Rank>& array, const Point<Rank
 /// Sets one element, in every replica. Every rank gives the same value.
 template <class T, int Rank, class U = detail::Value<T>>
 void set_element(const Array<T, Rank>& array, const Point<Rank>& index, const U& value) {
-  detail::fill_cells(detail::selected_cells("set_element", detail::writable(array), detail::subscripts_of(index)),
+  const detail::ProfilingRegion region("set_element");
+  detail::fill_cells(detail::queue_of(array.mesh()),
+                     detail::selected_cells("set_element", detail::writable(array), detail::subscripts_of(index)),
                      detail::convert_scalar<T>("set_element", value));
 }
 

@@ -38,11 +38,11 @@ const AnyArray& reals(const Array<T, Rank>& array) {
 /// These write a value of the type that the public function returns.
 void sum(const AnyArray& array, void* result);
 void exact_sum(const AnyArray& array, void* result);
-void extreme(const AnyArray& array, bool least, void* result);
+void extreme(const AnyArray& array, bool is_min, void* result);
 
 Kokkos::complex<double> mean(const char* call, const AnyArray& array);
 double variance(const AnyArray& array, Index ddof);
-Index place_of_extreme(const AnyArray& array, bool least);
+Index place_of_extreme(const AnyArray& array, bool is_min);
 Index count_nonzero(const char* call, const AnyArray& array);
 
 AnyArray sum_along(const AnyArray& array, const AlongAxes& along);

@@ -13,6 +13,7 @@ namespace kshard {
 /// After the arrays may come `HaloOptions`, or one `Boundary` for all axes. `out` may be one of the inputs.
 template <class R, int Rank, class F, class... Arguments>
 void stencil_into(const Array<R, Rank>& out, const F& f, const Arguments&... arguments) {
+  const detail::ProfilingRegion region("stencil_into");
   const auto run = [&](const HaloOptions& options, const auto&... inputs) {
     detail::StencilOf<F, std::decay_t<decltype(inputs)>...>::into(out, f, options, inputs...);
   };
@@ -23,6 +24,7 @@ void stencil_into(const Array<R, Rank>& out, const F& f, const Arguments&... arg
 /// leaves untouched keep their values, if the type is the same.
 template <class F, class... Arguments>
 auto stencil(const F& f, const Arguments&... arguments) {
+  const detail::ProfilingRegion region("stencil");
   const auto run = [&](const HaloOptions& options, const auto&... inputs) {
     return detail::StencilOf<F, std::decay_t<decltype(inputs)>...>::to_new(f, options, inputs...);
   };

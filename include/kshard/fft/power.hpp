@@ -77,7 +77,8 @@ PowerSpectrum bin_power(const Array<C, Rank>& spectrum, const Plan<T, Rank>& pla
                              shells ? *shells : fourier::usual_shells(plan.erased().geometry()),
                              [&](fourier::Moment moment, const detail::Tally& tally) {
                                const Sampler sampler{spectrum.global(), plan.modes(), moment};
-                               detail::tally_loop(tally, detail::BoxLoop<Rank, Sampler>(spectrum.box(), sampler));
+                               detail::tally_loop(detail::queue_of(spectrum.mesh()), tally,
+                                                  detail::BoxLoop<Rank, Sampler>(spectrum.box(), sampler));
                              });
 }
 

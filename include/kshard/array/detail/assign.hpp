@@ -61,13 +61,24 @@ struct Constant {
 
 /// Sets each of the cells, which are of type `T`, to `f` of the inputs there.
 template <class T, class F, class... Pointers>
-void assign(const std::string& label, const Strided& cells, const F& f, const Operand<Pointers>&... inputs) {
-  launch(unconverted_queue(), label, element_loop(cells.extents, AssignResult<F>{f}, operand<T>(cells), inputs...));
+void assign(Queue& queue, const std::string& label, const Strided& cells, const F& f,
+            const Operand<Pointers>&... inputs) {
+  launch(queue, label, element_loop(cells.extents, AssignResult<F>{f}, operand<T>(cells), inputs...));
 }
 
 template <class T>
+void fill_cells(Queue& queue, const Strided& cells, const T& value) {
+  assign<T>(queue, "kshard::fill", cells, Constant<T>{value});
+}
+
+// TEMPORARY
+template <class T, class F, class... Pointers>
+void assign(const std::string& label, const Strided& cells, const F& f, const Operand<Pointers>&... inputs) {
+  assign<T>(unconverted_queue(), label, cells, f, inputs...);
+}
+template <class T>
 void fill_cells(const Strided& cells, const T& value) {
-  assign<T>("kshard::fill", cells, Constant<T>{value});
+  fill_cells(unconverted_queue(), cells, value);
 }
 
 }  // namespace kshard::detail

@@ -85,7 +85,7 @@ class StencilCall<F, std::integer_sequence<int, N...>, Inputs...> {
                              target, erased<N>(inputs, options),
                              input_within("stencil", target.mesh(), target.layout(), array_of(inputs), alignment))...);
     run_stencil(target, {erased<N>(inputs, options)...}, [&](const Strided& cells, const Region& part, bool is_first) {
-      launch_stencil<R>(value, cells, part.as_box<Rank>(), is_first);
+      launch_stencil<R>(queue_of(target), value, cells, part.as_box<Rank>(), is_first);
     });
   }
 

@@ -105,12 +105,12 @@ struct CheckOffsets {
 };
 
 template <class R, int Rank, class Value>
-void launch_stencil(const Value& value, const Strided& target, const Box<Rank>& part, bool is_first) {
+void launch_stencil(Queue& queue, const Value& value, const Strided& target, const Box<Rank>& part, bool is_first) {
   static const std::string label = "kshard::stencil";
-  if (is_first && KSHARD_CHECKS_INDICES == 0)
-    launch_each(unconverted_queue(), label, 1, CheckOffsets<Rank, Value>{value, part.lo});
+  const Queue::Immediate immediate(queue);
+  if (is_first && KSHARD_CHECKS_INDICES == 0) launch_each(queue, label, 1, CheckOffsets<Rank, Value>{value, part.lo});
   const StoreStencil<R, Rank, Value> store{reinterpret_cast<R*>(target.data), target.strides.as_shape<Rank>(), value};
-  launch_inlined(unconverted_queue(), label, BoxLoop<Rank, StoreStencil<R, Rank, Value>>(part, store));
+  launch_inlined(queue, label, BoxLoop<Rank, StoreStencil<R, Rank, Value>>(part, store));
 }
 
 }  // namespace kshard::detail

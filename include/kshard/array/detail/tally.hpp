@@ -127,28 +127,34 @@ struct TallyAtomically {
 };
 
 template <class Loop>
-void tally_as_gpu(const std::string& label, const Tally& tally, const PartToReduce<Loop>& part) {
+void tally_as_gpu(Queue& queue, const std::string& label, const Tally& tally, const PartToReduce<Loop>& part) {
   if constexpr (std::is_same_v<typename Loop::Result, double>) {
     using Kernel = CountInScratch<Loop>;
     if (tally.bins <= Kernel::max_counters) {
-      const auto blocks = static_cast<unsigned>(blocks_for_reduction(unconverted_queue().tuning(), part.map.threads()));
+      const auto blocks = static_cast<unsigned>(blocks_for_reduction(queue.tuning(), part.map.threads()));
       const unsigned copies = Kernel::copies_for(tally.bins);
-      return launch_blocks(unconverted_queue(), label, blocks, Index{sizeof(unsigned)} * copies * (tally.bins + 1),
+      return launch_blocks(queue, label, blocks, Index{sizeof(unsigned)} * copies * (tally.bins + 1),
                            Kernel{tally, part, blocks, copies});
     }
   }
-  launch_each<int>(unconverted_queue(), label, part.map.threads(), TallyAtomically<Loop>{tally, part});
+  launch_each<int>(queue, label, part.map.threads(), TallyAtomically<Loop>{tally, part});
 }
 
 template <class Loop>
-void tally_loop(const Tally& tally, const Loop& loop) {
+void tally_loop(Queue& queue, const Tally& tally, const Loop& loop) {
   static const std::string label = "kshard::histogram";
-  if (unconverted_queue().tuning().gpu_kernels || loop.size() == 0) {
-    const Slabs regions = launches_over(unconverted_queue().tuning(), loop.extents());
-    for (Index number = 0; number < regions.count(); ++number)
-      tally_as_gpu(label, tally, PartToReduce<Loop>(unconverted_queue().tuning(), loop, regions[number]));
-  } else if constexpr (!on_gpu) {
-    on_rows(unconverted_queue(), label, loop, [&](int thread, const auto& at, Index count) {
+  if (loop.size() == 0) return;
+  if constexpr (is_asynchronous) {
+    if (has_gpu_loops(queue)) {
+      const Queue::Immediate immediate(queue);
+      const Slabs regions = launches_over(queue.tuning(), loop.extents());
+      for (Index number = 0; number < regions.count(); ++number)
+        tally_as_gpu(queue, label, tally, PartToReduce<Loop>(queue.tuning(), loop, regions[number]));
+      return;
+    }
+  }
+  if constexpr (!on_gpu) {
+    on_rows(queue, label, loop, [&](int thread, const auto& at, Index count) {
       const Tally local = tally;  // which no store can change
       double* const sums = local.sums + Index{thread} * local.bins;
       for (Index j = 0; j < count; ++j) {

@@ -61,33 +61,49 @@ void take_interleaved(Lanes<Op>& lanes, const At& at, Index length, bool interle
   }
 }
 
-/// Combines the values of a loop. The order depends only on the loop's shape, the backend, the thread count and the
-/// processor.
+template <class Op, class Loop>
+typename Op::Value fold_on_host(Queue& queue, const std::string& label, const Op& op, const Loop& loop) {
+  using Value = typename Op::Value;
+  const Tuning& tuning = queue.tuning();
+  const Memory memory = queue.borrow(Space::host, tuning.host_threads * Index{sizeof(Value)});
+  auto* const results = memory.as<Value>();
+  on_threads(queue, label, loop.size(), [&](int thread, Index begin, Index end) {
+    const Loop local = untracked_copy(loop);
+    Lanes<Op> lanes(op);
+    for_each_row(local.row_length(), begin, end, [&](Index flat, Index length) {
+      local.row(flat, [&](const auto& at) { take_interleaved(lanes, at, length, tuning.interleaves_reads); });
+    });
+    results[thread] = lanes.total();
+  });
+  Value total = results[0];
+  for (int i = 1; i < tuning.host_threads; ++i) total = op.combine(total, results[i]);
+  return total;
+}
+
+/// Combines the values of a loop that is not empty into device or pinned memory, and does not wait. The order depends
+/// only on the loop's shape, the backend, the thread count and the processor.
+template <class Op, class Loop>
+void fold_into(Queue& queue, const std::string& label, const Op& op, const Loop& loop, typename Op::Value* result) {
+  static_assert(std::is_trivially_copyable_v<typename Op::Value>,
+                "kshard: the value of a reduction must be trivially copyable");
+  if constexpr (is_asynchronous) {
+    if (has_gpu_loops(queue)) return reduce_as_gpu(queue, label, op, loop, result);
+  }
+  if constexpr (!on_gpu) {
+    const auto total = fold_on_host(queue, label, op, loop);
+    queue.upload(result, &total, sizeof total);
+  }
+}
+
+/// The same for any loop, as a value that the host waits for.
 template <class Op, class Loop>
 typename Op::Value fold(Queue& queue, const std::string& label, const Op& op, const Loop& loop) {
   using Value = typename Op::Value;
-  static_assert(std::is_trivially_copyable_v<Value>, "kshard: the value of a reduction must be trivially copyable");
   if (loop.size() == 0) return op.identity;
-  const Tuning& tuning = queue.tuning();
-  const Index count = tuning.gpu_kernels ? 1 : tuning.host_threads;
-  const Memory memory = queue.borrow(Space::pinned, count * Index{sizeof(Value)});
-  auto* const results = memory.as<Value>();
-  if (tuning.gpu_kernels) {
-    reduce_as_gpu(queue, label, op, loop, results);
-  } else if constexpr (!on_gpu) {
-    on_threads(queue, label, loop.size(), [&](int thread, Index begin, Index end) {
-      const Loop local = untracked_copy(loop);
-      Lanes<Op> lanes(op);
-      for_each_row(local.row_length(), begin, end, [&](Index flat, Index length) {
-        local.row(flat, [&](const auto& at) { take_interleaved(lanes, at, length, tuning.interleaves_reads); });
-      });
-      results[thread] = lanes.total();
-    });
-  }
+  const Memory result = queue.borrow(Space::pinned, sizeof(Value));
+  fold_into(queue, label, op, loop, result.as<Value>());
   queue.synchronize(WaitFor::result);
-  Value total = results[0];
-  for (Index i = 1; i < count; ++i) total = op.combine(total, results[i]);
-  return total;
+  return *result.as<Value>();
 }
 
 }  // namespace kshard::detail

@@ -81,7 +81,10 @@ void run_row(const At& at, Index count) {
 /// Evaluates every cell of a loop.
 template <class Loop>
 void launch(Queue& queue, const std::string& label, const Loop& loop) {
-  if (queue.tuning().gpu_kernels || loop.size() == 0) return launch_by_column(queue, label, loop);
+  if (loop.size() == 0) return;
+  if constexpr (is_asynchronous) {
+    if (has_gpu_loops(queue)) return launch_by_column(queue, label, loop);
+  }
   if constexpr (!on_gpu)
     on_rows(queue, label, loop, [](int /*thread*/, const auto& at, Index count) { run_row(at, count); });
 }
@@ -102,7 +105,10 @@ __attribute__((flatten)) void run_rows_inlined(const Loop& loop, Index begin, In
 /// The same as `launch`, for a functor whose arguments are cheap only once it is inlined.
 template <class Loop>
 void launch_inlined(Queue& queue, const std::string& label, const Loop& loop) {
-  if (queue.tuning().gpu_kernels || loop.size() == 0) return launch_by_column(queue, label, loop);
+  if (loop.size() == 0) return;
+  if constexpr (is_asynchronous) {
+    if (has_gpu_loops(queue)) return launch_by_column(queue, label, loop);
+  }
   if constexpr (!on_gpu) {
     on_threads(queue, label, loop.size(),
                [&](int /*thread*/, Index begin, Index end) { run_rows_inlined(loop, begin, end); });
@@ -112,7 +118,10 @@ void launch_inlined(Queue& queue, const std::string& label, const Loop& loop) {
 /// The same for a large functor that stores for itself. A CPU runs it by `with_best_instructions`.
 template <class Loop>
 void launch_simd(Queue& queue, const std::string& label, const Loop& loop) {
-  if (queue.tuning().gpu_kernels || loop.size() == 0) return launch_by_cell(queue, label, loop);
+  if (loop.size() == 0) return;
+  if constexpr (is_asynchronous) {
+    if (has_gpu_loops(queue)) return launch_by_cell(queue, label, loop);
+  }
   if constexpr (!on_gpu) {
     on_threads(queue, label, loop.size(), [&](int /*thread*/, Index begin, Index end) {
       const Loop untracked = untracked_copy(loop);

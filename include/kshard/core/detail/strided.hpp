@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kshard/core/detail/profiling.hpp>
 #include <kshard/core/detail/queue.hpp>
 #include <kshard/core/element.hpp>
 #include <kshard/core/views.hpp>

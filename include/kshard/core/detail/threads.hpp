@@ -2,9 +2,14 @@
 
 // Starts kernels on the host's threads, and on the device's.
 
+#include <kshard/core/detail/profiling.hpp>
 #include <kshard/core/detail/queue.hpp>
 
 namespace kshard::detail {
+
+/// Whether loops run as a GPU's kernels. On a CPU only the page-protected build compiles those, since they would double
+/// the time that each functor takes to compile.
+inline bool has_gpu_loops(const Queue& queue) { return is_asynchronous && queue.tuning().gpu_kernels; }
 
 /// A CPU's kernel: it runs `body(thread, begin, end)` for a share of [0, count) on each thread, before it returns.
 inline void on_threads(Queue& queue, const std::string& label, Index count, FunctionRef<void(int, Index, Index)> body) {
