@@ -35,7 +35,7 @@ kshard_add_sources(kshard_layout layout layout cost cuts dims error ghosts grid 
                    planner segments slabs spec visualize)
 
 kshard_add_part(core)
-kshard_add_sources(kshard_core core platform affinity files host_memory job launcher path_lock replacement)
+kshard_add_sources(kshard_core core platform affinity files host_memory job launcher node path_lock replacement)
 kshard_add_sources(kshard_core core core block context copier element event host_copy index_check late_work launch memory pools
                    profiling protection queue stopwatch strided tuning)
 if(Kokkos_ENABLE_CUDA)

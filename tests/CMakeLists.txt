@@ -24,7 +24,8 @@ kshard_add_sources(test_layout layout layout test_grid test_layout test_parse te
 target_link_libraries(test_layout PRIVATE test_geometry GTest::gtest_main)
 kshard_add_test(layout LABELS no_gpu COMMAND $<TARGET_FILE:test_layout> --gtest_brief=1)
 
-kshard_add_suite(core FOLDER core FILES copy launch machine memory stopwatch RANKS 1)
+kshard_add_suite(core FOLDER core FILES copy launch memory stopwatch RANKS 1)
+kshard_add_sources(test_core core platform test_machine)
 if(NOT Kokkos_ENABLE_CUDA) # it traces the kernels on the host
   kshard_add_sources(test_core core core test_coalescing)
 endif()

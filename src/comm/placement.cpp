@@ -7,9 +7,6 @@
 #include <kshard/core/detail/launch.hpp>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <map>
 
 namespace kshard {
 namespace detail {
@@ -88,63 +85,7 @@ Node survey_node(MPI_Comm comm, Resources mine) {
   return node;
 }
 
-/// How many of the first `ranks` may run on a core of rank `me`.
-int count_rivals(const std::vector<CoreSet>& allowed, int me, int ranks) {
-  const CoreSet& mine = allowed[static_cast<std::size_t>(me)];
-  return static_cast<int>(
-      std::count_if(allowed.begin(), allowed.begin() + ranks, [&](const CoreSet& set) { return (set & mine).any(); }));
-}
-
 }  // namespace
-
-std::vector<int> visible_devices(std::optional<std::string_view> list, int device_count) {
-  std::vector<int> devices;
-  for (int device = 0; !list && device < device_count; ++device) devices.push_back(device);
-  for (std::size_t first = 0; list && device_count > 0 && first < list->size();) {
-    const std::size_t last = std::min(list->find(',', first), list->size());
-    first = std::min(list->find_first_not_of(' ', first), last);
-    int device = -1;
-    std::from_chars(list->data() + first, list->data() + last, device);
-    if (device < 0 || device >= device_count) {
-      fail("KOKKOS_VISIBLE_DEVICES is '{}', but must list GPUs from 0 to {}", *list, device_count - 1);
-    }
-    devices.push_back(device);
-    first = last + 1;
-  }
-  return devices;
-}
-
-std::vector<int> choose_gpus(const std::vector<std::vector<std::string>>& visible) {
-  // Those with the least choice go first, so that nobody takes the only GPU of another.
-  std::multimap<std::size_t, std::size_t> order;
-  for (std::size_t rank = 0; rank < visible.size(); ++rank) {
-    if (!visible[rank].empty()) order.emplace(visible[rank].size(), rank);
-  }
-  std::map<std::string, int> users;
-  std::vector<int> choices(visible.size(), -1);
-  for (const auto& [count, rank] : order) {
-    const std::vector<std::string>& gpus = visible[rank];
-    const auto least =
-        std::min_element(gpus.begin(), gpus.end(), [&](const auto& a, const auto& b) { return users[a] < users[b]; });
-    ++users[*least];
-    choices[rank] = static_cast<int>(least - gpus.begin());
-  }
-  return choices;
-}
-
-int share_of_cores(const std::vector<CoreSet>& allowed, int me) {
-  const auto cores = static_cast<int>(allowed[static_cast<std::size_t>(me)].count());
-  return std::max(cores / count_rivals(allowed, me, static_cast<int>(allowed.size())), 1);
-}
-
-int threads_on_cores(const std::vector<CoreSet>& allowed, const std::vector<int>& threads, int me) {
-  double total = 0;
-  for (std::size_t rank = 0; rank < allowed.size(); ++rank) {
-    const CoreSet common = allowed[rank] & allowed[static_cast<std::size_t>(me)];
-    total += threads[rank] * static_cast<double>(common.count()) / static_cast<double>(allowed[rank].count());
-  }
-  return static_cast<int>(std::ceil(total - 1e-6));
-}
 
 Share choose_share(MPI_Comm comm) {
   const std::vector<int> cores = cores_of_rank();
@@ -152,25 +93,21 @@ Share choose_share(MPI_Comm comm) {
   const std::vector<int> devices = add_gpus(mine);
   const Node node = survey_node(comm, mine);
 
-  Share share;
+  Share share = share_of_cores(node.cores, node.me, cores);
   share.gpu = choose_gpus(node.gpus)[static_cast<std::size_t>(node.me)];
   if (share.gpu >= 0 && !knows_visible_devices) share.gpu = devices[static_cast<std::size_t>(share.gpu)];
-  share.threads = share_of_cores(node.cores, node.me);
-  const int rivals = count_rivals(node.cores, node.me, static_cast<int>(node.cores.size()));
-  share.has_rivals = rivals > 1;
-  share.cores = part_of_cores(cores, count_rivals(node.cores, node.me, node.me), rivals);
   return share;
 }
 
 std::vector<std::string> crowding_of(const Placement& place) {
   std::vector<std::string> warnings;
   if (static_cast<std::size_t>(place.threads_on_cores) > place.cores.size()) {
-    const char* const mend = place.blas_threads > place.threads ? "lower OPENBLAS_NUM_THREADS or its like"
-                             : place.threads > 1                ? "lower OMP_NUM_THREADS"
-                                                                : "start fewer ranks";
+    const char* const fix = place.blas_threads > place.threads ? "lower OPENBLAS_NUM_THREADS or its like"
+                            : place.threads > 1                ? "lower OMP_NUM_THREADS"
+                                                               : "start fewer ranks";
     warnings.push_back(fmt::format("{} threads share {} core{} on {}; for speed, {}, or give each rank more cores",
                                    place.threads_on_cores, place.cores.size(), place.cores.size() > 1 ? "s" : "",
-                                   place.host, mend));
+                                   place.host, fix));
   }
   if (place.ranks_on_gpu > 1) {
     warnings.push_back(
@@ -183,14 +120,14 @@ std::vector<std::string> crowding_of(const Placement& place) {
 
 Placement placement(MPI_Comm comm) {
   if (!detail::mpi_is_running() || !Kokkos::is_initialized()) {
-    detail::fail("placement: MPI and Kokkos must be running; use kshard::run");
+    detail::fail(ErrorCode::invalid_state, "placement: MPI and Kokkos must be running; use kshard::run");
   }
   Placement place;
   char host[MPI_MAX_PROCESSOR_NAME] = {};
   int length = 0;
   MPI_Get_processor_name(host, &length);
   place.host = host;
-  place.threads = detail::unconverted_queue().tuning().host_threads;
+  place.threads = detail::DefaultQueue().get().tuning().host_threads;
   place.blas_threads = detail::blas_threads();
 
   detail::Resources mine = detail::resources_with(detail::cores_of_rank());

@@ -4,7 +4,7 @@
 #include "platform/job.hpp"
 #include "platform/launcher.hpp"
 
-#include <kshard/core/compat.hpp>
+#include <kshard/core/detail/threads.hpp>
 #include <kshard/core/runtime.hpp>
 
 #include <chrono>
@@ -20,7 +20,7 @@ void start_mpi() {
 #else
   constexpr bool is_open_mpi = false;
 #endif
-  if (const auto doubt = checks_launch() ? doubt_before_mpi(is_open_mpi) : std::nullopt) warn(*doubt);
+  if (const auto warning = checks_launch() ? warning_before_mpi(is_open_mpi) : std::nullopt) warn(*warning);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
 }
@@ -29,8 +29,18 @@ void check_world(MPI_Comm world) {
   int size = 0;
   MPI_Comm_size(world, &size);
   if (size > 1 || !checks_launch()) return;
-  if (const auto fault = fault_of_lone_rank()) throw Error(*fault);
-  if (const auto doubt = doubt_of_lone_rank()) warn(*doubt);
+  if (const auto error = lone_rank_error()) throw Error(*error, ErrorCode::invalid_state);
+  if (const auto warning = lone_rank_warning()) warn(*warning);
+}
+
+/// Gives each of Kokkos's host threads its own part of these cores. OpenMP knows nothing of other ranks, and binds the
+/// threads of all that share cores to the same ones.
+void bind_kokkos_threads(const std::vector<int>& cores) {
+  const DefaultQueue queue;
+  const int threads = queue.get().tuning().host_threads;
+  on_threads(queue.get(), "kshard::bind_threads", threads, [&](int thread, Index /*begin*/, Index /*end*/) {
+    bind_this_thread(part_of_cores(cores, thread, threads));
+  });
 }
 
 /// Only the lowest rank that is crowded speaks.
@@ -132,7 +142,7 @@ class KokkosScope {
     arguments.push_back(nullptr);
     int count = static_cast<int>(flags_.size());
     Kokkos::initialize(count, arguments.data());
-    if (place.has_rivals && openmp_binds_threads()) bind_kokkos_threads(place.cores);
+    if (place.shares_cores && openmp_binds_threads()) bind_kokkos_threads(place.cores);
   }
 
   /// Kokkos gets only its own flags, since it would answer --help and swallow --threads.
@@ -185,11 +195,7 @@ Runtime::~Runtime() {
   }
 }
 
-bool on_cluster() {
-  using detail::environment;
-  return environment("SLURM_JOB_ID") || environment("PBS_JOBID") || environment("LSB_JOBID") ||
-         environment("FLUX_JOB_ID");
-}
+bool on_cluster() { return detail::is_in_scheduler_job(); }
 
 int detail::run(int argc, char** argv, const std::function<int(int, char**)>& body) {
   const MpiScope mpi;

@@ -1,8 +1,6 @@
 #include "platform/affinity.hpp"
 #include "platform/job.hpp"
 
-#include <kshard/core/detail/threads.hpp>
-
 #include <dlfcn.h>
 #include <sched.h>
 
@@ -85,13 +83,6 @@ bool openmp_binds_threads() {
 void bind_this_thread(const std::vector<int>& cores) {
   const cpu_set_t set = as_cpu_set(cores);
   sched_setaffinity(0, sizeof set, &set);
-}
-
-void bind_kokkos_threads(const std::vector<int>& cores) {
-  on_threads(unconverted_queue(), "kshard::bind_threads", unconverted_queue().tuning().host_threads,
-             [&](int thread, Index /*begin*/, Index /*end*/) {
-               bind_this_thread(part_of_cores(cores, thread, unconverted_queue().tuning().host_threads));
-             });
 }
 
 void place_blas_threads(const std::vector<int>& cores, int threads) {

@@ -19,10 +19,6 @@ bool openmp_binds_threads();
 /// Keeps the calling thread on these cores, if the system allows it.
 void bind_this_thread(const std::vector<int>& cores);
 
-/// Gives each of Kokkos's host threads its own part of these cores. OpenMP knows nothing of other ranks, and binds the
-/// threads of all that share cores to the same ones.
-void bind_kokkos_threads(const std::vector<int>& cores);
-
 /// Gives OpenBLAS so many threads on these cores, unless its variables ask for another number. By itself it takes
 /// every core in every rank, or only the main thread's if OpenMP binds that.
 void place_blas_threads(const std::vector<int>& cores, int threads);

@@ -25,15 +25,20 @@ bool is_under_mpirun() { return environment("OMPI_COMM_WORLD_SIZE") || environme
 
 }  // namespace
 
+bool is_in_scheduler_job() {
+  return environment("SLURM_JOB_ID") || environment("PBS_JOBID") || environment("LSB_JOBID") ||
+         environment("FLUX_JOB_ID");
+}
+
 bool checks_launch() { return environment("KSHARD_LAUNCH_CHECKS") != "0"; }
 
-std::optional<std::string> doubt_before_mpi(bool is_open_mpi) {
+std::optional<std::string> warning_before_mpi(bool is_open_mpi) {
   if (!is_open_mpi || !is_in_step() || environment("PMIX_RANK") || count_in("SLURM_PROCID") != 0) return std::nullopt;
   return "srun has started this without PMIx, which most builds of Open MPI need; if MPI fails now, use srun "
          "--mpi=pmix";
 }
 
-std::optional<std::string> fault_of_lone_rank() {
+std::optional<std::string> lone_rank_error() {
   if (is_under_mpirun()) {
     const std::int64_t ranks = std::max(count_in("OMPI_COMM_WORLD_SIZE"), count_in("PMI_SIZE"));
     if (ranks <= 1) return std::nullopt;
@@ -48,7 +53,7 @@ std::optional<std::string> fault_of_lone_rank() {
       count_in("SLURM_STEP_NUM_TASKS"));
 }
 
-std::optional<std::string> doubt_of_lone_rank() {
+std::optional<std::string> lone_rank_warning() {
   if (is_in_step() || is_under_mpirun() || count_in("SLURM_NTASKS") <= 1) return std::nullopt;
   return fmt::format("the job has {} tasks, but this runs as one; put srun before the program's name",
                      count_in("SLURM_NTASKS"));

@@ -7,15 +7,19 @@
 
 namespace kshard::detail {
 
+/// Of Slurm, PBS, LSF or Flux.
+bool is_in_scheduler_job();
+
 /// False under KSHARD_LAUNCH_CHECKS=0, which silences these and the warnings of crowded cores and GPUs.
 bool checks_launch();
 
 /// A warning that must come before `MPI_Init`, in which Open MPI would abort with a misleading text.
-std::optional<std::string> doubt_before_mpi(bool is_open_mpi);
+std::optional<std::string> warning_before_mpi(bool is_open_mpi);
 
-/// For a process that MPI has left alone in its world: why it must not go on, since its siblings would all write the
-/// same files; and why it may not have been meant.
-std::optional<std::string> fault_of_lone_rank();
-std::optional<std::string> doubt_of_lone_rank();
+/// For a process that is alone in MPI's world: an error if others were started, since all would write the same files.
+std::optional<std::string> lone_rank_error();
+
+/// For such a process: a warning if the job has room for more.
+std::optional<std::string> lone_rank_warning();
 
 }  // namespace kshard::detail

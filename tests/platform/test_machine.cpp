@@ -61,9 +61,14 @@ TEST(Placement, RanksAndThreadsTakeRunsOfCores) {
 }
 
 TEST(Placement, RanksDivideTheCoresThatTheyShare) {
-  EXPECT_EQ(detail::share_of_cores({0xFF, 0xFF}, 0), 4);
-  EXPECT_EQ(detail::share_of_cores({0x0F, 0xF0}, 1), 4);
-  EXPECT_EQ(detail::share_of_cores({0x3, 0x3, 0x3}, 2), 1);
+  const detail::Share half = detail::share_of_cores({0x0F, 0xF0, 0x0F}, 2, {0, 2, 1, 3});
+  EXPECT_EQ(half.threads, 2);
+  EXPECT_EQ(half.cores, (std::vector<int>{1, 3}));
+  EXPECT_TRUE(half.shares_cores);
+  const detail::Share all = detail::share_of_cores({0x0F, 0xF0}, 1, {4, 5, 6, 7});
+  EXPECT_EQ(all.threads, 4);
+  EXPECT_FALSE(all.shares_cores);
+  EXPECT_EQ(detail::share_of_cores({0x3, 0x3, 0x3}, 2, {0, 1}).threads, 1);
 }
 
 TEST(Placement, ThreadsAreCountedWhereTheyFall) {
@@ -72,7 +77,7 @@ TEST(Placement, ThreadsAreCountedWhereTheyFall) {
   EXPECT_EQ(detail::threads_on_cores({0x0F, 0xFF}, {4, 4}, 0), 6);
 }
 
-TEST(Placement, CrowdingIsNamedWithItsMend) {
+TEST(Placement, CrowdingIsNamedWithItsFix) {
   Placement place;
   place.cores = {0, 1};
   place.threads_on_cores = 2;
@@ -90,24 +95,24 @@ TEST(Launcher, MistakesAreToldFromSoundLaunches) {
   const ScopedVariable cleared[] = {{"PMIX_RANK", ""},    {"OMPI_COMM_WORLD_SIZE", ""}, {"MPI_LOCALNRANKS", ""},
                                     {"SLURM_PROCID", ""}, {"SLURM_STEP_ID", ""},        {"PMI_SIZE", ""}};
   const ScopedVariable tasks[] = {{"SLURM_NTASKS", "4"}, {"SLURM_STEP_NUM_TASKS", "4"}};
-  EXPECT_TRUE(says(detail::doubt_of_lone_rank(), "put srun before"));
-  EXPECT_FALSE(detail::doubt_before_mpi(true) || detail::fault_of_lone_rank());
+  EXPECT_TRUE(says(detail::lone_rank_warning(), "put srun before"));
+  EXPECT_FALSE(detail::warning_before_mpi(true) || detail::lone_rank_error());
 
   for (const char* batch_script : {"4294967291", "-5", "batch"}) {
     const ScopedVariable no_step("SLURM_STEP_ID", batch_script);
-    EXPECT_TRUE(says(detail::doubt_of_lone_rank(), "put srun before"));
-    EXPECT_FALSE(detail::doubt_before_mpi(true) || detail::fault_of_lone_rank());
+    EXPECT_TRUE(says(detail::lone_rank_warning(), "put srun before"));
+    EXPECT_FALSE(detail::warning_before_mpi(true) || detail::lone_rank_error());
   }
 
   const ScopedVariable step("SLURM_STEP_ID", "0");
-  EXPECT_TRUE(says(detail::doubt_before_mpi(true), "--mpi=pmix"));
-  EXPECT_TRUE(says(detail::fault_of_lone_rank(), "srun started 4 tasks"));
-  EXPECT_FALSE(detail::doubt_before_mpi(false) || detail::doubt_of_lone_rank());
+  EXPECT_TRUE(says(detail::warning_before_mpi(true), "--mpi=pmix"));
+  EXPECT_TRUE(says(detail::lone_rank_error(), "srun started 4 tasks"));
+  EXPECT_FALSE(detail::warning_before_mpi(false) || detail::lone_rank_warning());
 
   const ScopedVariable mpirun[] = {{"PMIX_RANK", "0"}, {"OMPI_COMM_WORLD_SIZE", "1"}};
-  EXPECT_FALSE(detail::doubt_before_mpi(true) || detail::fault_of_lone_rank() || detail::doubt_of_lone_rank());
+  EXPECT_FALSE(detail::warning_before_mpi(true) || detail::lone_rank_error() || detail::lone_rank_warning());
   const ScopedVariable foreign("OMPI_COMM_WORLD_SIZE", "2");
-  EXPECT_TRUE(says(detail::fault_of_lone_rank(), "mpirun started 2 processes"));
+  EXPECT_TRUE(says(detail::lone_rank_error(), "mpirun started 2 processes"));
 }
 
 TEST(Headroom, IsThatOfTheNodeAndOfTheTightestControlGroup) {
