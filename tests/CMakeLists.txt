@@ -24,7 +24,7 @@ kshard_add_sources(test_layout layout layout test_grid test_layout test_parse te
 target_link_libraries(test_layout PRIVATE test_geometry GTest::gtest_main)
 kshard_add_test(layout LABELS no_gpu COMMAND $<TARGET_FILE:test_layout> --gtest_brief=1)
 
-kshard_add_suite(core FOLDER core FILES copy launch memory stopwatch RANKS 1)
+kshard_add_suite(core FOLDER core FILES copy launch memory queue stopwatch RANKS 1)
 kshard_add_sources(test_core core platform test_machine)
 if(NOT Kokkos_ENABLE_CUDA) # it traces the kernels on the host
   kshard_add_sources(test_core core core test_coalescing)
@@ -36,7 +36,7 @@ if(KSHARD_ENABLE_LINALG AND KSHARD_ENABLE_FFT AND KSHARD_ENABLE_PARTICLES)
 endif()
 kshard_add_suite(movement FOLDER array FILES halo local movement plans)
 kshard_add_sources(test_movement adoption array test_adoption test_stencil)
-kshard_add_suite(array FOLDER array FILES broadcast create kernels map moments statistics)
+kshard_add_suite(array FOLDER array FILES broadcast create execution kernels map moments statistics)
 kshard_add_suite(random FOLDER random FILES random)
 kshard_add_suite(tree FOLDER tree FILES initialize tree)
 if(KSHARD_ENABLE_LINALG)

@@ -12,7 +12,9 @@ namespace kshard {
 
 using detail::fail;
 
-void AnyArray::throw_unallocated() { fail("the array was default-constructed or moved from, and holds nothing"); }
+void AnyArray::throw_unallocated() {
+  fail(ErrorCode::invalid_state, "the array was default-constructed or moved from, and holds nothing");
+}
 
 AnyArray AnyArray::with_names(AxisNames names) const {
   detail::in_call("with_names", [&] { detail::expect_names(names, rank()); });

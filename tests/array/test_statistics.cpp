@@ -104,6 +104,25 @@ TEST(Statistics, TreatNanAsNumpyDoes) {
   });
 }
 
+template <class T>
+void expect_extremes(T lowest, T between, T highest) {
+  SCOPED_TRACE(to_string(element_type<T>()));
+  const T values[] = {between, highest, lowest, highest, lowest};
+  const auto whole = detail::dense_view<HostView<const T, 1>>(const_cast<T*>(values), {5}, detail::Owner());
+  const auto a = scatter(whole, 0, partitioned(line()));
+  EXPECT_EQ(std::pair(min(a), max(a)), std::pair(lowest, highest));
+  EXPECT_EQ(std::pair(argmin(a), argmax(a)), std::pair(Index{2}, Index{1}));
+}
+
+TEST(Statistics, FindTheEndsOfSignedAndUnsignedTypes) {
+  expect_extremes<std::int8_t>(-128, 0, 127);
+  expect_extremes<std::uint8_t>(0, 128, 255);
+  expect_extremes<std::uint64_t>(1, std::uint64_t{1} << 63U, ~std::uint64_t{0});
+  expect_extremes<float>(-HUGE_VALF, 0, HUGE_VALF);
+  const auto is_first = astype<bool>(from_values<int, 1>({3}, partitioned(line()), {1, 0, 0}));
+  EXPECT_EQ(std::tuple(min(is_first), max(is_first), argmin(is_first)), std::tuple(false, true, Index{1}));
+}
+
 TEST(Statistics, OfNothing) {
   const auto nothing = zeros<float, 2>({3, 0}, partitioned(plane()));
   EXPECT_TRUE(std::isnan(mean(nothing)));
