@@ -45,7 +45,7 @@ else()
 endif()
 kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce communicator cuda_support exchange mesh
                    message_window network payload placement plan_cache process_group ring runtime settings sharding
-                   signal_catcher stop vector_sum waiting)
+                   signal_catcher stop transfer vector_sum waiting)
 kshard_add_sources(kshard_core array array alignment allocate any_array array_exchange axes boundary broadcast callback cells
                    create exchange_plan gather halo local movement replicas slice stencil view_layout)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)

@@ -47,7 +47,7 @@ AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const 
     if (mesh.rank() == root && !is_dense(view)) fail("the View is padded or a part of a larger one; give a dense one");
   });
   Dims shape = view.extents;
-  call_and_wait(MPI_Ibcast, &shape[0], shape.rank(), MPI_INT64_T, root, all.comm());
+  all.broadcast(&shape[0], shape.rank() * Index{sizeof(Index)}, root);
   AnyArray array = allocate("scatter", view.type, shape, sharding, ghosts, Zeroed::ghosts);
   unconverted_queue().synchronize(
       WaitFor::other);  // a kernel may be writing the View, if it is pinned or managed memory

@@ -37,7 +37,7 @@ class ViewFitter {
   Index owned(int d) const { return view_.cells.extents[d] - low(d) - high(d); }
 
   Dims of_rank(int root, Dims values) const {
-    call_and_wait(MPI_Ibcast, &values[0], values.rank(), MPI_INT64_T, root, all_.comm());
+    all_.broadcast(&values[0], values.rank() * Index{sizeof(Index)}, root);
     return values;
   }
 

@@ -99,11 +99,48 @@ Index Communicator::largest(Index value) const {
   return value;
 }
 
+Index Communicator::exclusive_sum(Index value) const {
+  Index total = 0;
+  call_and_wait(MPI_Iscan, &value, &total, 1, MPI_INT64_T, MPI_SUM, comm_);
+  return total - value;
+}
+
+Request Communicator::start_broadcast(void* data, Index bytes, int root) const {
+  Request request;
+  MPI_Ibcast(data, static_cast<int>(bytes), MPI_BYTE, root, comm_, &request.handle);
+  return request;
+}
+
+void Communicator::broadcast(void* data, Index bytes, int root) const {
+  constexpr Index step = Index{1} << 30;
+  for (Index at = 0; at < bytes; at += step) {
+    start_broadcast(static_cast<std::byte*>(data) + at, std::min(step, bytes - at), root).wait();
+  }
+}
+
+void Communicator::merge_at_rank_0(FunctionRef<void(const std::string&)> take, FunctionRef<std::string()> give) const {
+  compare_calls();  // what follows blocks, and would not drive the started plans
+  const Communicator tree = duplicate(comm_);
+  int step = 1;
+  for (; (rank_ & step) == 0 && step < size_ - rank_; step *= 2) {
+    MPI_Status status;
+    int length = 0;
+    MPI_Probe(rank_ + step, 0, tree.comm_, &status);
+    MPI_Get_count(&status, MPI_CHAR, &length);
+    std::string text(static_cast<std::size_t>(length), '\0');
+    MPI_Recv(text.data(), length, MPI_CHAR, rank_ + step, 0, tree.comm_, MPI_STATUS_IGNORE);
+    take(text);
+  }
+  if (rank_ == 0) return;
+  const std::string text = give();
+  MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, rank_ & (rank_ - 1), 0, tree.comm_);
+}
+
 std::string Communicator::broadcast(std::string text, int root) const {
   int length = static_cast<int>(std::min<std::size_t>(text.size(), 1U << 26U));
-  call_and_wait(MPI_Ibcast, &length, 1, MPI_INT, root, comm_);
+  broadcast(&length, sizeof length, root);
   text.resize(static_cast<std::size_t>(length));
-  if (length > 0) call_and_wait(MPI_Ibcast, text.data(), length, MPI_CHAR, root, comm_);
+  broadcast(text.data(), length, root);
   return text;
 }
 

@@ -12,6 +12,13 @@
 
 namespace kshard::detail {
 
+/// A collective that has been started. An empty one has nothing to wait for.
+struct Request {
+  MPI_Request handle = MPI_REQUEST_NULL;
+
+  void wait() { detail::wait(handle); }
+};
+
 /// Owns an MPI communicator, and has the small collectives by which its ranks stay in step.
 ///
 /// The all-reduces of a checked communicator throw if the ranks have made different calls. Any other collective on its
@@ -52,8 +59,19 @@ class Communicator {
 
   Index largest(Index value) const;
 
+  /// The sum of the lower ranks' values.
+  Index exclusive_sum(Index value) const;
+
+  /// Of host memory. The one that only starts is for less than 2 GiB, which must live until the request is waited for.
+  void broadcast(void* data, Index bytes, int root) const;
+  Request start_broadcast(void* data, Index bytes, int root) const;
+
   /// A text of more than 64 MiB is cut short.
   std::string broadcast(std::string text, int root) const;
+
+  /// Passes texts up a binomial tree to rank 0: each rank takes its children's, and then gives its own. For a checked
+  /// communicator.
+  void merge_at_rank_0(FunctionRef<void(const std::string&)> take, FunctionRef<std::string()> give) const;
 
   /// Every rank's values, one rank after another.
   std::vector<Index> all_gather(const std::vector<Index>& values) const;

@@ -3,6 +3,7 @@
 #include "comm/message_window.hpp"
 #include "comm/network.hpp"
 #include "comm/ring_flow.hpp"
+#include "comm/transfer.hpp"
 #include "core/protection.hpp"
 
 #include <functional>
@@ -10,16 +11,6 @@
 #include <optional>
 
 namespace kshard::detail {
-
-/// What a plan's arrays are like. It is the same on every rank.
-struct Route {
-  Space source = Space::device;
-  Space target = Space::device;
-  bool adds = false;  ///< To the target, in a fixed order: this rank's own pieces, then each peer's by distance.
-
-  /// Whether other plans fill the rest of a target that no cache would hold. Ranks may differ in this.
-  bool is_part_of_large = false;
-};
 
 /// Where the buffers of MPI's messages lie, for arrays in a space.
 Space message_space(const Network& network, Space of_arrays);

@@ -92,6 +92,18 @@ int Network::next_tag() {
   return static_cast<int>(log().record_traffic() % hashes * max_under_way + ++plans_started_ % max_under_way);
 }
 
+std::vector<Index> Network::exchange_counts(const std::vector<int>& peers, const std::vector<Index>& counts) {
+  const int tag = next_tag();
+  std::vector<Index> received(peers.size());
+  std::vector<MPI_Request> requests(2 * peers.size());
+  for (std::size_t i = 0; i < peers.size(); ++i) {
+    MPI_Irecv(&received[i], 1, MPI_INT64_T, peers[i], tag, all_.comm(), &requests[2 * i]);
+    MPI_Isend(&counts[i], 1, MPI_INT64_T, peers[i], tag, all_.comm(), &requests[2 * i + 1]);
+  }
+  for (MPI_Request& request : requests) wait(request);
+  return received;
+}
+
 const Communicator& Network::along(const AxisList& axes) {
   const auto found = along_.find(axes);
   if (found != along_.end()) return found->second;

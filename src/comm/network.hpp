@@ -62,6 +62,9 @@ class Network {
   /// calls as MPI has room for, so that the messages of different calls do not meet.
   int next_tag();
 
+  /// Collective. Sends each peer a count, and returns theirs. Each peer, which may be this rank, has this rank for one.
+  std::vector<Index> exchange_counts(const std::vector<int>& peers, const std::vector<Index>& counts);
+
   std::shared_ptr<Context> own_context;  ///< Null on the default instance, so that a mesh needs no Kokkos.
   Index bytes_sent = 0;
   Index bytes_received = 0;

@@ -6,6 +6,7 @@
 #include <kshard/layout/detail/plan.hpp>
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 namespace kshard::detail {
@@ -16,6 +17,9 @@ struct Field {
   Memory source;
   Memory target;
 };
+
+/// Takes some bytes that have arrived, and their offset in the target, in place of the target itself.
+using Sink = std::function<void(Index offset, const std::byte* data, Index bytes)>;
 
 /// All that a plan moves to or from one peer, as one sequence of bytes that can be cut anywhere between numbers.
 struct Payload {

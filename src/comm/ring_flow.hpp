@@ -8,9 +8,6 @@
 
 namespace kshard::detail {
 
-/// Takes some bytes that have arrived, and their offset in the target, in place of the target itself.
-using Sink = std::function<void(Index offset, const std::byte* data, Index bytes)>;
-
 /// Passes one payload through one end of a pipe, a slot at a time.
 class RingFlow {
  public:
