@@ -29,7 +29,7 @@ kshard_add_sources(test_core core platform test_machine)
 if(NOT Kokkos_ENABLE_CUDA) # it traces the kernels on the host
   kshard_add_sources(test_core core core test_coalescing)
 endif()
-kshard_add_suite(comm FOLDER comm FILES mesh stop transport)
+kshard_add_suite(comm FOLDER comm FILES mesh stop transport vector_sum)
 kshard_add_suite(matching FOLDER comm FILES matching RANKS 2 3 7)
 if(KSHARD_ENABLE_LINALG AND KSHARD_ENABLE_FFT AND KSHARD_ENABLE_PARTICLES)
   kshard_add_sources(test_matching matching comm test_matching_parts)

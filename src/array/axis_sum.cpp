@@ -165,7 +165,7 @@ void AxisReduction::sum_cells(const Strided& totals, const Strided& cells) const
 void AxisReduction::sum_over_ranks(const AnyArray& totals) const {
   AxisList axes;
   for (const int d : summed_) axes.insert(axes.end(), array_.layout().axes(d).begin(), array_.layout().axes(d).end());
-  all_reduce_sum(network_of(array_.mesh()), axes, totals.state().storage);
+  all_reduce_sum(network_of(array_.mesh()), axes, totals.state().memory, totals.element_type());
 }
 
 AnyArray AxisReduction::finish(const AnyArray& result) const {
@@ -184,7 +184,7 @@ AnyArray sum_on_device(const char* call, const AnyArray& out, const Mesh& mesh, 
   has_terms ? sum_locally(cells.data) : clear(queue_of(mesh), cells);
   AxisList axes(mesh.grid().axes().size());
   std::iota(axes.begin(), axes.end(), 0);
-  all_reduce_sum(network_of(mesh), axes, cells);
+  all_reduce_sum(network_of(mesh), axes, totals.state().memory, type);
   return totals;
 }
 

@@ -1,19 +1,20 @@
 #pragma once
 
+// Sums of dense vectors in device memory over the ranks along some axes, which are the *members* of a sum, in order of
+// block. They are collective over the whole mesh, and throw if its ranks make different calls. They follow the mesh's
+// queue, and the host waits only for messages.
+
 #include "comm/network.hpp"
 
-#include <kshard/core/detail/strided.hpp>
+#include <kshard/core/element.hpp>
 
 namespace kshard::detail {
 
-// Sums of dense vectors over the ranks along some axes, by MPI's collectives. Device memory goes through a pinned
-// buffer in bounded chunks, as it would inside a GPU-aware MPI. Collective over the whole mesh.
+/// Replaces `values` by their sum over the ranks. All get the same bits.
+void all_reduce_sum(Network& network, const AxisList& axes, const Memory& values, const ElementType& type);
 
-/// Replaces `values` by their sum over the ranks.
-void all_reduce_sum(Network& network, const AxisList& axes, const Strided& values);
-
-/// Leaves in member `m`'s `values` the sum of the elements from `bounds[m]` to `bounds[m + 1]`, where they stand.
-void reduce_scatter_sum(Network& network, const AxisList& axes, const Strided& values,
-                        const std::vector<Index>& bounds);
+/// Leaves in member `m`'s `values` the sum of the elements from `bound(m)` to `bound(m + 1)`, where they stand.
+void reduce_scatter_sum(Network& network, const AxisList& axes, const Memory& values, const ElementType& type,
+                        FunctionRef<Index(int)> bound);
 
 }  // namespace kshard::detail

@@ -83,7 +83,7 @@ AnyArray diagonal(const AnyArray& a) {
   const Strided mine = own_diagonal(a);
   const Index first = std::max(a.box().lo[0], a.box().lo[1]) - result.box().lo[0];
   copy(unconverted_queue(), part_of(result.state().interior, {{first}, {first + mine.extents[0]}}), mine);
-  all_reduce_sum(network_of(a.mesh()), a.layout().axes(1), result.state().interior);
+  all_reduce_sum(network_of(a.mesh()), a.layout().axes(1), result.state().memory, a.element_type());
   return result;
 }
 

@@ -86,6 +86,14 @@ TEST(Mismatch, OfExchangesOfOtherSizesIsAnError) {
   }
 }
 
+TEST(Mismatch, OfSumsOnTheDeviceIsAnError) {
+  for (const Transport transport : transports()) {
+    const Twins t({transport});
+    const auto total = empty<double, 1>({1}, replicated(t.mesh));
+    EXPECT_ERROR(reduce_into(total, Sum(), Itself(), t.first), different, "reduce_into of #");
+  }
+}
+
 TEST(Mismatch, OfShiftsOrBoundariesIsAnError) {
   const Twins t;
   EXPECT_ERROR((roll_into(t.b, t.a, t.odd ? 1 : 2, 0), sum(t.b)), different, "roll");

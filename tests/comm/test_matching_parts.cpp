@@ -20,6 +20,21 @@ TEST(Mismatch, OfProductsIsAnError) {
   EXPECT_ERROR((matmul_into(c, t.first, t.second), sum(c)), different);
 }
 
+TEST(Mismatch, OfProductsWithVectorsOfOtherLengthsIsAnError) {
+  for (const bool is_scattered : {false, true}) {
+    const Twins t;
+    const auto x = ones<double, 1>({16}, t.rows);
+    const auto product = [&](Index rows) {
+      const auto a = ones<double, 2>({rows, 16}, {t.mesh, P(none, "x")});
+      const auto y = empty<double, 1>({rows}, is_scattered ? t.rows : replicated(t.mesh));
+      return [=] { matmul_into(y, a, x); };
+    };
+    const auto of_few = product(9);
+    const auto of_many = product(20000);
+    EXPECT_ERROR((t.odd ? of_many() : of_few(), sum(x)), different, "matmul");
+  }
+}
+
 TEST(Mismatch, OfSavesIsAnErrorAndLeavesNoFile) {
   const Twins t;
   const std::string path = "mismatch_on_" + std::to_string(world_size()) + ".h5";

@@ -15,8 +15,6 @@ foreach(name skip_the_last_sum swap_the_last_halos end_with_own_keys add_vectors
   add_failure(${name} RANKS 3) # it passes by the cause that it ends with
   set_tests_properties(failures.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*the ranks make different calls")
 endforeach()
-# Open MPI may raise this one on MPI_COMM_WORLD, whose handler is the user's.
-set_property(TEST failures.add_vectors_of_two_lengths APPEND PROPERTY PASS_REGULAR_EXPRESSION MPI_ERR_TRUNCATE)
 add_failure(keep_static_mesh RANKS 2 CODE 0 NEVER "outlived|error")
 add_failure(keep_static_array CODE 0 ONCE "an array outlived Kokkos::finalize")
 add_failure(drop_a_plan_and_end RANKS 3 CODE 0 ONCE "got 1" NEVER "never finished|outlived")

@@ -1,5 +1,3 @@
-#include "comm/mesh_state.hpp"
-#include "comm/vector_sum.hpp"
 #include "failures/programs.hpp"
 
 #include <thread>
@@ -31,13 +29,17 @@ void end_with_own_keys() {
   ks::random::normal_into(a, ks::random::key(a.mesh().rank()));
 }
 
-/// As two products of a matrix and a vector would.
+template <int N>
+struct Terms {
+  KOKKOS_FUNCTION ks::Values<double, N> operator()(double value) const { return {{value}}; }
+};
+
 void add_vectors_of_two_lengths() {
   const ks::Mesh mesh = line();
-  const auto vector = ks::ones<double, 1>({9}, ks::replicated(mesh));
-  ks::detail::Strided cells = vector.erased().state().interior;
-  if (mesh.rank() == 0) cells.extents[0] = 5;
-  ks::detail::all_reduce_sum(ks::detail::network_of(mesh), {0}, cells);
+  const auto a = matrix(mesh);
+  const auto one = ks::empty<double, 1>({1}, ks::replicated(mesh));
+  const auto nine = ks::empty<double, 1>({9}, ks::replicated(mesh));
+  mesh.rank() == 0 ? ks::reduce_into(one, ks::Sum(), Terms<1>(), a) : ks::reduce_into(nine, ks::Sum(), Terms<9>(), a);
 }
 
 }  // namespace

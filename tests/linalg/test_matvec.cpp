@@ -97,7 +97,8 @@ TEST(MatVec, ScattersTheSumsWhereTheResultIsCutFurther) {
   const auto a = arange<float, 2>({29, 3}, partitioned(mesh));
   const auto x = ones<float, 1>({3}, {mesh, P("y")});
   const auto y = zeros<float, 1>({29}, {mesh, P(axes("x", "y"))});
-  EXPECT_GT(mpi_calls_of([&] { matmul_into(y, a, x); }).reduce_scatters, 0);
+  const Index others = a.box().shape()[0] - y.box().shape()[0];
+  EXPECT_EQ(mpi_calls_of([&] { matmul_into(y, a, x); }).bytes_sent, others * 4);
   EXPECT_TRUE(has_cells(y, [](const Dims& at) { return 9 * at[0] + 3; }));
 }
 

@@ -85,10 +85,4 @@ int MPI_Iallreduce(const void* data, void* result, int count, MPI_Datatype type,
   ++mpi_counts().all_reduces;
   return PMPI_Iallreduce(data, result, count, type, op, comm, request);
 }
-
-int MPI_Ireduce_scatter(const void* data, void* result, const int counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm,
-                        MPI_Request* request) {
-  ++mpi_counts().reduce_scatters;
-  return PMPI_Ireduce_scatter(data, result, counts, type, op, comm, request);
-}
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

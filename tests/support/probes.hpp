@@ -17,7 +17,6 @@ struct MpiCounts {
   Index largest_send = 0;
   Index all_gathers = 0;
   Index all_reduces = 0;
-  Index reduce_scatters = 0;
 };
 
 MpiCounts& mpi_counts();

@@ -28,7 +28,7 @@ AnyArray line_sums(const AnyArray& a, int dim, TermsOfRows make_terms) {
     if (dim == 0) gemm(row_range(sums, rows), part, ones.cells);
     if (dim == 1) gemm(sums, {part, Form::transposed}, row_range(ones.cells, {0, rows.size()}), 1, 1);
   }
-  all_reduce_sum(network_of(a.mesh()), a.layout().axes(1 - dim), sums);
+  all_reduce_sum(network_of(a.mesh()), a.layout().axes(1 - dim), result.state().memory, real);
   return result;
 }
 

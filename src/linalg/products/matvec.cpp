@@ -28,13 +28,16 @@ class MatVec {
     gemm(as_column(sums), {matrix_.state().interior, form_}, {as_column(beside.state().interior), vector_form_}, alpha);
 
     const AxisList& axes = matrix_.layout().axes(summed_);
-    if (const std::vector<Index> bounds = scatter_bounds(result); !bounds.empty()) {
-      reduce_scatter_sum(network_of(mesh()), axes, sums, bounds);
+    if (divides_sums(result)) {
+      const Cuts& cuts = result.layout().cuts(0);
+      const int base = matrix_.layout().block(mesh().rank(), 1 - summed_) * matrix_.layout().cuts(summed_).blocks();
+      reduce_scatter_sum(network_of(mesh()), axes, partial.state().memory, sums.type,
+                         [&](int member) { return cuts.begin(base + member) - cuts.begin(base); });
       const Index first = result.box().lo[0] - partial.box().lo[0];
       return copy(unconverted_queue(), result.state().interior,
                   part_of(sums, {{first}, {first + result.box().shape()[0]}}));
     }
-    all_reduce_sum(network_of(mesh()), axes, sums);
+    all_reduce_sum(network_of(mesh()), axes, partial.state().memory, sums.type);
     move_into(result, resharding(partial));
   }
 
@@ -42,22 +45,15 @@ class MatVec {
   const Mesh& mesh() const { return matrix_.mesh(); }
   Sharding cut_like(int dim) const { return {mesh(), matrix_.sharding().partition().select({dim})}; }
 
-  /// If the ranks that add to one block of sums are to divide it among them, where each one's part begins.
-  std::vector<Index> scatter_bounds(const AnyArray& result) const {
+  /// Whether the result divides each block of sums among the ranks that add to it.
+  bool divides_sums(const AnyArray& result) const {
     const Layout& layout = matrix_.layout();
     const Cuts& cuts = result.layout().cuts(0);
     AxisList nested = layout.axes(1 - summed_);
     const bool is_whole = nested.empty();
     nested.insert(nested.end(), layout.axes(summed_).begin(), layout.axes(summed_).end());
-    if (result.mesh() != mesh() || result.layout().axes(0) != nested ||
-        !(is_whole || (cuts.is_even() && layout.cuts(1 - summed_).is_even()))) {
-      return {};
-    }
-    const int members = layout.cuts(summed_).blocks();
-    const int first = layout.block(mesh().rank(), 1 - summed_) * members;
-    std::vector<Index> bounds;
-    for (int member = 0; member <= members; ++member) bounds.push_back(cuts.begin(first + member) - cuts.begin(first));
-    return bounds;
+    return result.mesh() == mesh() && result.layout().axes(0) == nested &&
+           (is_whole || (cuts.is_even() && layout.cuts(1 - summed_).is_even()));
   }
 
   const AnyArray& matrix_;
