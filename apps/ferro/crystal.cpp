@@ -11,13 +11,13 @@ struct LocalForces {
   Sites<T> u;
   Sites<T> w;
   Values<T, 6> strain;
-  Values<T, 3> pull;
+  Values<T, 3> electric_force;
   GlobalView<T, 4> force_on_u;
   GlobalView<T, 4> force_on_w;
 
   template <int A>
   KOKKOS_FORCEINLINE_FUNCTION T on_u(const Values<T, 6>& h, Index i, Index j, Index k) const {
-    return force_on_u(A, i, j, k) + (stencils.onsite_force(u.template around<A>(i, j, k), h) + pull[A]);
+    return force_on_u(A, i, j, k) + (stencils.onsite_force(u.template around<A>(i, j, k), h) + electric_force[A]);
   }
 
   template <int A>
@@ -57,7 +57,7 @@ struct SiteEnergies {
   Sites<T> us;
   Sites<T> ws;
   Strain strain;
-  Values<double, 3> pull;
+  Values<double, 3> electric_force;
   GlobalView<T, 4> force;
 
   KOKKOS_FUNCTION Values<double, count> operator()(Index i, Index j, Index k) const {
@@ -78,11 +78,11 @@ struct SiteEnergies {
       sums[local_coupling] += stress[v] * h[v];
     }
     for (int a = 0; a < 3; ++a) {
-      sums[electric] -= pull[a] * u(a);
+      sums[electric] -= electric_force[a] * u(a);
       sums[virial] -= u(a) * force(a, i, j, k);
     }
     sums[virial] -= 4 * sums[onsite] - 2 * model.k2 * u2;  // the share of the onsite terms
-    for (int n = 14; n < 27; ++n) {                        // the offsets after 0, which meet each pair once
+    for (int n = 14; n < 27; ++n) {                        // the offsets after 0, which take each pair once
       const int d[3] = {n / 9 - 1, n / 3 % 3 - 1, n % 3 - 1};
       double& shell = sums[shell_1 + d[0] * d[0] + d[1] * d[1] + d[2] * d[2] - 1];
       for (int a = 0; a < 3; ++a) {
@@ -144,8 +144,8 @@ void Crystal<T>::find_forces(app::Phases& phases, const Values<T, 6>& products) 
     LocalForces<T> kernel{Stencils<T>::of(model_), Sites<T>(positions.u), Sites<T>(positions.w), {}, {},
                           forces.u.global(),       forces.w.global()};
     for (int v = 0; v < 6; ++v) kernel.strain[v] = static_cast<T>(positions.strain[v]);
-    for (int a = 0; a < 3; ++a) kernel.pull[a] = static_cast<T>(model_.pull(a));
-    for_each_simd("ferro::local_forces", sites_of(positions.u.box()), kernel);
+    for (int a = 0; a < 3; ++a) kernel.electric_force[a] = static_cast<T>(model_.electric_force(a));
+    for_each_simd("ferro::local_forces", positions.u.mesh().execution_space(), sites_of(positions.u.box()), kernel);
   });
   const Strain coupling = stress_of(model_, products);
   const Deformation deformation(model_, positions.strain);
@@ -158,14 +158,15 @@ void Crystal<T>::find_forces(app::Phases& phases, const Values<T, 6>& products) 
 
 template <class T>
 std::vector<Term> Crystal<T>::energies() const {
-  const auto sums = sum_over_sites(SiteEnergies<T>{model_,
-                                                   Stencils<T>::of(model_),
-                                                   Sites<T>(positions.u),
-                                                   Sites<T>(positions.w),
-                                                   positions.strain,
-                                                   {model_.pull(0), model_.pull(1), model_.pull(2)},
-                                                   forces.u.global()},
-                                   positions.u);
+  const auto sums =
+      sum_over_sites(SiteEnergies<T>{model_,
+                                     Stencils<T>::of(model_),
+                                     Sites<T>(positions.u),
+                                     Sites<T>(positions.w),
+                                     positions.strain,
+                                     {model_.electric_force(0), model_.electric_force(1), model_.electric_force(2)},
+                                     forces.u.global()},
+                     positions.u);
   // By Euler's theorem, a term of degree n in u adds n times its energy to -u.F. That leaves the dipole term without a
   // transform of its own.
   const double quadratic = (sums[virial] - sums[electric]) / 2;

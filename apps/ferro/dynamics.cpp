@@ -4,10 +4,10 @@
 namespace kshard::ferro {
 namespace {
 
-enum Stream { of_u, of_w, of_strain };
+enum NoiseSource { of_u, of_w, of_strain };
 
-random::Key key_for(const random::Key& key, Index step, Stream stream) {
-  return random::fold_in(random::fold_in(key, step), stream);
+random::Key key_for(const random::Key& key, Index step, NoiseSource source) {
+  return random::fold_in(random::fold_in(key, step), source);
 }
 
 double thermal_speed(double temperature, double mass) { return std::sqrt(units::kelvin * temperature / mass); }
@@ -17,18 +17,18 @@ template <class T>
 struct Move {
   T kick;
   T half_dt;
-  T memory;
-  T agitation;
+  T damping;
+  T noise_scale;
 
   static Move of(const Integrator& integrator, double mass, double tau, double temperature) {
-    const double memory = integrator.has_thermostat ? std::exp(-integrator.dt / tau) : 1;
-    return {T(integrator.dt / mass), T(integrator.dt / 2), T(memory),
-            T(std::sqrt(1 - memory * memory) * thermal_speed(temperature, mass))};
+    const double damping = integrator.has_thermostat ? std::exp(-integrator.dt / tau) : 1;
+    return {T(integrator.dt / mass), T(integrator.dt / 2), T(damping),
+            T(std::sqrt(1 - damping * damping) * thermal_speed(temperature, mass))};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(T& x, T& v, T force, T noise) const {
     const T before = v + kick * force;
-    const T after = memory * before + agitation * noise;
+    const T after = damping * before + noise_scale * noise;
     x += half_dt * (before + after);
     v = after;
   }
@@ -127,8 +127,8 @@ Dynamics<T>::Dynamics(Crystal<T>& crystal, const Integrator& integrator, const r
 
 template <class T>
 void Dynamics<T>::heat(double temperature) {
-  const auto draw = [&](const Field<T>& v, Stream stream, double mass) {
-    random::normal_into(v, key_for(key_, 0, stream));
+  const auto draw = [&](const Field<T>& v, NoiseSource source, double mass) {
+    random::normal_into(v, key_for(key_, 0, source));
     map_into(v, Scale<T>{T(thermal_speed(temperature, mass * units::amu))}, v);
   };
   draw(velocities.u, of_u, integrator_.mass_u);
@@ -143,12 +143,12 @@ template <class T>
 void Dynamics<T>::move_fields(Index step, double temperature, app::Phases& phases) {
   const Coordinates<T>& positions = crystal_.positions;
   const Coordinates<T>& forces = crystal_.forces;
-  const auto move_field = [&](Field<T> Coordinates<T>::*field, Stream stream, double mass, double tau) {
+  const auto move_field = [&](Field<T> Coordinates<T>::*field, NoiseSource source, double mass, double tau) {
     if (integrator_.has_thermostat)
-      phases.time("noise", [&] { random::normal_into(noise_, key_for(key_, step, stream)); });
+      phases.time("noise", [&] { random::normal_into(noise_, key_for(key_, step, source)); });
     phases.time("move", [&] {
       for_each_simd(
-          "ferro::move", noise_.box(),
+          "ferro::move", noise_.mesh().execution_space(), noise_.box(),
           MoveField<T>{Move<T>::of(integrator_, mass * units::amu, tau, temperature), (positions.*field).global(),
                        (velocities.*field).global(), (forces.*field).global(), noise_.global()});
     });
@@ -159,8 +159,8 @@ void Dynamics<T>::move_fields(Index step, double temperature, app::Phases& phase
 
 template <class T>
 Values<T, 6> Dynamics<T>::move_sites(Index step, double temperature) {
-  const auto moving = [&](Field<T> Coordinates<T>::*field, Stream stream, double mass, double tau) {
-    return MovingField<T>{Move<T>::of(integrator_, mass * units::amu, tau, temperature), key_for(key_, step, stream),
+  const auto moving = [&](Field<T> Coordinates<T>::*field, NoiseSource source, double mass, double tau) {
+    return MovingField<T>{Move<T>::of(integrator_, mass * units::amu, tau, temperature), key_for(key_, step, source),
                           (crystal_.positions.*field).global(), (velocities.*field).global(),
                           (crystal_.forces.*field).global()};
   };

@@ -54,7 +54,7 @@ struct Model {
   double cell_volume() const { return lattice_constant * lattice_constant * lattice_constant; }
 
   /// The force of the electric field on a component of u.
-  double pull(int axis) const { return born_charge * electric_field[axis] * units::kilovolt_per_cm; }
+  double electric_force(int axis) const { return born_charge * electric_field[axis] * units::kilovolt_per_cm; }
 
   /// J_ab(d), for an offset in {-1, 0, 1}^3.
   KOKKOS_FUNCTION double coupling(int a, int b, const Point<3>& d) const {

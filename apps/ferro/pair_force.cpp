@@ -27,11 +27,11 @@ KOKKOS_INLINE_FUNCTION void for_points(const Point<3>& lo, const Point<3>& hi, c
 struct Ewald {
   Ewald(const Model& parameters, const Shape<3>& extents, const Vector& steps)
       : model(parameters), size(extents), spacings(steps) {
-    const auto [least, most] = std::minmax({spacings[0], spacings[1], spacings[2]});
-    alpha = model.cuts_ewald_sum ? 5 / least : 0.8 / most;
+    const auto [shortest, longest] = std::minmax({spacings[0], spacings[1], spacings[2]});
+    alpha = model.cuts_ewald_sum ? 5 / shortest : 0.8 / longest;
     reach = model.cuts_ewald_sum ? 0 : 6 / alpha;
     strength = model.born_charge * model.born_charge / (model.epsilon_infinity * units::permittivity);
-    for (int d = 0; d < 3; ++d) replicas[d] = static_cast<Index>(5 * spacings[d] / least + 1e-9);
+    for (int d = 0; d < 3; ++d) replicas[d] = static_cast<Index>(5 * spacings[d] / shortest + 1e-9);
   }
 
   /// An entry of the matrix between two sites that are `offset` apart, over all periodic images.
@@ -119,8 +119,7 @@ fft::Options over_sites() {
 }
 
 /// Minus the matrices, which are real since the interaction is even. They include the 1 / N of the transforms.
-template <class T>
-Array<T, 4> matrices_of(const Ewald& ewald, const Sharding& of_field, const Sharding& of_spectrum) {
+Array<double, 4> matrices_of(const Ewald& ewald, const Sharding& of_field, const Sharding& of_spectrum) {
   const auto near = from_function<double, 4>(
       {6, ewald.size[0], ewald.size[1], ewald.size[2]}, of_field, KOKKOS_LAMBDA(Index v, Index i, Index j, Index k) {
         return ewald.in_real_space(first_axis(static_cast<int>(v)), second_axis(static_cast<int>(v)), {i, j, k});
@@ -128,14 +127,15 @@ Array<T, 4> matrices_of(const Ewald& ewald, const Sharding& of_field, const Shar
   fft::Options options = over_sites();
   options.spectrum = of_spectrum;
   const auto spectrum = fft::rfftn(near, options);
-  auto matrices = empty<T, 4>(spectrum.shape(), of_spectrum);
+  auto matrices = empty<double, 4>(spectrum.shape(), of_spectrum);
   const auto in = spectrum.global();
   const auto out = matrices.global();
   const auto sites = static_cast<double>(ewald.size.size());
   for_each(
-      "ferro::ewald", sites_of(matrices.box()), KOKKOS_LAMBDA(Index i, Index j, Index k) {
+      "ferro::ewald", of_field.mesh().execution_space(), sites_of(matrices.box()),
+      KOKKOS_LAMBDA(Index i, Index j, Index k) {
         const Strain far = ewald.in_reciprocal_space({i, j, k});
-        for (int v = 0; v < 6; ++v) out(v, i, j, k) = static_cast<T>((-far[v] - in(v, i, j, k).real()) / sites);
+        for (int v = 0; v < 6; ++v) out(v, i, j, k) = (-far[v] - in(v, i, j, k).real()) / sites;
       });
   return matrices;
 }
@@ -167,13 +167,14 @@ template <class T>
 PairForce<T>::PairForce(const Field<T>& u, const Model& model, const Vector& spacings)
     : plan_(u, over_sites()),
       spectrum_(plan_.make_spectrum()),
-      matrices_(matrices_of<T>(Ewald(model, {u.shape()[1], u.shape()[2], u.shape()[3]}, spacings), u.sharding(),
-                               plan_.spectrum_sharding())) {}
+      matrices_(astype<T>(matrices_of(Ewald(model, {u.shape()[1], u.shape()[2], u.shape()[3]}, spacings), u.sharding(),
+                                      plan_.spectrum_sharding()))) {}
 
 template <class T>
 void PairForce<T>::apply(const Field<T>& force, const Field<T>& u) const {
   plan_.forward_into(spectrum_, u);
-  for_each_simd("ferro::multiply", sites_of(spectrum_.box()), MultiplyBin<T>{matrices_.global(), spectrum_.global()});
+  for_each_simd("ferro::multiply", u.mesh().execution_space(), sites_of(spectrum_.box()),
+                MultiplyBin<T>{matrices_.global(), spectrum_.global()});
   plan_.inverse_into(force, spectrum_);
 }
 

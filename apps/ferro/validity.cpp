@@ -11,32 +11,20 @@ KOKKOS_FORCEINLINE_FUNCTION double size_or_infinity(double value) {
   return std::isfinite(value) ? std::fabs(value) : HUGE_VAL;
 }
 
+/// The length of u, and the largest component of the strain that w adds.
 template <class T>
-struct LengthOfMode {
+struct SiteSizes {
   Sites<T> us;
-
-  KOKKOS_FUNCTION double operator()(Index i, Index j, Index k) const {
-    const auto u = us.around(i, j, k);
-    return size_or_infinity(std::sqrt(u(0) * u(0) + u(1) * u(1) + u(2) * u(2)));
-  }
-};
-
-template <class T>
-struct LargestLocalStrain {
   Sites<T> ws;
 
-  KOKKOS_FUNCTION double operator()(Index i, Index j, Index k) const {
+  KOKKOS_FUNCTION Values<double, 2> operator()(Index i, Index j, Index k) const {
+    const auto u = us.around(i, j, k);
     const Values<T, 6> strain = local_strain(ws.around(i, j, k));
     double largest = 0;
     for (int v = 0; v < 6; ++v) largest = std::fmax(largest, size_or_infinity(strain[v]));
-    return largest;
+    return {size_or_infinity(std::sqrt(u(0) * u(0) + u(1) * u(1) + u(2) * u(2))), largest};
   }
 };
-
-template <class F, class T>
-double max_over_sites(const F& f, const Field<T>& field) {
-  return reduce_indices(Max(), OncePerSite<F>{f}, field);
-}
 
 }  // namespace
 
@@ -52,11 +40,11 @@ std::optional<std::string> excess_of(const Strain& strain, double strain_limit) 
 template <class T>
 std::optional<std::string> excess_of(const Crystal<T>& crystal, const Sample& sample, double strain_limit) {
   const Coordinates<T>& x = crystal.positions;
-  const double mode = max_over_sites(LengthOfMode<T>{Sites<T>(x.u)}, x.u);
+  const auto largest = reduce_indices(Max(), OncePerSite<SiteSizes<T>>{{Sites<T>(x.u), Sites<T>(x.w)}}, x.u);
+  const auto [mode, strain] = largest.values;
   if (mode >= crystal.model().lattice_constant / 2) {
     return fmt::format("u is {:.4g} angstrom at a site, and must be under half a cell", mode);
   }
-  const double strain = max_over_sites(LargestLocalStrain<T>{Sites<T>(x.w)}, x.w);
   if (strain > local_allowance * strain_limit) {
     return fmt::format("w strains a cell by {:.4g}, which is over {} times --strain-limit", strain, local_allowance);
   }

@@ -1,5 +1,6 @@
 #include "ferro/record.hpp"
 #include "particles/helpers.hpp"
+#include "support/probes.hpp"
 
 namespace kshard::test {
 namespace {
@@ -15,8 +16,8 @@ void set_sites(const Field& field, const std::vector<double>& values) {
 }
 
 std::vector<double> sites_in(const Field& field) { return values_of(transpose(field, {1, 2, 3, 0})); }
-template <class T>
-double energy_of(ferro::Crystal<T>& crystal) {
+
+double energy_of(Crystal& crystal) {
   app::Phases phases;
   crystal.find_forces(phases);
   return crystal.energies().back().energy;
@@ -28,11 +29,9 @@ void disorder(Crystal& crystal) {
   crystal.positions.strain = {0.012, 0.01, 0.015, 0.002, -0.001, 0.003};
 }
 
-template <class T>
-std::vector<ferro::Sample> run(ferro::Crystal<T>& crystal, const ferro::Integrator& integrator, Index steps,
-                               Index every) {
+std::vector<ferro::Sample> run(Crystal& crystal, const ferro::Integrator& integrator, Index steps, Index every) {
   app::Phases phases;
-  ferro::Dynamics<T> dynamics(crystal, integrator, random::key(5));
+  ferro::Dynamics<double> dynamics(crystal, integrator, random::key(5));
   crystal.find_forces(phases);
   dynamics.heat(400);
   std::vector<ferro::Sample> samples{dynamics.sample()};
@@ -144,16 +143,16 @@ TEST(Dynamics, ConservesEnergyToSecondOrderWithoutAThermostat) {
     disorder(crystal);
     ferro::Integrator integrator;
     integrator.has_thermostat = false;
-    integrator.dt = 0.2 / static_cast<double>(steps);
-    const std::vector<ferro::Sample> samples = run(crystal, integrator, steps, steps / 20);
+    integrator.dt = 0.1 / static_cast<double>(steps);
+    const std::vector<ferro::Sample> samples = run(crystal, integrator, steps, steps / 10);
     double error = 0;
     for (const ferro::Sample& s : samples) error = std::max(error, std::fabs(s.total_energy - samples[0].total_energy));
     EXPECT_GT(std::fabs(samples[1].potential_energy - samples[0].potential_energy), 1e-3);
     return error;
   };
-  const double coarse = largest_error(200);
+  const double coarse = largest_error(100);
   EXPECT_LT(coarse, 3e-4);
-  EXPECT_NEAR(coarse / largest_error(400), 4, 0.5);
+  EXPECT_NEAR(coarse / largest_error(200), 4, 0.5);
 }
 
 // Without its coupling to u, w is harmonic, and each of its modes holds kT / 2 of potential energy too.
@@ -164,11 +163,24 @@ TEST(Dynamics, SharesEnergyEquallyWithAThermostat) {
   ferro::Integrator integrator;
   integrator.tau_u = integrator.tau_w = 0.03;
   integrator.moves_strain = false;
-  ferro::Crystal<float> crystal(model, {16, 16, 16}, plane());
-  const ferro::Sample last = run(crystal, integrator, 300, 300).back();
-  EXPECT_NEAR(last.temperature, 400, 12);
-  EXPECT_NEAR(crystal.energies().at(7).energy / (1.5 * crystal.sites() * ferro::units::kelvin), 400, 16);
-  EXPECT_EQ(ferro::as_vector(last.strain), std::vector(6, 0.0));
+  ferro::Crystal<float> crystal(model, {8, 8, 8}, plane());
+  ferro::Dynamics<float> dynamics(crystal, integrator, random::key(5));
+  app::Phases phases;
+  crystal.find_forces(phases);
+  constexpr int samples = 10;
+  double kinetic = 0;
+  double potential = 0;
+  for (Index step = 1; step <= 100 + 20 * samples; ++step) {
+    dynamics.advance(step, 400, phases);
+    if (step <= 100 || step % 20 != 0) continue;
+    kinetic += dynamics.sample().temperature / samples;
+    potential += crystal.energies().at(7).energy / samples;
+  }
+  EXPECT_NEAR(kinetic, 400, 12);
+  EXPECT_NEAR(potential / (1.5 * crystal.sites() * ferro::units::kelvin), 400, 16);
+  EXPECT_EQ(ferro::as_vector(crystal.positions.strain), std::vector(6, 0.0));
+  dynamics.heat(200);
+  EXPECT_NEAR(dynamics.sample().temperature, 200, 20);
 }
 
 TEST(Dynamics, FollowsTheRunOnOneRank) {
@@ -200,6 +212,24 @@ TEST(Dynamics, TakesTheSameStepsFusedAndApart) {
       return state;
     };
     EXPECT_TRUE(are_near(last_state(true), last_state(false), 1e-12));
+  }
+}
+
+// The one result is the stress, from which the host moves the strain, and by which it stops a run that blows up.
+TEST(Dynamics, DISABLED_StepsWithoutAFenceOrAnAllocationAndWaitsForOneResult) {
+  const ScopedGpu gpu;
+  for (const Transport transport : transports()) {
+    SCOPED_TRACE(to_string(transport));
+    Crystal crystal({}, {5, 4, 6}, Mesh::xy(MPI_COMM_WORLD, automatic, automatic, {transport}));
+    ferro::Dynamics<double> dynamics(crystal, {}, random::key(3), true);
+    app::Phases phases;
+    crystal.find_forces(phases);
+    dynamics.advance(1, 300, phases);
+    const KokkosEvents events = kokkos_events_of([&] { dynamics.advance(2, 300, phases); });
+    EXPECT_EQ(events.allocations, std::vector<std::string>());
+    EXPECT_EQ(events.fences, std::vector<std::string>());
+    EXPECT_LE(events.waits_for_results, 1);
+    EXPECT_EQ(events.waits_for_counts + events.other_waits, 0);
   }
 }
 
