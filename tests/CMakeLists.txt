@@ -49,7 +49,7 @@ if(KSHARD_ENABLE_LINALG)
   kshard_add_suite(nn FOLDER nn FILES linear LINK test_dense)
 endif()
 if(KSHARD_ENABLE_FFT)
-  kshard_add_suite(fft FOLDER fft FILES operators transforms)
+  kshard_add_suite(fft FOLDER fft FILES execution operators transforms)
   kshard_add_sources(test_fft fft fft reference)
   find_package(KshardFFTW QUIET) # a CUDA build need not have it
   target_compile_definitions(test_fft PRIVATE KSHARD_TEST_FFTW=$<BOOL:${KshardFFTW_FOUND}>)

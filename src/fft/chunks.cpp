@@ -23,10 +23,10 @@ Chunks::Chunks(Layout layout, const std::vector<int>& axes, Index elements, bool
     return;
   }
   Index room = elements;  // these two in batches
-  Index most = max_kernel_elements;
+  Index max_width = max_kernel_elements;
   for (const int d : axes) {
     room /= largest[d];
-    most /= largest[d];
+    max_width /= largest[d];
   }
 
   const Index wanted_run = std::clamp(6 * std::min(room, good_run), min_run, good_run);
@@ -37,10 +37,10 @@ Chunks::Chunks(Layout layout, const std::vector<int>& axes, Index elements, bool
       widths_[d] = std::numeric_limits<Index>::max();
       continue;
     }
-    const Index least = d > innermost ? ceil_div(wanted_run, run) : 1;
-    counts_[d] = std::min(ceil_div(largest[d], std::max(room, least)), std::max<Index>(largest[d] / least, 1));
-    widths_[d] = std::min(ceil_div(largest[d], counts_[d]), std::max<Index>(most, 1));
-    most /= widths_[d];
+    const Index min_width = d > innermost ? ceil_div(wanted_run, run) : 1;
+    counts_[d] = std::min(ceil_div(largest[d], std::max(room, min_width)), std::max<Index>(largest[d] / min_width, 1));
+    widths_[d] = std::min(ceil_div(largest[d], counts_[d]), std::max<Index>(max_width, 1));
+    max_width /= widths_[d];
     counts_[d] = ceil_div(largest[d], widths_[d]);
     room = counts_[d] > 1 ? 0 : room / widths_[d];
     if (d > innermost) run *= widths_[d];
@@ -79,7 +79,7 @@ Dims Chunks::buffer_strides(const Dims& extents) const {
   return strides;
 }
 
-Plan Chunks::plan_delivery(Index chunk, const Storage& target, int rank) const {
+Plan Chunks::plan_transfer_of(Index chunk, const Storage& target, int rank) const {
   // Side by side, the buffers of all ranks are the shards of an array, which the planner can move like any other.
   const Dims first = corner(chunk);
   Partition partition = layout_.partition().select(order_);
@@ -97,8 +97,7 @@ Plan Chunks::plan_delivery(Index chunk, const Storage& target, int rank) const {
     partition = partition.with_cuts(shape.rank(), Cuts::from_bounds(bounds));
     shape.push_back(bounds.back());
   }
-  const Layout buffers(partition, shape);
-  return plan_transfer({buffers, {}}, target, map, rank);
+  return plan_transfer({Layout(partition, shape), {}}, target, map, rank);
 }
 
 }  // namespace kshard::detail::fourier

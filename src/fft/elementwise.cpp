@@ -1,4 +1,3 @@
-#include "core/strided.hpp"
 #include "fft/elementwise.hpp"
 
 #include <kshard/core/detail/divisor.hpp>
@@ -32,32 +31,32 @@ struct AverageMirrorImages {
 };
 
 template <class Real>
-void average_mirror_images(std::byte* spectra, const Batch& batch) {
+void average_mirror_images(Queue& queue, std::byte* spectra, const Batch& batch) {
   static const std::string label = "kshard::fft::make_hermitian";
   const int last = batch.lengths.rank() - 1;
   const Index planes = batch.lengths[last] % 2 == 0 ? 2 : 1;
   const Index columns = last >= 1 ? batch.lengths[last - 1] : 1;
   const Index rows = last >= 2 ? batch.lengths[last - 2] : 1;
   const Index count = batch.count * rows * columns * planes;
-  launch_each(unconverted_queue(), label, count,
+  launch_each(queue, label, count,
               AverageMirrorImages<Real>{reinterpret_cast<Kokkos::complex<Real>*>(spectra), Divisor(planes, count),
                                         Divisor(columns, count), Divisor(rows, count), batch.lengths[last] / 2 + 1});
 }
 
 }  // namespace
 
-void warm(const std::byte* data, Index bytes) {
-  static const std::string label = "kshard::fft::warm";
+void prefetch(Queue& queue, const std::byte* data, Index bytes) {
+  static const std::string label = "kshard::fft::prefetch";
   constexpr Index cache_line = 64;
-  on_threads(unconverted_queue(), label, bytes / cache_line, [&](int /*thread*/, Index begin, Index end) {
+  on_threads(queue, label, bytes / cache_line, [&](int /*thread*/, Index begin, Index end) {
     // Real loads, since a processor drops prefetches that come so fast.
     const volatile std::byte* const lines = data;
     for (Index line = begin; line < end; ++line) [[maybe_unused]] const std::byte first = lines[line * cache_line];
   });
 }
 
-void make_hermitian(std::byte* spectra, const Batch& batch) {
-  batch.is_single ? average_mirror_images<float>(spectra, batch) : average_mirror_images<double>(spectra, batch);
+void make_hermitian(Queue& queue, std::byte* spectra, const Batch& batch) {
+  (batch.is_single ? average_mirror_images<float> : average_mirror_images<double>)(queue, spectra, batch);
 }
 
 }  // namespace kshard::detail::fourier

@@ -2,15 +2,13 @@
 
 #include "fft/vendor.hpp"
 
-#include <kshard/core/detail/strided.hpp>
-
 namespace kshard::detail::fourier {
 
 /// Reads memory into the caches of the host's threads.
-void warm(const std::byte* data, Index bytes);
+void prefetch(Queue& queue, const std::byte* data, Index bytes);
 
 /// Leaves the part of half spectra that real fields could have, as NumPy's `irfftn` does. cuFFT's result for any other
 /// input is undefined.
-void make_hermitian(std::byte* spectra, const Batch& batch);
+void make_hermitian(Queue& queue, std::byte* spectra, const Batch& batch);
 
 }  // namespace kshard::detail::fourier

@@ -1,6 +1,7 @@
 #include "array/storage.hpp"
 #include "core/dispatch.hpp"
-#include "fft/geometry.hpp"
+
+#include <kshard/fft/detail/transform.hpp>
 
 #include <cmath>
 #include <numeric>

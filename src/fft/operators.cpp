@@ -29,18 +29,20 @@ int transformed_axis(const char* call, const Geometry& geometry, const AnyArray&
 }
 
 AnyArray make_gradient(const Geometry& geometry, const AnyArray& field) {
-  return allocate("gradient", field.element_type(), gradient_shape(geometry), field.sharding(), {}, Zeroed::nothing,
-                  field.names());
+  return allocate("fft::gradient", field.element_type(), gradient_shape(geometry), field.sharding(), {},
+                  Zeroed::nothing, field.names());
 }
 
 Strided component_of(const AnyArray& gradient, const Geometry& geometry, const AnyArray& field, Index component) {
-  expect_same_names("gradient", gradient.names(), field.names());
+  if (!have_one_context(gradient.mesh(), field.mesh()))
+    fail("fft::gradient: the result is on another execution instance");
+  expect_same_names("fft::gradient", gradient.names(), field.names());
   const int last = field.rank();
   bool fits = gradient.shape() == gradient_shape(geometry) && gradient.layout().axes(last).empty() &&
               congruence(gradient.mesh(), field.mesh()) == Congruence::same_order;
   for (int d = 0; fits && d < last; ++d) fits = same_blocks(gradient.layout(), field.layout(), d);
   if (!fits) {
-    fail("gradient: the result must have shape {} and be cut as {} is, but it is {}",
+    fail("fft::gradient: the result must have shape {} and be cut as {} is, but it is {}",
          to_string(gradient_shape(geometry)), to_string(field.layout()), to_string(gradient.layout()));
   }
   const Strided& cells = gradient.state().interior;

@@ -6,8 +6,6 @@
 #include "fft/elementwise.hpp"
 #include "fft/pass.hpp"
 
-#include <kshard/layout/ghosts.hpp>
-
 namespace kshard::detail::fourier {
 namespace {
 
@@ -21,14 +19,16 @@ Strided at_address(Strided cells, std::byte* data) {
   return cells;
 }
 
-/// The most blocks that a dimension gains or loses. No rank of a transpose has many more peers.
-Index peers_of(const Step& step) {
-  int peers = 1;
-  for (int d = 0; d < step.source.layout.rank(); ++d) {
-    const auto [few, many] = std::minmax({step.source.layout.cuts(d).blocks(), step.target.layout.cuts(d).blocks()});
+/// Where messages stay large enough, a shard that is sent has several chunks, so that one travels beside the next.
+Index elements_in_chunk(const Step& step, const Layout& transformed, const Tuning& tuning) {
+  int peers = 1;  // the most blocks that a dimension gains or loses: no rank of a transpose has many more
+  for (int d = 0; d < transformed.rank(); ++d) {
+    const auto [few, many] = std::minmax({transformed.cuts(d).blocks(), step.target.layout.cuts(d).blocks()});
     peers = std::max(peers, many / few);
   }
-  return peers;
+  const Index share = ceil_div(transformed.largest_shard().size(), step.moves ? tuning.fft_min_chunks : 1);
+  const Index bytes = step.target.type.bytes;
+  return std::max(std::min(tuning.fft_chunk_bytes / bytes, share), peers * tuning.fft_message_bytes / bytes);
 }
 
 }  // namespace
@@ -60,30 +60,35 @@ std::optional<Dims> Pass::End::embedding(const std::vector<int>& axes) const {
   return extents;
 }
 
-Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning) : step_(std::move(step)), rank_(mesh.rank()) {
+Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning, const Search& search)
+    : queue_(queue_of(mesh)),
+      step_(std::move(step)),
+      rank_(mesh.rank()),
+      fits_cache_(tuning.fft_fits_cache),
+      posts_at_once_(transforms() && network_of(mesh).packs_with_kernels()),
+      max_in_flight_(posts_at_once_ ? tuning.fft_transfers : 1) {
   const Place& target = step_.target;
   const Action arrival = copy_action(target.bytes(rank_));
-  const auto exchange = [&](const Plan& plan) {
+  const auto transfer_of = [&](const Plan& plan) {
     Route route;
     route.is_part_of_large = arrival == Action::stream;
-    auto made = std::make_shared<Exchange>(mesh.state().network, plan, std::vector{target.type}, route);
-    made->prepare(posts_at_once_);
-    return made;
+    Transfer transfer(mesh, plan, {target.type}, route);
+    transfer.prepare(posts_at_once_);
+    for (const Space s : all_spaces) per_chunk_.grow(messages_in(s), transfer.workspace_bytes(s, posts_at_once_));
+    return transfer;
   };
   if (!transforms()) {
-    chunks_.emplace_back().delivery = exchange(plan_reshard(step_.source.storage(), target.storage(), rank_));
+    chunks_.emplace_back().transfer = transfer_of(plan_reshard(step_.source.storage(), target.storage(), rank_));
     return;
   }
-  // A GPU goes on with the next chunk by itself, so nothing may be left to pack between its kernels.
-  posts_at_once_ = network_of(mesh).packs_with_kernels();
-
   // FFTW's strides defeat the prefetcher, so memory that is not in cache is read before it, and written after it.
-  if (!unconverted_queue().tuning().gpu_kernels && step_.source.buffer != target.buffer) store_ = arrival;
-  warms_ = !unconverted_queue().tuning().gpu_kernels && copy_action(step_.source.bytes(rank_)) == Action::stream;
+  if (fits_cache_ && step_.source.buffer != target.buffer) store_ = arrival;
+  prefetches_ = fits_cache_ && copy_action(step_.source.bytes(rank_)) == Action::stream;
 
+  // Without a cache, chunks serve only to bound the buffers and to overlap the messages.
   const Layout transformed(step_.source.layout.partition(), target.layout.shape());
-  const bool tries_whole = tuning.prefers_whole && !step_.moves;
-  const Index elements = std::max(tuning.chunk_bytes, peers_of(step_) * tuning.bytes_per_peer) / target.type.bytes;
+  const bool tries_whole = !fits_cache_ && !step_.moves;
+  const Index elements = elements_in_chunk(step_, transformed, tuning);
   Chunks chunks = cut(transformed, tries_whole ? max_kernel_elements : elements);
   if (tries_whole && (loads_ || stores_)) chunks = cut(transformed, elements);
 
@@ -92,13 +97,13 @@ Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning) : step_(std::move(
     const auto copies = [](const Strided& to, const Strided& from) {
       return make_blocks(to.extents, {0, from.strides}, {0, to.strides}, to.type.bytes);
     };
-    chunk.kernel = kernel_for(chunk, chunks.is_interleaved(), tuning.search);
     if (loads_) chunk.source.copies = copies(chunk.source.in_buffer, chunk.source.in_array);
     if (step_.moves) {
-      chunk.delivery = exchange(chunks.plan_delivery(number++, target.storage(), rank_));
+      chunk.transfer = transfer_of(chunks.plan_transfer_of(number++, target.storage(), rank_));
     } else if (stores_) {
       chunk.target.copies = copies(chunk.target.in_array, chunk.target.in_buffer);
     }
+    if (chunk.source.in_array.extents.size() > 0) chunk.kernel = &kernel_for(chunk, chunks.is_interleaved(), search);
   }
 }
 
@@ -117,20 +122,21 @@ Chunks Pass::cut(const Layout& transformed, Index elements) {
   const Dims before = step_.source.layout.box(rank_).shape();
   const Dims after = transformed.box(rank_).shape();
   if (chunks.count() > max_chunks) {
-    fail("a shard of {} would go in more than {} chunks; use more ranks, or a larger chunk_bytes",
+    fail(ErrorCode::unsupported,
+         "a shard of {} would go in more than {} chunks; use more ranks, or a larger chunk_bytes",
          to_string(transformed), max_chunks);
   }
   chunks_.clear();
   loads_ = step_.kind == Kind::real_inverse && !step_.may_overwrite_source;
   stores_ = step_.moves || store_ == Action::stream;
   for (Index number = 0; number < chunks.count(); ++number) {
-    chunks_.push_back({end_of(number, step_.source, before), end_of(number, step_.target, after), nullptr, nullptr});
+    chunks_.push_back({end_of(number, step_.source, before), end_of(number, step_.target, after)});
   }
   const bool is_from_real = step_.kind == Kind::real_forward;
   const bool is_to_real = step_.kind == Kind::real_inverse && !step_.moves;
   // On a GPU a copy is a whole pass over memory. A CPU's stays in cache.
   embeds_ =
-      unconverted_queue().tuning().gpu_kernels && (is_from_real || is_to_real) &&
+      !fits_cache_ && (is_from_real || is_to_real) &&
       std::any_of(chunks_.begin(), chunks_.end(), [&](const Chunk& c) { return !real_end(c).is_as_in_buffer(); }) &&
       std::all_of(chunks_.begin(), chunks_.end(),
                   [&](const Chunk& c) { return real_end(c).embedding(step_.axes).has_value(); });
@@ -141,9 +147,8 @@ Chunks Pass::cut(const Layout& transformed, Index elements) {
   return chunks;
 }
 
-const Kernel* Pass::kernel_for(const Chunk& chunk, bool is_interleaved, const Search& search) {
+const Kernel& Pass::kernel_for(const Chunk& chunk, bool is_interleaved, const Search& search) {
   const Dims& extents = real_end(chunk).in_array.extents;
-  if (extents.size() == 0) return nullptr;
   Batch batch;
   batch.kind = step_.kind;
   batch.is_single = real_part(step_.source.type).scalar == Scalar::f32;
@@ -152,76 +157,76 @@ const Kernel* Pass::kernel_for(const Chunk& chunk, bool is_interleaved, const Se
   batch.is_interleaved = is_interleaved;
   if (embeds_) batch.embedding = *real_end(chunk).embedding(step_.axes);
   batch.is_in_place = !is_real(step_.kind) && (loads_ ? stores_ : step_.source.buffer == step_.target.buffer);
-  for (const Kernel& kernel : kernels_) {
-    if (kernel.batch().count == batch.count) return &kernel;
-  }
-  return &kernels_.emplace_back(batch, search);
+  const Kernel& kernel = kernels_.try_emplace(batch.count, queue_, batch, search).first->second;
+  per_chunk_.grow(Buffer::vendor, kernel.workspace_bytes());
+  if (loads_ && !batch.is_in_place) per_chunk_.grow(Buffer::loaded, size_in_bytes(chunk.source.in_buffer));
+  if (stores_) per_chunk_.grow(Buffer::results, size_in_bytes(chunk.target.in_buffer));
+  return kernel;
 }
 
-void Pass::add_needs(Needs& needs) const {
-  needs.add(step_.target.buffer, step_.target.bytes(rank_));
-  for (const Chunk& chunk : chunks_) {
-    if (chunk.delivery) {
-      needs.add(Buffer::sent, chunk.delivery->workspace_bytes(Payload::Role::send, posts_at_once_));
-      needs.add(Buffer::received, chunk.delivery->workspace_bytes(Payload::Role::receive, posts_at_once_));
-    }
-    if (chunk.kernel == nullptr) continue;
-    needs.add(Buffer::vendor, chunk.kernel->workspace_bytes());
-    if (loads_ && !chunk.kernel->batch().is_in_place) needs.add(Buffer::loaded, size_in_bytes(chunk.source.in_buffer));
-    if (stores_) needs.add(Buffer::result, size_in_bytes(chunk.target.in_buffer));
-    if (step_.moves && chunks_.size() > 1) needs.add(Buffer::other_result, size_in_bytes(chunk.target.in_buffer));
-  }
+void Pass::reserve(BufferSizes& sizes) const {
+  const auto grow = [&](Buffer buffer, Index chunks) {
+    sizes.grow(buffer, std::min(chunks, static_cast<Index>(chunks_.size())) * per_chunk_[buffer]);
+  };
+  sizes.grow(step_.target.buffer, step_.target.bytes(rank_));
+  for (const Buffer buffer : {Buffer::loaded, Buffer::vendor}) grow(buffer, 1);
+  for (const Space space : all_spaces) grow(messages_in(space), max_in_flight_);
+  grow(Buffer::results, step_.moves ? max_in_flight_ + 1 : 1);
 }
 
 void Pass::transform(const Chunk& chunk, const Addresses& at, std::byte* result, double scale) const {
   std::byte* source = at[step_.source.buffer] + chunk.source.offset;
   std::byte* const place = step_.moves ? nullptr : at[step_.target.buffer] + chunk.target.offset;
   std::byte* const target = stores_ ? result : place;
-  const bool scales_on_load =
-      scale != 1 && loads_ && unconverted_queue().tuning().gpu_kernels;  // a CPU does it faster in its cache
+  const bool scales_on_load = scale != 1 && loads_ && !fits_cache_;  // a CPU does it faster in its cache
   if (loads_) {
     std::byte* const buffer = chunk.kernel->batch().is_in_place ? result : at[Buffer::loaded];
     if (scales_on_load) {
-      copy_scaled(at_address(chunk.source.in_buffer, buffer), at_address(chunk.source.in_array, source), scale);
+      copy_scaled(queue_, at_address(chunk.source.in_buffer, buffer), at_address(chunk.source.in_array, source), scale);
     } else {
-      copy_on_device(unconverted_queue(), chunk.source.copies, {source, buffer});
+      copy_on_device(queue_, chunk.source.copies, {source, buffer});
     }
     source = buffer;
-  } else if (warms_) {
-    warm(source, size_in_bytes(chunk.source.in_array));
+  } else if (prefetches_) {
+    prefetch(queue_, source, size_in_bytes(chunk.source.in_array));
   }
-  if (step_.kind == Kind::real_inverse) make_hermitian(source, chunk.kernel->batch());
+  if (step_.kind == Kind::real_inverse) make_hermitian(queue_, source, chunk.kernel->batch());
   chunk.kernel->run(target, source, at[Buffer::vendor]);
   if (scale != 1 && !scales_on_load) {
     const Strided cells = at_address(stores_ ? chunk.target.in_buffer : chunk.target.in_array, target);
-    copy_scaled(cells, cells, scale);
+    copy_scaled(queue_, cells, cells, scale);
   }
-  copy_on_device(unconverted_queue(), chunk.target.copies, {result, place, store_});
+  copy_on_device(queue_, chunk.target.copies, {result, place, store_});
 }
 
-void Pass::start_delivery(Exchange& delivery, const Addresses& at, std::byte* source) const {
-  const auto lend = [](std::byte* data) { return Memory(data, 0, Owner()); };
-  delivery.bind(0, lend(source), lend(at[step_.target.buffer]));
-  delivery.lend_buffers(at[Buffer::sent], at[Buffer::received]);
-  delivery.start(posts_at_once_);
-  while (delivery.reads_source() && advance_all()) {
+void Pass::start_transfer(Index number, const Addresses& at, std::byte* source) const {
+  const Transfer& transfer = chunks_[static_cast<std::size_t>(number)].transfer;
+  transfer.bind(0, Memory(source, 0, Owner()), Memory(at[step_.target.buffer], 0, Owner()));
+  for (const Space space : all_spaces) {
+    transfer.lend(space, at[messages_in(space)] + number % max_in_flight_ * per_chunk_[messages_in(space)]);
+  }
+  transfer.start({posts_at_once_});
+  while (fits_cache_ && transfer.reads_source() && advance_all()) {
   }
 }
 
 void Pass::run(const Addresses& at, double scale) const {
-  std::byte* result = at[Buffer::result];
-  std::byte* other = at[Buffer::other_result];
-  Exchange* under_way = nullptr;
-  for (const Chunk& chunk : chunks_) {
-    // One buffer stays in cache better than two, and is enough when the last chunk has left it.
-    if (under_way != nullptr && under_way->reads_source()) std::swap(result, other);
-    if (chunk.kernel != nullptr) transform(chunk, at, result, scale);
-    if (!chunk.delivery) continue;
-    if (under_way != nullptr) under_way->finish();
-    under_way = chunk.delivery.get();
-    start_delivery(*under_way, at, transforms() ? result : at[step_.source.buffer]);
+  const auto count = static_cast<Index>(chunks_.size());
+  const auto chunk = [&](Index number) -> const Chunk& { return chunks_[static_cast<std::size_t>(number)]; };
+  Index slot = 0;
+  for (Index number = 0; number < count; ++number) {
+    // One buffer stays in cache better than several, and is enough when the last chunk has left it.
+    if (step_.moves && number > 0 && chunk(number - 1).transfer.reads_source())
+      slot = (slot + 1) % (max_in_flight_ + 1);
+    std::byte* const result = at[Buffer::results] + slot * per_chunk_[Buffer::results];
+    if (chunk(number).kernel != nullptr) transform(chunk(number), at, result, scale);
+    if (!step_.moves) continue;
+    // The device has its next work, so the host can wait for the transfer whose buffers this one takes over.
+    if (number >= max_in_flight_) chunk(number - max_in_flight_).transfer.finish();
+    start_transfer(number, at, transforms() ? result : at[step_.source.buffer]);
   }
-  if (under_way != nullptr) under_way->finish();
+  for (Index left = std::min(count, max_in_flight_); step_.moves && left > 0; --left)
+    chunk(count - left).transfer.finish();
 }
 
 }  // namespace kshard::detail::fourier

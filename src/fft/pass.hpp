@@ -1,12 +1,14 @@
 #pragma once
 
+#include "comm/transfer.hpp"
+#include "core/copier.hpp"
 #include "fft/chunks.hpp"
 #include "fft/vendor.hpp"
 #include "fft/workspace.hpp"
 
 #include <kshard/core/detail/strided.hpp>
 
-#include <list>
+#include <map>
 #include <optional>
 
 namespace kshard::detail::fourier {
@@ -34,24 +36,17 @@ struct Step {
   bool can_be_in_place() const { return !moves && !is_real(kind); }
 };
 
-/// The same on every rank.
-struct Tuning {
-  Index chunk_bytes = 0;
-  Index bytes_per_peer = 0;    ///< A chunk grows until its messages are this large.
-  bool prefers_whole = false;  ///< Whether a pass that needs no buffer takes the shard as one chunk.
-  Search search;
-};
-
 /// One sweep over a shard, chunk by chunk: load, transform, and store or send. A chunk that lies in its array as it
 /// would in a buffer is neither loaded nor stored. Making one does not communicate.
 class Pass {
  public:
-  Pass(const Mesh& mesh, Step step, const Tuning& tuning);
+  /// The sizes of chunks in `tuning` are the same on every rank.
+  Pass(const Mesh& mesh, Step step, const Tuning& tuning, const Search& search);
 
   bool transforms() const { return !step_.axes.empty(); }
   bool loads() const { return loads_; }
 
-  void add_needs(Needs& needs) const;
+  void reserve(BufferSizes& sizes) const;
 
   /// Collective if the step moves. On a GPU the `scale` costs nothing in a pass that loads.
   void run(const Addresses& at, double scale) const;
@@ -74,7 +69,7 @@ class Pass {
     End source;
     End target;
     const Kernel* kernel = nullptr;  ///< Null where this rank has nothing.
-    std::shared_ptr<Exchange> delivery;
+    Transfer transfer{};
   };
 
   /// Or the source, of a complex transform.
@@ -83,20 +78,25 @@ class Pass {
   }
 
   Chunks cut(const Layout& transformed, Index elements);
-  const Kernel* kernel_for(const Chunk& chunk, bool is_interleaved, const Search& search);
+  const Kernel& kernel_for(const Chunk& chunk, bool is_interleaved, const Search& search);
   void transform(const Chunk& chunk, const Addresses& at, std::byte* result, double scale) const;
-  void start_delivery(Exchange& delivery, const Addresses& at, std::byte* source) const;
+  void start_transfer(Index number, const Addresses& at, std::byte* source) const;
 
+  Queue& queue_;
   Step step_;
   int rank_;
+  bool fits_cache_;
+  bool posts_at_once_;  // a GPU goes on with the next chunk by itself, so nothing may be left to pack between its
+                        // kernels
+  Index max_in_flight_;
   std::vector<Chunk> chunks_;
-  std::list<Kernel> kernels_;
+  std::map<Index, Kernel> kernels_;  // by the size of their batch
+  BufferSizes per_chunk_;
   Action store_ = Action::copy;
-  bool warms_ = false;
+  bool prefetches_ = false;
   bool embeds_ = false;  // whether the real end is taken among its ghosts
   bool loads_ = false;
   bool stores_ = false;  // to a buffer, whence it is copied or sent
-  bool posts_at_once_ = false;
 };
 
 }  // namespace kshard::detail::fourier

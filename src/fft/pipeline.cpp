@@ -29,21 +29,22 @@ Kind kind_of(bool is_forward, bool halves) {
 }
 
 /// Each transpose is part of the pass before it, if there is one.
-std::vector<Step> steps_of(const Geometry& geometry, std::vector<Stage> stages, const Errand& errand,
+std::vector<Step> steps_of(const Geometry& geometry, std::vector<Stage> stages, const Descriptor& descriptor,
                            const Tuning& tuning) {
-  const bool is_forward = errand.direction == Direction::forward;
-  const ElementType complex = complex_type(errand.field_type);
+  const bool is_forward = descriptor.direction == Direction::forward;
+  const ElementType complex = complex_type(descriptor.field_type);
   const Dims spectrum_shape = geometry.spectrum_shape();
   bool is_field = is_forward;
   const auto place = [&](const Stage& stage) {
-    return Place{
-        stage.sharding.layout(is_field ? geometry.shape : spectrum_shape), is_field ? errand.field_type : complex, {}};
+    return Place{stage.sharding.layout(is_field ? geometry.shape : spectrum_shape),
+                 is_field ? descriptor.field_type : complex,
+                 {}};
   };
   if (!is_forward) std::reverse(stages.begin(), stages.end());
 
   // A real field has up to twice the elements of its spectrum.
   const Index max_elements =
-      std::min(tuning.chunk_bytes / complex.bytes * max_chunks_in_transform, max_kernel_elements / 2);
+      std::min(tuning.fft_chunk_bytes / complex.bytes * max_chunks_in_transform, max_kernel_elements / 2);
   std::vector<Step> steps;
   for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
     const bool has_next = stage + 1 != stages.end();
@@ -62,24 +63,24 @@ std::vector<Step> steps_of(const Geometry& geometry, std::vector<Stage> stages, 
 }
 
 /// Works in place where it can, in the output as early as it can, and otherwise in the input or in a spare shard.
-void assign_buffers(std::vector<Step>& steps, const Errand& errand, int rank) {
+void assign_buffers(std::vector<Step>& steps, const Descriptor& descriptor, int rank) {
   const auto put = [&](std::size_t step, Buffer buffer, const Ghosts& ghosts) {
     steps[step].target.buffer = buffer;
     steps[step].target.ghosts = ghosts;
     if (step + 1 < steps.size()) steps[step + 1].source = steps[step].target;
   };
   const Ghosts none;
-  steps.front().source.ghosts = errand.source_ghosts;
+  steps.front().source.ghosts = descriptor.source_ghosts;
   const Index input_bytes =
-      errand.may_overwrite_source && errand.source_ghosts == none ? steps[0].source.bytes(rank) : -1;
+      descriptor.may_overwrite_source && descriptor.source_ghosts == none ? steps[0].source.bytes(rank) : -1;
 
   std::size_t to_output = steps.size() - 1;
   while (to_output > 0 && steps[to_output].can_be_in_place()) --to_output;
   for (std::size_t s = 0; s < steps.size(); ++s) {
     const Place source = steps[s].source;
-    steps[s].may_overwrite_source = source.buffer != Buffer::input || errand.may_overwrite_source;
+    steps[s].may_overwrite_source = source.buffer != Buffer::input || descriptor.may_overwrite_source;
     if (s >= to_output) {
-      put(s, Buffer::output, errand.target_ghosts);
+      put(s, Buffer::output, descriptor.target_ghosts);
     } else if (steps[s].can_be_in_place() && steps[s].may_overwrite_source) {
       put(s, source.buffer, source.ghosts);
     } else if (source.buffer != Buffer::input && steps[s].target.bytes(rank) <= input_bytes) {
@@ -112,20 +113,19 @@ ElementType complex_type(const ElementType& field) {
                                                 : element_type<Kokkos::complex<double>>();
 }
 
-Pipeline::Pipeline(const Geometry& geometry, const std::vector<Stage>& stages, const Errand& errand,
-                   const Tuning& tuning)
-    : errand_(errand) {
+Pipeline::Pipeline(const Geometry& geometry, const std::vector<Stage>& stages, const Descriptor& wanted,
+                   const Tuning& tuning, const Search& search)
+    : descriptor(wanted) {
   const Mesh& mesh = stages.front().sharding.mesh();
-  std::vector<Step> steps = steps_of(geometry, stages, errand, tuning);
-  assign_buffers(steps, errand, mesh.rank());
-  traffic_ = traffic_of(steps, mesh);
-  for (Step& step : steps) passes_.emplace_back(mesh, std::move(step), tuning);
+  std::vector<Step> steps = steps_of(geometry, stages, descriptor, tuning);
+  assign_buffers(steps, descriptor, mesh.rank());
+  traffic = traffic_of(steps, mesh);
+  for (Step& step : steps) passes.emplace_back(mesh, std::move(step), tuning, search);
 
   // Every element must be scaled once, whichever rank it is on by then. So where data moves, all must choose alike.
   const auto is_free = [&](const Pass& pass) { return pass.loads() && stages.size() == 1; };
-  auto scaler = std::find_if(passes_.begin(), passes_.end(), is_free);
-  if (scaler == passes_.end()) scaler = std::find_if(passes_.begin(), passes_.end(), std::mem_fn(&Pass::transforms));
-  scaler_ = &*scaler;
+  const auto free = std::find_if(passes.begin(), passes.end(), is_free);
+  scaler = &*(free != passes.end() ? free : std::find_if(passes.begin(), passes.end(), std::mem_fn(&Pass::transforms)));
 }
 
 }  // namespace kshard::detail::fourier

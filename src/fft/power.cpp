@@ -29,8 +29,9 @@ Bins usual_shells(const Geometry& geometry) {
 
 fft::PowerSpectrum bin_shells(const Transform& transform, const AnyArray& spectrum, const Bins& shells,
                               FunctionRef<void(Moment, const Tally&)> tally) {
+  const ProfilingRegion region("fft::bin_power");
   const Geometry& geometry = transform.geometry();
-  expect_spectrum_shape("bin_power", spectrum, geometry.spectrum_shape());
+  expect_spectrum_shape("fft::bin_power", spectrum, geometry.spectrum_shape());
   const std::vector<double> edges = edges_with_slack(shells);
   const auto total = [&](Moment moment) {
     return tally_everywhere(spectrum.mesh(), spectrum.layout(), edges,

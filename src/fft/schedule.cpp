@@ -23,20 +23,20 @@ Sharding with_spec(const Sharding& sharding, const PartitionSpec& spec) {
   return {sharding.mesh(), after};
 }
 
-/// Hands the mesh axes of one dimension to another, as its least significant. Only ranks along them exchange data.
-Sharding handed_over(const Sharding& sharding, int from, int to) {
+/// Moves the mesh axes of one dimension to another, as its min_size significant. Only ranks along them exchange data.
+Sharding with_cut_moved(const Sharding& sharding, int from, int to) {
   std::vector<SpecEntry> entries = sharding.spec().entries();
   entries.resize(std::max(entries.size(), static_cast<std::size_t>(to) + 1));
-  std::vector<std::string>& giver = entries[static_cast<std::size_t>(from)].names;
-  std::vector<std::string>& taker = entries[static_cast<std::size_t>(to)].names;
-  taker.insert(taker.end(), giver.begin(), giver.end());
-  giver.clear();
+  std::vector<std::string>& source = entries[static_cast<std::size_t>(from)].names;
+  std::vector<std::string>& target = entries[static_cast<std::size_t>(to)].names;
+  target.insert(target.end(), source.begin(), source.end());
+  source.clear();
   return with_spec(sharding, PartitionSpec(entries));
 }
 
 class Scheduler {
  public:
-  Scheduler(const Geometry& geometry, const std::optional<Sharding>& goal, Order order)
+  Scheduler(const Geometry& geometry, const std::optional<Sharding>& goal, AxisPriority order)
       : geometry_(geometry), pending_(geometry.axes), order_(order) {
     if (goal) goal_ = with_spec(*goal, goal->spec());
     std::sort(pending_.begin(), pending_.end());
@@ -68,48 +68,49 @@ class Scheduler {
     const auto is_cut_in_goal = [&](int d) { return goal_ && is_cut(*goal_, d); };
     if (goal_ && std::none_of(pending_.begin(), pending_.end(), is_cut_in_goal)) return *goal_;
     // Axes that are whole in the goal wait, so that the last transpose can go straight there.
-    const auto urgency = [&](int d) {
-      return std::tuple(d == geometry_.halved, is_cut_in_goal(d), order_ == Order::last_axis_first ? d : -d);
+    const auto priority = [&](int d) {
+      return std::tuple(d == geometry_.halved, is_cut_in_goal(d), order_ == AxisPriority::last_axis_first ? d : -d);
     };
     return made_whole(sharding, *std::max_element(pending_.begin(), pending_.end(),
-                                                  [&](int a, int b) { return urgency(a) < urgency(b); }));
+                                                  [&](int a, int b) { return priority(a) < priority(b); }));
   }
 
   /// Batch axes stay as they are, so that a vector keeps its components together, unless no other axis is transformed.
   Sharding made_whole(const Sharding& sharding, int dim) const {
     const Dims shape = is_real() ? geometry_.shape : geometry_.spectrum_shape();
-    std::vector<std::pair<int, Index>> takers;  // with the size of the largest shard
-    Index least = std::numeric_limits<Index>::max();
+    std::vector<std::pair<int, Index>> candidates;  // with the size of the largest shard
+    Index min_size = std::numeric_limits<Index>::max();
     for (int d = 0; d < shape.rank(); ++d) {
       if (d == dim || (geometry_.axes.size() > 1 && !has(geometry_.axes, d))) continue;
-      takers.emplace_back(d, handed_over(sharding, dim, d).layout(shape).largest_shard().size());
-      least = std::min(least, takers.back().second);
+      candidates.emplace_back(d, with_cut_moved(sharding, dim, d).layout(shape).largest_shard().size());
+      min_size = std::min(min_size, candidates.back().second);
     }
-    if (takers.empty()) {
-      fail("the only axis of {} is cut, and would have to be gathered; reshard it to replicated(mesh) first",
+    if (candidates.empty()) {
+      fail(ErrorCode::unsupported,
+           "the only axis of {} is cut, and would have to be gathered; reshard it to replicated(mesh) first",
            to_string(sharding.layout(shape)));
     }
     // Best is a finished axis that is whole, and worst an unfinished one, which adds a transpose. Balance comes first.
-    const auto burden = [&](const std::pair<int, Index>& taker) {
-      const auto [d, size] = taker;
+    const auto penalty = [&](const std::pair<int, Index>& candidate) {
+      const auto [d, size] = candidate;
       const bool is_pending = has(pending_, d);
-      return std::tuple(size / 2 >= least && size > least, is_pending, is_cut(sharding, d) != is_pending, size);
+      return std::tuple(size / 2 >= min_size && size > min_size, is_pending, is_cut(sharding, d) != is_pending, size);
     };
-    const auto best = std::min_element(takers.begin(), takers.end(),
-                                       [&](const auto& a, const auto& b) { return burden(a) < burden(b); });
-    return handed_over(sharding, dim, best->first);
+    const auto best = std::min_element(candidates.begin(), candidates.end(),
+                                       [&](const auto& a, const auto& b) { return penalty(a) < penalty(b); });
+    return with_cut_moved(sharding, dim, best->first);
   }
 
   const Geometry& geometry_;
   std::optional<Sharding> goal_;
   std::vector<int> pending_;
-  Order order_;
+  AxisPriority order_;
 };
 
 }  // namespace
 
 std::vector<Stage> schedule(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum,
-                            Order order) {
+                            AxisPriority order) {
   return Scheduler(geometry, spectrum, order).stages_from(field);
 }
 

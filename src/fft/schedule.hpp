@@ -16,11 +16,11 @@ struct Stage {
 };
 
 /// Which of several cut axes is made whole first.
-enum class Order { last_axis_first, first_axis_first };
+enum class AxisPriority { last_axis_first, first_axis_first };
 
 /// The stages from a field's sharding to its spectrum's, with a transpose between each two. Throws if the only axis is
 /// cut.
 std::vector<Stage> schedule(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum,
-                            Order order = Order::last_axis_first);
+                            AxisPriority order = AxisPriority::last_axis_first);
 
 }  // namespace kshard::detail::fourier

@@ -2,42 +2,48 @@
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 #include "core/strided.hpp"
-#include "fft/geometry.hpp"
 #include "fft/pipeline.hpp"
 
 #include <kshard/array/detail/alignment.hpp>
-#include <kshard/core/detail/launch.hpp>
 
 #include <cmath>
 
 namespace kshard::detail::fourier {
 namespace {
 
-constexpr Index kibibyte = 1024;
+void expect_like_plan(const char* name, const Mesh& mesh, const Mesh& of_plan) {
+  if (congruence(mesh, of_plan) != Congruence::same_order) {
+    fail("the {} must be on the same processes as the plan's field, in the same order; reshard it first", name);
+  }
+  if (!have_one_context(mesh, of_plan)) fail("the {} is on another execution instance than the plan; reshard it", name);
+}
 
-void expect_same_order(const Mesh& a, const Mesh& b) {
-  if (congruence(a, b) == Congruence::same_order) return;
-  fail("the field and the spectrum must be on the same processes in the same order; reshard one of them first");
+std::vector<Stage> checked_schedule(const FieldForm& field, const Geometry& geometry, const fft::Options& options) {
+  bytes_of(geometry.spectrum_shape(), complex_type(field.type));
+  if (options.spectrum) {
+    expect_like_plan("spectrum", options.spectrum->mesh(), field.sharding.mesh());
+    static_cast<void>(options.spectrum->layout(geometry.spectrum_shape()));  // throws if it does not suit
+  }
+  return schedule(geometry, field.sharding, options.spectrum);
 }
 
 /// Collective.
-Tuning tuning_for(const Mesh& mesh, const std::vector<Stage>& stages, const fft::Options& options, Use use) {
-  // Ranks may differ in their threads, and must not in their chunks.
-  const Index threads = network_of(mesh).all().largest(unconverted_queue().tuning().host_threads);
-  Tuning tuning;
-  tuning.chunk_bytes = unconverted_queue().tuning().gpu_kernels ? 64 * kibibyte * kibibyte : 256 * kibibyte * threads;
-  tuning.bytes_per_peer = unconverted_queue().tuning().gpu_kernels ? 1024 * kibibyte : 32 * kibibyte;
-  if (options.chunk_bytes != automatic) tuning = {options.chunk_bytes, 0, false, {}};
-  tuning.prefers_whole = unconverted_queue().tuning().gpu_kernels;
-  tuning.search.effort = options.effort.value_or(use == Use::one_call ? fft::Effort::estimate : fft::Effort::measure);
-  // Replicas must end with the same bits.
-  tuning.search.is_repeatable = std::any_of(stages.begin(), stages.end(), [&](const Stage& stage) {
-    int blocks = 1;
-    for (int d = 0; d < max_rank; ++d)
-      blocks *= stage.sharding.mesh().grid().block_count(stage.sharding.partition().axes(d));
-    return !stage.axes.empty() && blocks < mesh.size();
-  });
-  return tuning;
+void size_chunks(Tuning& tuning, const Mesh& mesh, Index chunk_bytes) {
+  if (chunk_bytes != automatic) {
+    tuning.fft_chunk_bytes = chunk_bytes;
+    tuning.fft_message_bytes = 0;
+    tuning.fft_min_chunks = 1;
+  } else if (tuning.fft_fits_cache) {
+    // Ranks may differ in their threads, and must not in their chunks.
+    tuning.fft_chunk_bytes *= network_of(mesh).all().largest(tuning.host_threads);
+  }
+}
+
+bool transforms_replicas(const Stage& stage) {
+  const Mesh& mesh = stage.sharding.mesh();
+  int blocks = 1;
+  for (int d = 0; d < max_rank; ++d) blocks *= mesh.grid().block_count(stage.sharding.partition().axes(d));
+  return !stage.axes.empty() && blocks < mesh.size();
 }
 
 std::string describe(const FieldForm& field, const Geometry& geometry, const Sharding& spectrum,
@@ -56,7 +62,8 @@ constexpr Index max_shard_bytes = Index{1} << 40;
 
 bool is_aligned(const Memory& memory) { return reinterpret_cast<std::intptr_t>(memory.data()) % kernel_alignment == 0; }
 
-Strided at_start_of(const Memory& memory, Strided cells, const AnyArray& array) {
+Strided owned_cells_in(const Memory& memory, const AnyArray& array) {
+  Strided cells = array.state().interior;
   cells.data = memory.data() + (cells.data - array.state().memory.data());
   return cells;
 }
@@ -68,13 +75,12 @@ struct Side {
   const char* name;
   ElementType type;
   Sharding sharding;
-  Layout layout;
+  Dims shape;
   bool may_be_overwritten;
+  Layout layout = sharding.layout(shape);
 
   void expect_fit(const AnyArray& array) const {
-    if (congruence(array.mesh(), sharding.mesh()) != Congruence::same_order) {
-      fail("the {} is on other processes than the plan, or on them in another order", name);
-    }
+    expect_like_plan(name, array.mesh(), sharding.mesh());
     if (equivalent(array.layout(), layout)) return;
     fail("the {} is {}, but the plan is for {}; reshard it, or get one from the plan's make_{}", name,
          to_string(array.layout()), to_string(layout), name);
@@ -82,57 +88,53 @@ struct Side {
 };
 
 struct Transform::State {
+  State(FieldForm of, const fft::Options& options)
+      : form(std::move(of)),
+        geometry(geometry_of(form, options)),
+        stages(checked_schedule(form, geometry, options)),
+        field{"field", form.type, form.sharding, form.shape, options.overwrite_field},
+        spectrum{"spectrum", complex_type(form.type), options.spectrum.value_or(stages.back().sharding),
+                 geometry.spectrum_shape(), options.overwrite_spectrum},
+        norm(options.norm),
+        tuning(queue_of(mesh()).tuning()) {}
+
   FieldForm form;
   Geometry geometry;
   std::vector<Stage> stages;
   Side field;
   Side spectrum;
   fft::Norm norm;
-  Tuning tuning{};
-  std::string description{};
-  std::list<Pipeline> pipelines{};
-  Workspace workspace{};
-  AnyArray spares[3] = {};
+  Tuning tuning;
+  Search search;
+  std::string description;
+  std::list<Pipeline> pipelines;
+  Workspace workspace;
+  std::array<AnyArray, 3> spares;
 
   const Mesh& mesh() const { return field.sharding.mesh(); }
 
-  double scale(Direction direction) const {
-    if (norm == fft::Norm::none) return 1;
-    if (norm == fft::Norm::ortho) return 1 / std::sqrt(geometry.points());
-    return (norm == fft::Norm::forward) == (direction == Direction::forward) ? 1 / geometry.points() : 1;
-  }
-
   /// Collective. If it throws, the plan is as it was.
-  void add_pipelines(const char* call, const std::vector<Errand>& errands) {
+  void add_pipelines(const char* call, const std::vector<Descriptor>& descriptors) {
     std::list<Pipeline> added;
     network_of(mesh()).all().agree(call, [&] {
-      for (const Errand& errand : errands) added.emplace_back(geometry, stages, errand, tuning);
+      for (const Descriptor& descriptor : descriptors) added.emplace_back(geometry, stages, descriptor, tuning, search);
     });
-    Needs needs;
+    BufferSizes sizes;
     for (const auto* list : {&pipelines, &added}) {
-      for (const Pipeline& pipeline : *list) pipeline.add_needs(needs);
+      for (const Pipeline& pipeline : *list) {
+        for (const Pass& pass : pipeline.passes) pass.reserve(sizes);
+      }
     }
-    workspace.allocate(call, mesh(), needs);
+    workspace = Workspace::of(call, mesh(), sizes);
     pipelines.splice(pipelines.end(), added);
   }
 
-  const Pipeline& pipeline_for(const char* call, const Errand& wanted) {
+  const Pipeline& pipeline_for(const char* call, const Descriptor& wanted) {
     for (const Pipeline& pipeline : pipelines) {
-      const Errand& e = pipeline.errand();
-      if (e.direction == wanted.direction && e.source_ghosts == wanted.source_ghosts &&
-          e.target_ghosts == wanted.target_ghosts && e.may_overwrite_source == wanted.may_overwrite_source) {
-        return pipeline;
-      }
+      if (pipeline.descriptor.tied() == wanted.tied()) return pipeline;
     }
     add_pipelines(call, {wanted});
     return pipelines.back();
-  }
-
-  void run(const char* call, Direction direction, const AnyArray& target, const AnyArray& source,
-           bool may_overwrite_source, double factor);
-
-  AnyArray make(const char* call, const Side& side, const Ghosts& ghosts, Zeroed zeroed) const {
-    return allocate(call, side.type, side.layout.shape(), side.sharding, ghosts, zeroed, form.names);
   }
 };
 
@@ -141,37 +143,25 @@ FieldForm form_of(const AnyArray& field) {
 }
 
 Transform::Transform(const char* call, const FieldForm& field, const fft::Options& options, Use use) {
+  const ProfilingRegion region("fft::Plan");
   const Mesh& mesh = field.sharding.mesh();
   const Ghosts ghosts = in_call(call, [&] {
     if (options.chunk_bytes != automatic && (options.chunk_bytes < 1 || options.chunk_bytes > Index{1} << 40)) {
       fail("chunk_bytes must be from 1 to 2^40, not {}", options.chunk_bytes);
     }
-    const Geometry geometry = geometry_of(field, options);
-    const Dims shape = geometry.spectrum_shape();
-    bytes_of(shape, complex_type(field.type));
-    if (options.spectrum) {
-      expect_same_order(mesh, options.spectrum->mesh());
-      static_cast<void>(options.spectrum->layout(shape));  // throws if it does not suit
-    }
-    const std::vector<Stage> stages = schedule(geometry, field.sharding, options.spectrum);
-    const Sharding spectrum = options.spectrum.value_or(stages.back().sharding);
-    // NOLINTNEXTLINE(modernize-make-unique): it takes no aggregates before C++20
-    state_.reset(
-        new State{field,
-                  geometry,
-                  stages,
-                  {"field", field.type, field.sharding, field.sharding.layout(field.shape), options.overwrite_field},
-                  {"spectrum", complex_type(field.type), spectrum, spectrum.layout(shape), options.overwrite_spectrum},
-                  options.norm});
+    state_ = std::make_unique<State>(field, options);
     if (state_->field.layout.largest_shard().size() > max_shard_bytes / field.type.bytes) {
-      fail("a rank's shard of {} is over 1 TiB; use more ranks", to_string(state_->field.layout));
+      fail(ErrorCode::out_of_memory, "a rank's shard of {} is over 1 TiB; use more ranks",
+           to_string(state_->field.layout));
     }
-    return field.ghosts.for_rank(shape.rank());
+    return field.ghosts.for_rank(field.shape.rank());
   });
   State& s = *state_;
   s.description = describe(field, s.geometry, s.spectrum.sharding, options);
   network_of(mesh).enter(call, "for", s.description);
-  s.tuning = tuning_for(mesh, s.stages, options, use);
+  size_chunks(s.tuning, mesh, options.chunk_bytes);
+  s.search.effort = options.effort.value_or(use == Use::one_call ? fft::Effort::estimate : fft::Effort::measure);
+  s.search.is_repeatable = std::any_of(s.stages.begin(), s.stages.end(), transforms_replicas);  // for the same bits
   if (use == Use::one_call) return;
   const Ghosts none;
   s.add_pipelines(call, {{Direction::forward, field.type, ghosts, none, options.overwrite_field},
@@ -183,86 +173,78 @@ Transform& Transform::operator=(Transform&& other) noexcept = default;
 Transform::~Transform() = default;
 
 Transform::State& Transform::state() const {
-  if (!state_) fail("the plan was moved from");
+  if (!state_) fail(ErrorCode::invalid_state, "the plan was moved from");
   return *state_;
 }
 
 const Geometry& Transform::geometry() const { return state().geometry; }
 const Sharding& Transform::spectrum_sharding() const { return state().spectrum.sharding; }
 int Transform::transposes() const { return static_cast<int>(state().stages.size()) - 1; }
-double Transform::scale(Direction direction) const { return state().scale(direction); }
+
+double Transform::scale(Direction direction) const {
+  const fft::Norm norm = state().norm;
+  if (norm == fft::Norm::none) return 1;
+  if (norm == fft::Norm::ortho) return 1 / std::sqrt(geometry().points());
+  return (norm == fft::Norm::forward) == (direction == Direction::forward) ? 1 / geometry().points() : 1;
+}
 
 Cost Transform::cost(Direction direction) const {
   const std::list<Pipeline>& pipelines = state().pipelines;
-  Cost cost = std::find_if(pipelines.begin(), pipelines.end(), [&](const Pipeline& pipeline) {
-                return pipeline.errand().direction == direction;
-              })->traffic();
-  cost.workspace_bytes = state_->workspace.bytes();
+  const auto goes_that_way = [&](const Pipeline& pipeline) { return pipeline.descriptor.direction == direction; };
+  Cost cost = std::find_if(pipelines.begin(), pipelines.end(), goes_that_way)->traffic;
+  for (const Memory& block : state_->workspace.blocks) cost.workspace_bytes += block.bytes();
   for (const AnyArray& spare : state_->spares) {
     if (spare.is_allocated()) cost.workspace_bytes += spare.state().memory.bytes();
   }
   return cost;
 }
 
-AnyArray Transform::make_field(const char* call, const Ghosts& ghosts, Zeroed zeroed) const {
-  return state().make(call, state().field, ghosts, zeroed);
+AnyArray Transform::make_target(const char* call, Direction direction, const Ghosts& ghosts, Zeroed zeroed) const {
+  const Side& side = direction == Direction::forward ? state().spectrum : state().field;
+  return allocate(call, side.type, side.shape, side.sharding, ghosts, zeroed, state_->form.names);
 }
 
-AnyArray Transform::make_spectrum(const char* call, const Ghosts& ghosts, Zeroed zeroed) const {
-  return state().make(call, state().spectrum, ghosts, zeroed);
+const AnyArray& Transform::spare(Spare which) {
+  AnyArray& array = state().spares[static_cast<std::size_t>(which)];
+  if (array.is_allocated()) return array;
+  return array = which == Spare::field ? make_target("fft::Plan", Direction::inverse, state_->form.ghosts)
+                                       : make_target("fft::Plan", Direction::forward);
 }
 
-const AnyArray& Transform::spare_spectrum(int number) {
-  AnyArray& spare = state().spares[number];
-  if (!spare.is_allocated()) spare = state_->make("fft", state_->spectrum, {}, Zeroed::nothing);
-  return spare;
-}
-
-const AnyArray& Transform::spare_field() {
-  AnyArray& spare = state().spares[2];
-  if (!spare.is_allocated()) spare = state_->make("fft", state_->field, state_->form.ghosts, Zeroed::nothing);
-  return spare;
-}
-
-void Transform::run(const char* call, Direction direction, const AnyArray& target, const Input& source) {
-  const Side& side = direction == Direction::forward ? state().field : state().spectrum;
-  state().run(call, direction, target, source.array, side.may_be_overwritten && !source.is_const, scale(direction));
-}
-
-void Transform::run_back(const char* call, const AnyArray& field, const AnyArray& spare) {
-  state().run(call, Direction::inverse, field, spare, true, 1);
-}
-
-void Transform::State::run(const char* call, Direction direction, const AnyArray& target, const AnyArray& source,
-                           bool may_overwrite_source, double factor) {
+void Transform::run(const char* call, Direction direction, const AnyArray& target, const Input& given) {
+  State& s = state();
+  const AnyArray& source = given.array;
   const bool is_forward = direction == Direction::forward;
+  const ProfilingRegion region(is_forward ? "fft::forward_into" : "fft::inverse_into");
   in_call(call, [&] {
-    field.expect_fit(is_forward ? source : target);
-    spectrum.expect_fit(is_forward ? target : source);
+    s.field.expect_fit(is_forward ? source : target);
+    s.spectrum.expect_fit(is_forward ? target : source);
   });
   // A spectrum may have names of its own, such as "kx".
   expect_names_in_place(call, source.names(), target.names());
-  for (const AnyArray* array : {&source, &target}) expect_names_in_place(call, array->names(), form.names);
-  network_of(mesh()).enter(call, "of", source, "into", target, "by", description);
+  for (const AnyArray* array : {&source, &target}) expect_names_in_place(call, array->names(), s.form.names);
+  network_of(s.mesh()).enter(call, "of", source, "into", target, "by", s.description);
+  const bool is_spare = given.kind == Input::spare;
+  const bool overwrites =
+      is_spare || (given.kind == Input::writable && (is_forward ? s.field : s.spectrum).may_be_overwritten);
   const Pipeline& pipeline =
-      pipeline_for(call, {direction, field.type, source.state().ghosts, target.state().ghosts, may_overwrite_source});
+      s.pipeline_for(call, {direction, s.field.type, source.state().ghosts, target.state().ghosts, overwrites});
 
   // Only this rank can know of an overlap, or of an adopted View that is not aligned, so copies stand in for those.
+  Queue& queue = queue_of(s.mesh());
   Memory input = source.state().memory;
   Memory output = target.state().memory;
-  const Strided& source_cells = source.state().interior;
-  const Strided& target_cells = target.state().interior;
-  if (!is_aligned(output)) output = unconverted_queue().borrow(Space::device, output.bytes());
+  const bool is_direct = is_aligned(output);
+  if (!is_direct) output = queue.borrow(Space::device, output.bytes());
   if (!is_aligned(input) || input.overlaps(output)) {
-    input = unconverted_queue().borrow(Space::device, input.bytes());
-    copy(unconverted_queue(), at_start_of(input, source_cells, source), source_cells);
+    input = queue.borrow(Space::device, input.bytes());
+    copy(queue, owned_cells_in(input, source), source.state().interior);
   }
-  Addresses at = workspace.addresses();
+  Addresses at = s.workspace.addresses;
   at[Buffer::input] = input.data();
   at[Buffer::output] = output.data();
-  pipeline.run(at, factor);
-  if (output.data() != target.state().memory.data())
-    copy(unconverted_queue(), target_cells, at_start_of(output, target_cells, target));
+  for (const Pass& pass : pipeline.passes) pass.run(at, &pass == pipeline.scaler && !is_spare ? scale(direction) : 1);
+  if (!is_direct) copy(queue, target.state().interior, owned_cells_in(output, target));
 }
 
 }  // namespace kshard::detail::fourier

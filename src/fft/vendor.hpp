@@ -2,7 +2,7 @@
 
 // The local transforms, by FFTW or cuFFT. They are given dense batches, which both do well, or real ones among ghosts.
 
-#include <kshard/core/element.hpp>
+#include <kshard/core/detail/queue.hpp>
 #include <kshard/fft/options.hpp>
 
 #include <memory>
@@ -41,33 +41,30 @@ struct Search {
   bool is_repeatable = false;  ///< Whether to choose alike on every rank, whatever its timings and its wisdom.
 };
 
-/// Sums without scaling. Only `real_inverse` may overwrite its source, which must be Hermitian.
+/// Sums without scaling, in the order of a queue. Only `real_inverse` may overwrite its source, which must be
+/// Hermitian.
 class Kernel {
  public:
   /// Throws if the vendor refuses.
-  Kernel(const Batch& batch, const Search& search);
-  Kernel(const Kernel&) = delete;
-  Kernel& operator=(const Kernel&) = delete;
-  ~Kernel();
+  Kernel(Queue& queue, const Batch& batch, const Search& search);
 
   const Batch& batch() const { return batch_; }
   Index workspace_bytes() const { return workspace_bytes_; }
 
-  /// On device memory, in the order of the default instance. Failure aborts the job.
+  /// On device memory. Failure aborts the job.
   void run(std::byte* target, std::byte* source, std::byte* workspace) const;
 
  private:
-  struct Handle;
-
+  Queue& queue_;
   Batch batch_;
   Index workspace_bytes_ = 0;
-  std::unique_ptr<Handle> handle_;
+  std::shared_ptr<void> plan_;  // the vendor's, which lasts until its queued work is done
 };
 
-/// FFTW's wisdom, as one text for each precision; and none from cuFFT.
-std::vector<std::string> export_wisdom();
+/// FFTW's wisdom, as one record for each precision; and none from cuFFT.
+std::string export_wisdom();
 
-/// Says whether either precision took the text.
-bool import_wisdom(const std::string& text);
+/// Says whether either precision took the record.
+bool import_wisdom(const std::string& record);
 
 }  // namespace kshard::detail::fourier

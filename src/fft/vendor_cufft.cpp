@@ -1,4 +1,6 @@
+#include "core/device.hpp"
 #include "core/fail.hpp"
+#include "core/late_work.hpp"
 #include "fft/vendor.hpp"
 #include "platform/job.hpp"
 
@@ -42,71 +44,60 @@ struct Embedding {
   long long distance = 1;
 };
 
-}  // namespace
-
-struct Kernel::Handle {
-  Handle() = default;
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-
-  ~Handle() {
-    if (!exists || !Kokkos::is_initialized()) return;
-    unconverted_queue().synchronize(WaitFor::other);  // a transform may still be reading the plan's tables
-    cufftDestroy(plan);
-  }
-
-  /// Returns the bytes of its workspace.
-  Index make(const Batch& batch);
-
-  cufftHandle plan = 0;
-  bool exists = false;
-};
-
-Index Kernel::Handle::make(const Batch& batch) {
+/// Returns the plan, and sets the `bytes` of its workspace.
+std::shared_ptr<void> make_plan(Queue& queue, const Batch& batch, std::size_t& bytes) {
   const auto expect = [&](const char* routine, cufftResult status) {
-    if (status != CUFFT_SUCCESS) throw Error(failure_text(routine, status, batch));
+    if (status == CUFFT_SUCCESS) return;
+    throw Error(failure_text(routine, status, batch),
+                status == CUFFT_ALLOC_FAILED ? ErrorCode::out_of_memory : ErrorCode::external);
   };
+  cufftHandle plan = 0;
   expect("cufftCreate", cufftCreate(&plan));
-  exists = true;
+  const std::shared_ptr<cufftHandle> owner(new cufftHandle(plan), [&queue](const cufftHandle* handle) {
+    const std::unique_ptr<const cufftHandle> freed(handle);
+    if (!Kokkos::is_initialized()) return;
+    queue.synchronize(WaitFor::other);  // a transform may still be reading the plan's tables
+    cufftDestroy(*handle);
+  });
   expect("cufftSetAutoAllocation", cufftSetAutoAllocation(plan, 0));
-  expect("cufftSetStream", cufftSetStream(plan, ExecutionSpace().cuda_stream()));
+  expect("cufftSetStream", cufftSetStream(plan, queue.instance().cuda_stream()));
 
   std::vector<long long> lengths(batch.lengths.begin(), batch.lengths.end());
   Dims bins = batch.lengths;
   if (is_real(batch.kind)) bins[bins.rank() - 1] = bins[bins.rank() - 1] / 2 + 1;
   Embedding in(batch, batch.kind == Kind::real_forward ? batch.embedding : bins);
   Embedding out(batch, batch.kind == Kind::real_inverse ? batch.embedding : bins);
-  std::size_t bytes = 0;
   expect("cufftMakePlanMany64",
          cufftMakePlanMany64(plan, batch.lengths.rank(), lengths.data(), in.data(), in.stride, in.distance, out.data(),
                              out.stride, out.distance, type_of(batch), batch.count, &bytes));
-  return static_cast<Index>(bytes);
+  return owner;
 }
 
-Kernel::Kernel(const Batch& batch, const Search& /*search*/) : batch_(batch), handle_(std::make_unique<Handle>()) {
-  try {
-    workspace_bytes_ = handle_->make(batch);
-  } catch (const Error&) {
-    cudaGetLastError();
+}  // namespace
+
+Kernel::Kernel(Queue& queue, const Batch& batch, const Search& /*search*/) : queue_(queue), batch_(batch) {
+  std::size_t bytes = 0;
+  if (failure_of([&] { plan_ = make_plan(queue, batch, bytes); })) {
+    device::clear_last_error();
     release_unused_memory();  // cuFFT allocates its tables, and has several statuses for finding no room
-    handle_ = std::make_unique<Handle>();
-    workspace_bytes_ = handle_->make(batch);
+    plan_ = make_plan(queue, batch, bytes);
   }
+  workspace_bytes_ = static_cast<Index>(bytes);
 }
-
-Kernel::~Kernel() = default;
 
 void Kernel::run(std::byte* target, std::byte* source, std::byte* workspace) const {
-  const auto expect = [&](const char* routine, cufftResult status) {
-    if (status != CUFFT_SUCCESS) abort_job(failure_text(routine, status, batch_));
-  };
-  const bool is_forward = batch_.kind == Kind::forward || batch_.kind == Kind::real_forward;
-  expect("cufftSetWorkArea", cufftSetWorkArea(handle_->plan, workspace));
-  expect("cufftXtExec", cufftXtExec(handle_->plan, source, target, is_forward ? CUFFT_FORWARD : CUFFT_INVERSE));
+  submit(queue_, [=, plan = *static_cast<cufftHandle*>(plan_.get()), batch = batch_] {
+    const auto expect = [&](const char* routine, cufftResult status) {
+      if (status != CUFFT_SUCCESS) abort_job(failure_text(routine, status, batch));
+    };
+    const bool is_forward = batch.kind == Kind::forward || batch.kind == Kind::real_forward;
+    expect("cufftSetWorkArea", cufftSetWorkArea(plan, workspace));
+    expect("cufftXtExec", cufftXtExec(plan, source, target, is_forward ? CUFFT_FORWARD : CUFFT_INVERSE));
+  });
 }
 
-std::vector<std::string> export_wisdom() { return {}; }
+std::string export_wisdom() { return {}; }
 
-bool import_wisdom(const std::string& /*text*/) { return false; }
+bool import_wisdom(const std::string& /*record*/) { return false; }
 
 }  // namespace kshard::detail::fourier

@@ -1,9 +1,6 @@
 #include "core/fail.hpp"
-#include "core/protection.hpp"
+#include "core/late_work.hpp"
 #include "fft/vendor.hpp"
-
-#include <kshard/core/detail/launch.hpp>
-#include <kshard/core/detail/memory.hpp>
 
 #include <fftw3.h>
 
@@ -19,7 +16,7 @@ struct Fftw;
   struct Fftw<Real> {                                                        \
     using Number = Real;                                                     \
     using Complex = prefix##complex;                                         \
-    using Plan = prefix##plan;                                               \
+    using Handle = prefix##plan;                                             \
     static constexpr auto plan_complex = prefix##plan_guru64_dft;            \
     static constexpr auto plan_from_real = prefix##plan_guru64_dft_r2c;      \
     static constexpr auto plan_to_real = prefix##plan_guru64_dft_c2r;        \
@@ -41,16 +38,18 @@ decltype(auto) with_precision(bool is_single, const F& f) {
 }
 
 #ifdef KOKKOS_ENABLE_OPENMP
-/// Gives the planner Kokkos's threads for its lifetime. The count is global, and a host code may have its own.
+/// Gives the planner threads for its lifetime. The count is global, and a host code may have its own.
 template <class Api>
 class Threads {
  public:
-  Threads() {
-    if ((is_single ? fftwf_init_threads() : fftw_init_threads()) == 0) fail("FFTW cannot start its threads");
+  explicit Threads(int count) {
+    if ((is_single ? fftwf_init_threads() : fftw_init_threads()) == 0) {
+      fail(ErrorCode::external, "FFTW cannot start its threads");
+    }
 #if KSHARD_FFTW_TELLS_THREADS
     before_ = is_single ? fftwf_planner_nthreads() : fftw_planner_nthreads();
 #endif
-    set(unconverted_queue().tuning().host_threads);
+    set(count);
   }
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
@@ -66,12 +65,12 @@ class Threads {
 #else
 /// FFTW's libraries for threads are not linked.
 template <class Api>
-struct Threads {};
+using Threads = int;
 #endif
 
 template <class Api>
 std::string wisdom_of(Api /*api*/) {
-  [[maybe_unused]] const Threads<Api> threads{};  // wisdom holds only for the same set of solvers
+  [[maybe_unused]] const Threads<Api> threads(1);  // wisdom holds only for the same set of solvers
   std::string text;
   Api::export_wisdom([](char c, void* out) { static_cast<std::string*>(out)->push_back(c); }, &text);
   return text;
@@ -79,7 +78,7 @@ std::string wisdom_of(Api /*api*/) {
 
 template <class Api>
 bool learn(Api /*api*/, const std::string& text) {
-  [[maybe_unused]] const Threads<Api> threads{};
+  [[maybe_unused]] const Threads<Api> threads(1);
   return Api::import_wisdom(text.c_str()) != 0;
 }
 
@@ -107,7 +106,7 @@ struct Tensors {
 };
 
 template <class Api>
-typename Api::Plan make_plan(Api /*api*/, const Batch& batch, unsigned flags) {
+typename Api::Handle make_plan(Api /*api*/, const Batch& batch, unsigned flags) {
   using Complex = typename Api::Complex;
   using Number = typename Api::Number;
   const Tensors t(batch);
@@ -116,7 +115,6 @@ typename Api::Plan make_plan(Api /*api*/, const Batch& batch, unsigned flags) {
   const Index bytes = t.elements * Index{sizeof(Complex)};
   const Memory in(Space::host, bytes, "kshard::fft::planning");
   const Memory out = batch.is_in_place ? in : Memory(Space::host, bytes, "kshard::fft::planning");
-  [[maybe_unused]] const Threads<Api> threads{};
   if (batch.kind == Kind::real_forward) {
     return Api::plan_from_real(t.rank, t.axes, 1, &t.repeats, in.as<Number>(), out.as<Complex>(), flags);
   }
@@ -128,12 +126,12 @@ typename Api::Plan make_plan(Api /*api*/, const Batch& batch, unsigned flags) {
 }
 
 template <class Api>
-void* search_plan(Api api, const Batch& batch, const Search& search) {
+typename Api::Handle search_plan(Api api, const Batch& batch, const Search& search) {
   constexpr unsigned flags[] = {FFTW_ESTIMATE, FFTW_MEASURE, FFTW_PATIENT};
   if (!search.is_repeatable) return make_plan(api, batch, flags[static_cast<int>(search.effort)]);
   const std::string wisdom = wisdom_of(api);
   Api::forget_wisdom();
-  void* const plan = make_plan(api, batch, FFTW_ESTIMATE);
+  const auto plan = make_plan(api, batch, FFTW_ESTIMATE);
   Api::forget_wisdom();
   learn(api, wisdom);
   return plan;
@@ -141,35 +139,31 @@ void* search_plan(Api api, const Batch& batch, const Search& search) {
 
 }  // namespace
 
-struct Kernel::Handle {
-  void* plan;
-};
-
-Kernel::Kernel(const Batch& batch, const Search& search) : batch_(batch), handle_(std::make_unique<Handle>()) {
-  handle_->plan = with_precision(batch.is_single, [&](auto api) { return search_plan(api, batch, search); });
-  if (handle_->plan == nullptr) fail("FFTW has no plan for {} transforms of {}", batch.count, to_string(batch.lengths));
-}
-
-Kernel::~Kernel() {
-  with_precision(batch_.is_single,
-                 [&](auto api) { api.destroy(static_cast<typename decltype(api)::Plan>(handle_->plan)); });
+Kernel::Kernel(Queue& queue, const Batch& batch, const Search& search) : queue_(queue), batch_(batch) {
+  with_precision(batch.is_single, [&](auto api) {
+    [[maybe_unused]] const Threads<decltype(api)> threads(queue.tuning().host_threads);
+    if (const auto plan = search_plan(api, batch, search)) plan_.reset(plan, api.destroy);
+  });
+  if (!plan_)
+    fail(ErrorCode::external, "FFTW has no plan for {} transforms of {}", batch.count, to_string(batch.lengths));
 }
 
 void Kernel::run(std::byte* target, std::byte* source, std::byte* /*workspace*/) const {
-  const DeviceAccess access;
   with_precision(batch_.is_single, [&](auto api) {
     using Api = decltype(api);
-    const auto plan = static_cast<typename Api::Plan>(handle_->plan);
-    const auto complex = [](void* data) { return static_cast<typename Api::Complex*>(data); };
-    const auto real = [](void* data) { return static_cast<typename Api::Number*>(data); };
-    if (batch_.kind == Kind::real_forward) return Api::run_from_real(plan, real(source), complex(target));
-    if (batch_.kind == Kind::real_inverse) return Api::run_to_real(plan, complex(source), real(target));
-    Api::run_complex(plan, complex(source), complex(target));
+    submit(queue_, [target, source, owner = plan_, kind = batch_.kind] {
+      const auto plan = static_cast<typename Api::Handle>(owner.get());
+      const auto complex = [](void* data) { return static_cast<typename Api::Complex*>(data); };
+      const auto real = [](void* data) { return static_cast<typename Api::Number*>(data); };
+      if (kind == Kind::real_forward) return Api::run_from_real(plan, real(source), complex(target));
+      if (kind == Kind::real_inverse) return Api::run_to_real(plan, complex(source), real(target));
+      Api::run_complex(plan, complex(source), complex(target));
+    });
   });
 }
 
-std::vector<std::string> export_wisdom() { return {wisdom_of(Fftw<double>()), wisdom_of(Fftw<float>())}; }
+std::string export_wisdom() { return wisdom_of(Fftw<double>()) + wisdom_of(Fftw<float>()); }
 
-bool import_wisdom(const std::string& text) { return learn(Fftw<double>(), text) || learn(Fftw<float>(), text); }
+bool import_wisdom(const std::string& record) { return learn(Fftw<double>(), record) || learn(Fftw<float>(), record); }
 
 }  // namespace kshard::detail::fourier

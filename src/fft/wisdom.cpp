@@ -19,11 +19,12 @@ std::vector<std::string> records_in(std::string_view text, const std::string& pa
   if (text.substr(0, 3) == "\xEF\xBB\xBF") text.remove_prefix(3);
   std::vector<std::string> records;
   for (std::size_t begin = text.find_first_not_of(blank); begin != std::string_view::npos;) {
-    if (text.substr(begin, 6) != "(fftw-") fail("'{}' is not a file of FFTW's wisdom", path);
+    if (text.substr(begin, 6) != "(fftw-") fail(ErrorCode::damaged_file, "'{}' is not a file of FFTW's wisdom", path);
     std::size_t end = begin + 1;
     for (int depth = 1; depth > 0; ++end) {
       end = text.find_first_of("()", end);
-      if (end == std::string_view::npos) fail("the wisdom in '{}' is cut short; delete the file", path);
+      if (end == std::string_view::npos)
+        fail(ErrorCode::damaged_file, "the wisdom in '{}' is cut short; delete the file", path);
       depth += text[end] == '(' ? 1 : -1;
     }
     records.emplace_back(text.substr(begin, end - begin));
@@ -36,7 +37,8 @@ std::vector<std::string> records_in(std::string_view text, const std::string& pa
 std::string read_wisdom(const std::string& path) {
   if (is_vacant(path)) return {};
   expect_access(path, false);
-  if (std::filesystem::file_size(path) > max_wisdom_bytes) fail("'{}' is over 64 MiB, too large for wisdom", path);
+  if (std::filesystem::file_size(path) > max_wisdom_bytes)
+    fail(ErrorCode::unsupported, "'{}' is over 64 MiB, too large for wisdom", path);
   std::ifstream in(path, std::ios::binary);
   std::string text(std::istreambuf_iterator<char>(in), {});
   records_in(text, path);
@@ -45,52 +47,31 @@ std::string read_wisdom(const std::string& path) {
 
 bool import_all(const std::string& text) {
   const std::vector<std::string> records = records_in(text, "");
-  const auto taken = std::count_if(records.begin(), records.end(), import_wisdom);
-  return taken > 0;
-}
-
-std::string export_all() { return fmt::format("{}", fmt::join(export_wisdom(), "")); }
-
-/// Gives rank 0 what all know, up a binomial tree. Most ranks know the same, so the texts stay short.
-void pool_wisdom(const Communicator& all) {
-  all.compare_calls();  // what follows blocks, and would not drive the started plans
-  const Communicator communicator = Communicator::duplicate(all.comm());
-  for (Index step = 1; step < communicator.size(); step *= 2) {
-    if (communicator.rank() % (2 * step) != 0) {
-      const std::string text = export_all();
-      MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, static_cast<int>(communicator.rank() - step), 0,
-               communicator.comm());
-      return;
-    }
-    if (communicator.rank() + step >= communicator.size()) continue;
-    MPI_Status status;
-    int length = 0;
-    MPI_Probe(static_cast<int>(communicator.rank() + step), 0, communicator.comm(), &status);
-    MPI_Get_count(&status, MPI_CHAR, &length);
-    std::string text(static_cast<std::size_t>(length), '\0');
-    MPI_Recv(text.data(), length, MPI_CHAR, status.MPI_SOURCE, 0, communicator.comm(), MPI_STATUS_IGNORE);
-    import_all(text);
-  }
+  return std::count_if(records.begin(), records.end(), import_wisdom) > 0;
 }
 
 }  // namespace
 }  // namespace detail::fourier
 
 bool fft::load_wisdom(const Mesh& mesh, const std::string& path) {
+  const detail::ProfilingRegion region("fft::load_wisdom");
   const detail::Network& network = detail::network_of(mesh);
-  network.enter("load_wisdom");
+  network.enter("fft::load_wisdom");
   std::string text;
-  network.all().agree_with(0, "load_wisdom", [&] { text = detail::fourier::read_wisdom(path); });
+  network.all().agree_with(0, "fft::load_wisdom", [&] { text = detail::fourier::read_wisdom(path); });
   return network.all().all(detail::fourier::import_all(network.all().broadcast(text, 0)));
 }
 
 void fft::save_wisdom(const Mesh& mesh, const std::string& path) {
+  const detail::ProfilingRegion region("fft::save_wisdom");
   const detail::Network& network = detail::network_of(mesh);
-  network.enter("save_wisdom");
-  detail::fourier::pool_wisdom(network.all());
-  network.all().agree_with(0, "save_wisdom", [&] {
+  network.enter("fft::save_wisdom");
+  // Most ranks know the same, so the texts stay short.
+  network.all().merge_at_rank_0([](const std::string& text) { detail::fourier::import_all(text); },
+                                [] { return detail::fourier::export_wisdom(); });
+  network.all().agree_with(0, "fft::save_wisdom", [&] {
     detail::fourier::read_wisdom(path);
-    const std::string text = detail::fourier::export_all();
+    const std::string text = detail::fourier::export_wisdom();
     if (text.empty()) return;
     detail::Replacement file(path);
     file.write(text);

@@ -4,26 +4,25 @@
 
 namespace kshard::detail::fourier {
 
-void Workspace::allocate(std::string_view call, const Mesh& mesh, const Needs& needs) {
-  Addresses addresses;
-  const auto allocate_together = [&](Space space, std::initializer_list<Buffer> buffers) {
-    constexpr Index alignment = 256;  // as if each came from cudaMalloc
-    Index bytes = 0;
-    for (const Buffer buffer : buffers) bytes += round_up(needs[buffer], alignment);
-    Memory memory = allocate_everywhere(call, mesh, space, bytes > 0 ? bytes + alignment : 0,
-                                        network_of(mesh).all().largest(bytes), "kshard::fft::workspace");
-    std::byte* next = memory.data() + wrap(-reinterpret_cast<std::intptr_t>(memory.data()), alignment);
-    for (const Buffer buffer : buffers) {
-      addresses[buffer] = next;
-      next += round_up(needs[buffer], alignment);
-    }
-    return memory;
-  };
-  Memory on_device = allocate_together(Space::device, {Buffer::shard, Buffer::other_shard, Buffer::loaded,
-                                                       Buffer::result, Buffer::other_result, Buffer::vendor});
-  for_messages_ = allocate_together(message_space(network_of(mesh), Space::device), {Buffer::sent, Buffer::received});
-  on_device_ = std::move(on_device);
-  addresses_ = addresses;
+Workspace Workspace::of(std::string_view call, const Mesh& mesh, const BufferSizes& sizes) {
+  const auto on_device = {Buffer::shard, Buffer::other_shard, Buffer::loaded, Buffer::results, Buffer::vendor};
+  BufferSizes totals = sizes;  // a space's messages come first in its block
+  for (const Buffer buffer : on_device) totals[Buffer::device_messages] += sizes[buffer];
+  BufferSizes largest = totals;
+  network_of(mesh).all().largest(largest.values.data(), std::size(all_spaces));
+
+  Workspace made;
+  for (const Space space : all_spaces) {
+    const Buffer first = messages_in(space);
+    if (largest[first] == 0) continue;
+    const Index bytes = totals[first] > 0 ? totals[first] + buffer_alignment : 0;
+    made.blocks.push_back(allocate_everywhere(call, mesh, space, bytes, largest[first], "kshard::fft::workspace"));
+    std::byte* const data = made.blocks.back().data();
+    made.addresses[first] = data + wrap(-reinterpret_cast<std::intptr_t>(data), buffer_alignment);
+  }
+  std::byte* next = made.addresses[Buffer::device_messages] + sizes[Buffer::device_messages];
+  for (const Buffer buffer : on_device) made.addresses[buffer] = std::exchange(next, next + sizes[buffer]);
+  return made;
 }
 
 }  // namespace kshard::detail::fourier

@@ -1,61 +1,54 @@
 #pragma once
 
-#include "comm/exchange.hpp"
-
 #include <kshard/comm/mesh.hpp>
 
 #include <array>
 
 namespace kshard::detail::fourier {
 
-/// The memory that a transform touches. The last two are the caller's.
+/// The memory that a transform touches. The first three are in the order of `Space`, and the last two are the caller's.
 enum class Buffer {
+  host_messages,
+  device_messages,
+  pinned_messages,
   shard,  ///< These two hold the array between passes.
   other_shard,
-  loaded,  ///< A chunk on its way to a kernel.
-  result,  ///< A transformed chunk. While one is being sent, the next goes to the other.
-  other_result,
+  loaded,   ///< A chunk on its way to a kernel.
+  results,  ///< Transformed chunks, side by side: one that is being made, and those that are being sent.
   vendor,
-  sent,  ///< These two are for MPI's messages, in the space that the transport asks for.
-  received,
   input,
   output
 };
 
+inline constexpr Space all_spaces[] = {Space::host, Space::device, Space::pinned};
+
+inline Buffer messages_in(Space space) { return static_cast<Buffer>(space); }
+
+/// As if each buffer came from cudaMalloc.
+inline constexpr Index buffer_alignment = 256;
+
 template <class T>
-class PerBuffer {
- public:
-  T& operator[](Buffer buffer) { return values_[static_cast<std::size_t>(buffer)]; }
-  const T& operator[](Buffer buffer) const { return values_[static_cast<std::size_t>(buffer)]; }
+struct PerBuffer {
+  T& operator[](Buffer buffer) { return values[static_cast<std::size_t>(buffer)]; }
+  const T& operator[](Buffer buffer) const { return values[static_cast<std::size_t>(buffer)]; }
 
- private:
-  std::array<T, static_cast<std::size_t>(Buffer::output) + 1> values_{};
-};
-
-/// The sizes of buffers, each as large as its largest use.
-class Needs {
- public:
-  void add(Buffer buffer, Index bytes) { bytes_[buffer] = std::max(bytes_[buffer], bytes); }
-  Index operator[](Buffer buffer) const { return bytes_[buffer]; }
-
- private:
-  PerBuffer<Index> bytes_;
+  std::array<T, static_cast<std::size_t>(Buffer::output) + 1> values{};
 };
 
 using Addresses = PerBuffer<std::byte*>;
 
-class Workspace {
- public:
-  /// Collective. Replaces the memory, or throws on every rank and keeps it.
-  void allocate(std::string_view call, const Mesh& mesh, const Needs& needs);
+struct BufferSizes : PerBuffer<Index> {
+  void grow(Buffer buffer, Index bytes) {
+    (*this)[buffer] = std::max((*this)[buffer], round_up(bytes, buffer_alignment));
+  }
+};
 
-  Index bytes() const { return on_device_.bytes() + for_messages_.bytes(); }
-  const Addresses& addresses() const { return addresses_; }
+struct Workspace {
+  /// Collective. Throws on every rank if one has no room.
+  static Workspace of(std::string_view call, const Mesh& mesh, const BufferSizes& sizes);
 
- private:
-  Memory on_device_;
-  Memory for_messages_;
-  Addresses addresses_;
+  std::vector<Memory> blocks;
+  Addresses addresses;
 };
 
 }  // namespace kshard::detail::fourier

@@ -29,7 +29,7 @@ void with_cells(const AnyArray& array, bool writes, const F& f) {
   const auto visit = [&](auto zero) {
     std::vector<decltype(zero)> parts(static_cast<std::size_t>(2 * storage.extents.size()));
     const detail::Strided cells = detail::dense(parts.data(), detail::Space::host, storage.type, storage.extents);
-    if (!writes) detail::copy(detail::unconverted_queue(), cells, storage);
+    if (!writes) detail::copy(detail::queue_of(array), cells, storage);
     auto* part = parts.data();
     for_each_index(grown(array.box(), array.state().ghosts), [&](const Dims& index) {
       Number value(part[0], is_complex ? part[1] : 0);
@@ -37,7 +37,7 @@ void with_cells(const AnyArray& array, bool writes, const F& f) {
       *part++ = static_cast<decltype(zero)>(value.real());
       if (is_complex) *part++ = static_cast<decltype(zero)>(value.imag());
     });
-    if (writes) detail::copy(detail::unconverted_queue(), storage, cells);
+    if (writes) detail::copy(detail::queue_of(array), storage, cells);
   };
   detail::real_part(storage.type).scalar == Scalar::f32 ? visit(float{}) : visit(double{});
 }
@@ -46,16 +46,18 @@ void with_cells(const AnyArray& array, bool writes, const F& f) {
 
 Whole defining_sum(Whole array, const std::vector<int>& axes, int sign) {
   for (const int axis : axes) {
-    const Index n = array.shape[axis];
-    array = tabulate(array.shape, [&](Dims index) {
-      const Index k = index[axis];
-      Number sum = 0;
-      for (index[axis] = 0; index[axis] < n; ++index[axis]) {
-        const double turns = static_cast<double>(index[axis] * k % n) / static_cast<double>(n);
-        sum += at(array, index) * std::polar(1.0, sign * 2 * M_PI * turns);
-      }
-      return sum;
-    });
+    const auto n = static_cast<std::size_t>(array.shape[axis]);
+    const auto stride = static_cast<std::size_t>(detail::row_major_strides(array.shape)[axis]);
+    std::vector<Number> roots(n);
+    for (std::size_t j = 0; j < n; ++j) {
+      roots[j] = std::polar(1.0, sign * 2 * M_PI * static_cast<double>(j) / static_cast<double>(n));
+    }
+    std::vector<Number> sums(array.values.size());
+    for (std::size_t cell = 0; cell < sums.size(); ++cell) {
+      const std::size_t k = cell / stride % n;
+      for (std::size_t j = 0; j < n; ++j) sums[cell] += array.values[cell - k * stride + j * stride] * roots[j * k % n];
+    }
+    array.values = std::move(sums);
   }
   return array;
 }
@@ -118,12 +120,12 @@ void write(const AnyArray& array, const Whole& whole) {
   });
 }
 
-testing::AssertionResult is_near(const AnyArray& array, const Whole& whole, double roundings, double in_ghosts) {
+testing::AssertionResult is_near(const AnyArray& array, const Whole& whole, double epsilons, double in_ghosts) {
   if (array.shape() != whole.shape) return testing::AssertionFailure() << array.shape() << " is not " << whole.shape;
   double largest = 0;
   for (const Number& value : whole.values) largest = std::max(largest, std::abs(value));
   const bool is_single = detail::real_part(array.element_type()).scalar == Scalar::f32;
-  const double tolerance = roundings * largest * (is_single ? 0x1p-23 : 0x1p-52);
+  const double tolerance = epsilons * largest * (is_single ? 0x1p-23 : 0x1p-52);
   testing::AssertionResult result = testing::AssertionSuccess();
   with_cells(array, false, [&](const Dims& index, const Number& value) {
     const bool is_owned = holds(array.box(), index);
@@ -133,6 +135,11 @@ testing::AssertionResult is_near(const AnyArray& array, const Whole& whole, doub
                                          << to_string(array.ghosts()) << " is " << value << ", not " << expected;
   });
   return result;
+}
+
+std::string code_of(const std::function<void()>& f) {
+  const std::optional<Error> error = detail::failure_of(f);
+  return error ? to_string(error->code()) : "no error";
 }
 
 }  // namespace kshard::test

@@ -36,8 +36,11 @@ Whole noise(const Dims& shape, bool is_complex, unsigned seed);
 /// Sets the owned cells, and leaves the ghosts `unwritten`.
 void write(const AnyArray& array, const Whole& whole);
 
-/// Whether the owned cells are within so many rounding errors of the largest value, and the ghosts hold `in_ghosts`.
-testing::AssertionResult is_near(const AnyArray& array, const Whole& whole, double roundings,
+/// Whether the owned cells are within so many machine epsilons of the largest value, and the ghosts hold `in_ghosts`.
+testing::AssertionResult is_near(const AnyArray& array, const Whole& whole, double epsilons,
                                  double in_ghosts = unwritten);
+
+/// That of the `Error` that `f` throws, by name.
+std::string code_of(const std::function<void()>& f);
 
 }  // namespace kshard::test

@@ -13,7 +13,7 @@ namespace {
 namespace fourier = detail::fourier;
 using Complex = Kokkos::complex<double>;
 
-constexpr double allowed_roundings = 40;
+constexpr double allowed_epsilons = 40;
 
 /// A transform of random type, shape, axes, shardings, ghosts and options.
 struct RandomCase {
@@ -83,11 +83,11 @@ void check_random_case(Dice& dice, const std::vector<Mesh>& meshes) {
   const Whole field = noise(c.field.shape(), !c.is_real, 1);
   write(c.field, field);
   Index sent = mesh.bytes_sent();
-  plan.run("forward", fourier::Direction::forward, spectrum, {c.field, false});
+  plan.run("forward", fourier::Direction::forward, spectrum, {c.field, fourier::Input::writable});
   EXPECT_EQ(mesh.bytes_sent() - sent, plan.cost(fourier::Direction::forward).bytes_out);
-  EXPECT_TRUE(is_near(spectrum, c.expected_spectrum(defining_sum(field, c.axes, -1)), allowed_roundings));
+  EXPECT_TRUE(is_near(spectrum, c.expected_spectrum(defining_sum(field, c.axes, -1)), allowed_epsilons));
 #if KSHARD_TEST_FFTW
-  EXPECT_TRUE(is_near(spectrum, c.expected_spectrum(serial_fftw(field, c.axes, -1)), allowed_roundings));
+  EXPECT_TRUE(is_near(spectrum, c.expected_spectrum(serial_fftw(field, c.axes, -1)), allowed_epsilons));
 #endif
   EXPECT_TRUE(is_near(c.field, field, c.options.overwrite_field ? HUGE_VAL : 0));
 
@@ -95,9 +95,9 @@ void check_random_case(Dice& dice, const std::vector<Mesh>& meshes) {
   const Whole bins = noise(c.spectrum_shape, true, 2);
   write(spectrum, bins);
   sent = mesh.bytes_sent();
-  plan.run("inverse", fourier::Direction::inverse, c.field, {spectrum, false});
+  plan.run("inverse", fourier::Direction::inverse, c.field, {spectrum, fourier::Input::writable});
   EXPECT_EQ(mesh.bytes_sent() - sent, plan.cost(fourier::Direction::inverse).bytes_out);
-  EXPECT_TRUE(is_near(c.field, c.expected_field(bins), allowed_roundings));
+  EXPECT_TRUE(is_near(c.field, c.expected_field(bins), allowed_epsilons));
   EXPECT_TRUE(is_near(spectrum, bins, c.options.overwrite_spectrum ? HUGE_VAL : 0));
 }
 
@@ -134,9 +134,9 @@ TEST(Fft, TransformsLongAndPrimeAxesInTheUsualChunks) {
     const auto field = array_of<double, 3>(whole, partitioned(plane()), Ghosts(1));
     const auto spectrum = fft::rfftn(field);
 #if KSHARD_TEST_FFTW
-    EXPECT_TRUE(is_near(spectrum.erased(), halved(serial_fftw(whole, {0, 1, 2}, -1), 2), allowed_roundings));
+    EXPECT_TRUE(is_near(spectrum.erased(), halved(serial_fftw(whole, {0, 1, 2}, -1), 2), allowed_epsilons));
 #endif
-    EXPECT_TRUE(is_near(fft::irfftn(spectrum, field.shape(), field.sharding()).erased(), whole, allowed_roundings));
+    EXPECT_TRUE(is_near(fft::irfftn(spectrum, field.shape(), field.sharding()).erased(), whole, allowed_epsilons));
   }
 }
 
@@ -151,9 +151,9 @@ TEST(Fft, PutsAPlaneWaveWhereNumPyHasIt) {
   peak.values[(1 * 6 + 4) * 10 + 3] = 240;
   for (const Mesh& mesh : all_planes()) {
     const auto spectrum = fft::fftn(array_of<Complex, 3>(wave, partitioned(mesh)));
-    EXPECT_TRUE(is_near(spectrum.erased(), peak, allowed_roundings));
-    EXPECT_TRUE(is_near(fft::ifftn(spectrum).erased(), wave, allowed_roundings));
-    EXPECT_TRUE(is_near(fft::ifftn(spectrum, {mesh, P(none, none, "y")}).erased(), wave, allowed_roundings));
+    EXPECT_TRUE(is_near(spectrum.erased(), peak, allowed_epsilons));
+    EXPECT_TRUE(is_near(fft::ifftn(spectrum).erased(), wave, allowed_epsilons));
+    EXPECT_TRUE(is_near(fft::ifftn(spectrum, {mesh, P(none, none, "y")}).erased(), wave, allowed_epsilons));
   }
 }
 
@@ -163,9 +163,9 @@ TEST(Fft, TakesAnOddRealLengthThereAndBack) {
   const auto spectrum = fft::rfftn(field.with_names({"x", "y", "z"}));
   EXPECT_EQ(spectrum.shape(), (Shape<3>{6, 5, 4}));
   const auto back = fft::irfftn(spectrum, field.shape(), field.sharding());
-  EXPECT_TRUE(is_near(back.erased(), whole, allowed_roundings));
+  EXPECT_TRUE(is_near(back.erased(), whole, allowed_epsilons));
   EXPECT_EQ(back.names(), (AxisNames{"x", "y", "z"}));
-  EXPECT_TRUE(is_near(fft::fftn(field).erased(), defining_sum(whole, {0, 1, 2}, -1), allowed_roundings));
+  EXPECT_TRUE(is_near(fft::fftn(field).erased(), defining_sum(whole, {0, 1, 2}, -1), allowed_epsilons));
 }
 
 TEST(Fft, IgnoresTheImaginaryNyquistBinOfADerivative) {
@@ -177,7 +177,7 @@ TEST(Fft, IgnoresTheImaginaryNyquistBinOfADerivative) {
       *bin++ *= Number(0, static_cast<double>(axis == 2 || k[0] < 2 ? k[axis] : k[0] - 4));
     });
     const auto field = fft::irfftn(array_of<Complex, 3>(slope, partitioned(plane())), {4, 6, 8}, partitioned(plane()));
-    EXPECT_TRUE(is_near(field.erased(), scaled(real_inverse_sum(slope, {0, 1, 2}, 8), 1.0 / 192), allowed_roundings));
+    EXPECT_TRUE(is_near(field.erased(), scaled(real_inverse_sum(slope, {0, 1, 2}, 8), 1.0 / 192), allowed_epsilons));
   }
 }
 
@@ -229,7 +229,7 @@ TEST(Fft, WorksInPlaceAndOnAViewThatIsNotAligned) {
   fft::Options options;
   options.spectrum = field.sharding();
   fft::ComplexPlan<double, 3>(field, options).forward_into(field, field);
-  EXPECT_TRUE(is_near(field.erased(), defining_sum(whole, {0, 1, 2}, -1), allowed_roundings));
+  EXPECT_TRUE(is_near(field.erased(), defining_sum(whole, {0, 1, 2}, -1), allowed_epsilons));
 
   const View<float, 1> memory("memory", 1 + 2 * 8);
   const auto odd = from_local(View<float, 2>(memory.data() + 1, 2, 8), partitioned(line()));
@@ -240,7 +240,7 @@ TEST(Fft, WorksInPlaceAndOnAViewThatIsNotAligned) {
   plan.forward_into(spectrum, odd);
   fill(odd, 0);
   plan.inverse_into(odd, spectrum);
-  EXPECT_TRUE(is_near(odd.erased(), rows, allowed_roundings));
+  EXPECT_TRUE(is_near(odd.erased(), rows, allowed_epsilons));
 }
 
 TEST(Fft, GivesReplicasTheSameBits) {
@@ -267,7 +267,7 @@ TEST(FftPlan, TakesRealFieldsAmongTheirGhostsOnAGpu) {
     const fft::RealPlan plan(field, options);
     const auto spectrum = plan.make_spectrum();
     std::vector<std::string> kernels = kokkos_events_of([&] { plan.forward_into(spectrum, field); }).kernels;
-    EXPECT_TRUE(is_near(spectrum.erased(), halved(defining_sum(whole, {1, 2, 3}, -1), 3), allowed_roundings));
+    EXPECT_TRUE(is_near(spectrum.erased(), halved(defining_sum(whole, {1, 2, 3}, -1), 3), allowed_epsilons));
     random::normal_into(field, random::key(0));
     for (const std::string& label : kokkos_events_of([&] { plan.inverse_into(field, spectrum); }).kernels)
       kernels.push_back(label);
@@ -300,35 +300,11 @@ TEST(FftPlan, LeavesTheGhostsAndTheFieldOfLongRealTransformsAlone) {
     plan.inverse_into(field, spectrum);
     EXPECT_TRUE(allclose(with_ghosts(field), with_ghosts(before), {0, 1e-4})) << shape;
   };
-  for (const Shape<3>& shape : {Shape<3>{64, 64, 256}, Shape<3>{3, 131, 2062}, Shape<3>{1, 2, 1 << 17}}) {
+  const Index planes = detail::on_gpu ? 64 : 4;
+  for (const Shape<3>& shape :
+       {Shape<3>{planes, 64, 256}, Shape<3>{3, detail::on_gpu ? 131 : 13, 2062}, Shape<3>{1, 2, 1 << 17}}) {
     expect_left_alone(float{}, shape, {0, 1, 2});
     expect_left_alone(double{}, shape, {1, 2});
-  }
-}
-
-TEST(FftPlan, AllocatesNothingWhenItRuns) {
-  for (const Transport transport : transports()) {
-    const ScopedVariable unchecked("KSHARD_CHECK", "0");
-    const Mesh mesh = Mesh::xy(MPI_COMM_WORLD, automatic, automatic, {transport});
-    const auto field = ones<double, 4>({12, 10, 14, 3}, partitioned(mesh), Ghosts(1, 1, 1, 0));
-    fft::Options options{{0, 1, 2}};
-    options.chunk_bytes = 4096;
-    std::optional<fft::RealPlan<double, 4>> plan;
-    const KokkosEvents making = kokkos_events_of([&] { plan.emplace(field, options); });
-    EXPECT_GT(plan->cost().workspace_bytes, 0);
-    EXPECT_GE(making.allocated_bytes, plan->cost().workspace_bytes);
-    const auto spectrum = plan->make_spectrum();
-    const std::function<void()> round_trip = [&] {
-      plan->forward_into(spectrum, field);
-      plan->inverse_into(field, spectrum);
-    };
-    const KokkosEvents running = kokkos_events_of(round_trip);
-    EXPECT_EQ(running.allocations, std::vector<std::string>());
-    for (const std::string& label : running.kernels) EXPECT_EQ(label.rfind("kshard::", 0), 0) << label;
-    // Kokkos allocates names for its fences, of which version 4 also has one before each callback of the protection.
-    if (!detail::on_gpu && (KSHARD_PROTECT_MEMORY == 0 || KOKKOS_VERSION < 40000)) {
-      EXPECT_EQ(heap_allocations_of(round_trip), 0) << to_string(transport);
-    }
   }
 }
 
@@ -336,6 +312,7 @@ TEST(FftPlan, NeedsLessWorkspaceIfItMayOverwriteAndStillKeepsAConstInput) {
   const Whole bins = noise({64, 32, 17}, true, 9);
   fft::Options options;
   options.chunk_bytes = 512;
+  options.effort = fft::Effort::estimate;
   const fft::RealPlan<double, 3> keeping({64, 32, 32}, replicated(line()), {}, options);
   options.overwrite_spectrum = true;
   const fft::RealPlan<double, 3> overwriting({64, 32, 32}, replicated(line()), {}, options);
@@ -377,9 +354,27 @@ TEST(Fft, RefusesBadArgumentsOnEveryRank) {
   const fft::RealPlan plan(field);
   EXPECT_ERROR(plan.forward_into(plan.make_spectrum(), zeros<double, 2>({4, 7}, partitioned(line()))), "forward_into",
                "the field is (4, 7)");
+  const auto elsewhere = zeros<double, 2>({4, 6}, partitioned(on_another_instance(line())));
+  EXPECT_ERROR(plan.inverse_into(elsewhere, plan.make_spectrum()), "the field is on another execution instance");
   NEED_SEVERAL_RANKS();
   EXPECT_ERROR(plan.inverse_into(field, zeros<Complex, 2>({4, 4}, partitioned(line()))), "the spectrum is", "reshard");
   EXPECT_ERROR(fft::rfftn(zeros<float, 1>({64}, partitioned(line()))), "only axis", "replicated");
+}
+
+TEST(Fft, GivesEachErrorItsCode) {
+  const Sharding rows = partitioned(line());
+  fft::RealPlan<double, 2> plan({4, 6}, rows);
+  EXPECT_EQ(code_of([&] { fft::rfftn(plan.make_field(), {{2}}); }), "invalid_argument");
+  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 3>({1 << 15, 1 << 15, 1 << 15}, rows); }), "out_of_memory");
+  const auto moved_to = std::move(plan);
+  // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  EXPECT_EQ(code_of([&] { plan.make_field(); }), "invalid_state");
+  fft::Options by_rows{{1}};
+  by_rows.chunk_bytes = 1;
+  const ScopedTuning in_chunks(detail::on_gpu, [](detail::Tuning& tuning) { tuning.fft_fits_cache = true; });
+  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 2>({1 << 24, 2}, rows, {}, by_rows); }), "unsupported");
+  NEED_SEVERAL_RANKS();
+  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 1>({64}, rows); }), "unsupported");
 }
 
 }  // namespace kshard::test

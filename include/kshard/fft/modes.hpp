@@ -14,6 +14,7 @@ namespace fft {
 /// One bin of a spectrum.
 template <int Rank>
 struct Mode {
+  /// The bin's global index in the spectrum.
   Point<Rank> index;
 
   /// The signed number of periods in the box, which is 0 along a batch axis.
@@ -29,6 +30,7 @@ struct Mode {
   /// How many bins of the whole spectrum this one stands for: 2 where a real transform leaves out its mirror image.
   double weight;
 
+  /// The square of the wave vector, which is minus the eigenvalue of the Laplacian.
   KOKKOS_FORCEINLINE_FUNCTION double k_squared() const {
     double sum = 0;
     for (int d = 0; d < Rank; ++d) sum += k[d] * k[d];
@@ -41,6 +43,7 @@ template <int Rank>
 class Modes {
  public:
   /// For the library's own use: a plan's `modes()` makes one.
+  /// @param geometry The plan's.
   explicit Modes(const detail::fourier::Geometry& geometry)
       : shape_(geometry.spectrum_shape().as_shape<Rank>()), halved_(geometry.halved) {
     for (int d = 0; d < Rank; ++d) {
@@ -50,21 +53,29 @@ class Modes {
     }
   }
 
-  /// Of the spectrum.
+  /// The spectrum's shape, in which a halved axis has `n / 2 + 1` bins.
   KOKKOS_FUNCTION const Shape<Rank>& shape() const { return shape_; }
 
-  /// The step between the wave numbers along an axis, which is 0 along a batch axis.
+  /// The step between wave numbers, 2 pi over the period. It is 0 along a batch axis.
+  /// @param axis From 0.
   KOKKOS_FUNCTION double fundamental(int axis) const { return fundamentals_[axis]; }
 
-  /// The signed number of periods that bin `i` of a transformed axis has in the box.
+  /// The signed number of periods that a bin has in the box.
+  /// @param axis A transformed one, from 0.
+  /// @param i The global index along it.
   KOKKOS_FORCEINLINE_FUNCTION Index frequency(int axis, Index i) const {
     return axis == halved_ || 2 * i < extents_[axis] ? i : i - extents_[axis];
   }
 
+  /// One component of the wave vector of a bin.
+  /// @param axis From 0.
+  /// @param i The global index along it.
   KOKKOS_FORCEINLINE_FUNCTION double k(int axis, Index i) const {
     return fundamentals_[axis] * static_cast<double>(frequency(axis, i));
   }
 
+  /// All that is known of a bin.
+  /// @param index Global, in the spectrum.
   KOKKOS_FORCEINLINE_FUNCTION Mode<Rank> operator[](const Point<Rank>& index) const {
     Mode<Rank> mode{index, {}, {}, {}, 1};
     for (int d = 0; d < Rank; ++d) {
@@ -77,6 +88,8 @@ class Modes {
     return mode;
   }
 
+  /// The same, as a kernel has its indices.
+  /// @param indices One global index for each axis.
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION Mode<Rank> operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "kshard: give one index for each axis");
@@ -143,8 +156,11 @@ class MapMode<F, R, Rank, std::integer_sequence<int, N...>, T...> : Cells<-1, R,
 
 namespace fft {
 
-/// Sets each owned bin of `out` to `f(mode, a, b, ...)` of its `Mode` and the inputs' elements there. The arrays are
-/// broadcast as in `map`, and `out` may be one of the inputs. Not collective.
+/// Sets each owned bin to a function of its `Mode` and of the inputs' elements there. Not collective.
+/// @param out An array of the spectrum's shape. It may be one of the inputs.
+/// @param modes From the plan.
+/// @param f `f(mode, a, b, ...)` gives the bin, on the device.
+/// @param inputs Any number of arrays, which are broadcast as in `map`.
 template <class R, int Rank, class F, class... T, int... Ranks>
 void map_spectrum_into(const Array<R, Rank>& out, const Modes<Rank>& modes, const F& f,
                        const Array<T, Ranks>&... inputs) {
@@ -153,21 +169,27 @@ void map_spectrum_into(const Array<R, Rank>& out, const Modes<Rank>& modes, cons
                 "kshard: the functor must take a Mode, and one element of each array");
   static const std::string label = "kshard::fft::map_spectrum";
   using Kernel = detail::fourier::MapMode<F, R, Rank, std::make_integer_sequence<int, sizeof...(T)>, const T...>;
+  const detail::ProfilingRegion region("fft::map_spectrum_into");
   const AnyArray& target = detail::writable(out);
-  detail::fourier::expect_spectrum_shape("map_spectrum", target, modes.shape());
-  const auto alignment = detail::Alignment::with_output("map_spectrum", {&target, &inputs.erased()...});
-  for_each(label, out.box(),
-           Kernel(f, modes, out.box().lo, detail::operand<R>(target.state().interior),
-                  detail::input_within("map_spectrum", target.mesh(), target.layout(), inputs, alignment)...));
+  detail::fourier::expect_spectrum_shape("fft::map_spectrum", target, modes.shape());
+  const auto alignment = detail::Alignment::with_output("fft::map_spectrum", {&target, &inputs.erased()...});
+  const Kernel kernel(f, modes, out.box().lo, detail::operand<R>(target.state().interior),
+                      detail::input_within("fft::map_spectrum", target.mesh(), target.layout(), inputs, alignment)...);
+  detail::launch(detail::queue_of(target), label, detail::BoxLoop<Rank, Kernel>(out.box(), kernel));
 }
 
-/// The same, into a new array that is cut as the first input is, of the type that `f` returns. Collective.
+/// `map_spectrum_into` a new array, of the type that `f` returns. Collective.
+/// @param modes From the plan.
+/// @param f `f(mode, a, b, ...)` gives the bin, on the device.
+/// @param first An input of the spectrum's shape. The result is cut as it is.
+/// @param others More inputs, which are broadcast as in `map`.
 template <int Rank, class F, class T, class... U, int... Ranks>
 Array<detail::ResultOf<F, Mode<Rank>, T, U...>, Rank> map_spectrum(const Modes<Rank>& modes, const F& f,
                                                                    const Array<T, Rank>& first,
                                                                    const Array<U, Ranks>&... others) {
   using R = detail::ResultOf<F, Mode<Rank>, T, U...>;
-  Array<R, Rank> out(detail::allocate("map_spectrum", element_type<R>(), first.shape(), first.sharding(), {},
+  const detail::ProfilingRegion region("fft::map_spectrum");
+  Array<R, Rank> out(detail::allocate("fft::map_spectrum", element_type<R>(), first.shape(), first.sharding(), {},
                                       detail::Zeroed::nothing, first.names()));
   map_spectrum_into(out, modes, f, first, others...);
   return out;

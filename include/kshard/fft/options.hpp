@@ -7,18 +7,27 @@
 
 namespace kshard::fft {
 
-/// NumPy's normalisations: the direction that is divided by the number of points, or both by its square root. With
-/// `none` neither is, as in FFTW, which spares a pass where the factor can go into other work.
-enum class Norm { backward, ortho, forward, none };
+/// NumPy's normalisations: which direction is divided by the number of points.
+enum class Norm {
+  backward,  ///< The inverse.
+  ortho,     ///< Both, by its square root.
+  forward,   ///< The forward transform.
+  none       ///< Neither, as in FFTW, which spares a pass where the factor can go into other work.
+};
 
 /// How long FFTW may search for its fastest kernels. cuFFT has no such choice.
-enum class Effort { estimate, measure, patient };
+enum class Effort {
+  estimate,  ///< It times nothing, so a run repeats bit for bit.
+  measure,   ///< It times the likely kernels.
+  patient    ///< It times many more.
+};
 
 /// A transform takes a *field* to its *spectrum*, and its inverse takes that back.
 struct Options {
   /// The axes to transform, by default all. The others are batches. A real transform halves the last one given.
   std::vector<Axis> axes{};
 
+  /// The factors of the two directions. Operators and power spectra give the same results under any.
   Norm norm = Norm::backward;
 
   /// The period along each transformed axis, or one for all. It sets the wave numbers; by default cells have size 1.
@@ -30,8 +39,10 @@ struct Options {
   /// By default `measure` for a plan, and `estimate` for a single call.
   std::optional<Effort> effort{};
 
-  /// Whether the owned cells of that input may serve as workspace.
+  /// Whether a forward transform may use its field's owned cells as workspace. It never does so to a const one.
   bool overwrite_field = false;
+
+  /// The same for the spectrum of an inverse transform, which often spares a shard of workspace.
   bool overwrite_spectrum = false;
 
   /// How much is transformed before it is sent. By default it fits a CPU's cache, and is large on a GPU.

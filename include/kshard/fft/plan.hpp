@@ -8,56 +8,86 @@ namespace kshard::fft {
 /// A transform and its inverse between fields of `T` and their spectra, worked out once and run any number of times.
 ///
 /// It serves all arrays of its shape and sharding, keeps none of them alive, and owns its workspace. It allocates
-/// nothing when it runs, except the first time that it meets other ghosts than its field's, ghosts on a spectrum, or a
-/// const input that it could otherwise overwrite.
+/// nothing when it runs, except the first time that it is given other ghosts than its field's, ghosts on a spectrum, or
+/// a const input that it could otherwise overwrite.
 template <class T, int Rank>
 class Plan {
   using Direction = detail::fourier::Direction;
 
  public:
+  /// The type of the bins of a spectrum.
   using Complex = detail::fourier::ComplexOf<T>;
 
-  /// For fields like this one, whose elements it neither reads nor writes. Collective.
+  /// Plans for fields like a given one. Collective.
+  /// @param field It gives the shape, sharding, ghosts and names. Its elements are neither read nor written.
+  /// @param options The axes, the normalisation and the rest.
   template <class U>
   explicit Plan(const Array<U, Rank>& field, const Options& options = {})
       : transform_("fft::Plan", detail::fourier::form_of(detail::readable_as<T>(field)), options) {}
 
+  /// Plans for fields that need not exist yet. Collective.
+  /// @param shape That of the field, not of the spectrum.
+  /// @param sharding That of the field.
+  /// @param ghosts Those of the fields for which no run is to allocate.
+  /// @param options The axes, the normalisation and the rest.
   Plan(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}, const Options& options = {})
       : transform_("fft::Plan", {element_type<T>(), shape, sharding, ghosts, {}}, options) {}
 
-  /// New arrays of zeros that suit the plan. Collective.
+  /// A new spectrum of zeros that suits the plan. Collective.
+  /// @param ghosts Transforms leave them alone.
   Array<Complex, Rank> make_spectrum(const Ghosts& ghosts = {}) const {
-    return Array<Complex, Rank>(transform_.make_spectrum("make_spectrum", ghosts, detail::Zeroed::everything));
-  }
-  Array<T, Rank> make_field(const Ghosts& ghosts = {}) const {
-    return Array<T, Rank>(transform_.make_field("make_field", ghosts, detail::Zeroed::everything));
+    return Array<Complex, Rank>(
+        transform_.make_target("fft::make_spectrum", Direction::forward, ghosts, detail::Zeroed::everything));
   }
 
-  /// These two are collective, and write only owned cells. The target may be the source.
+  /// A new field of zeros that suits the plan. Collective.
+  /// @param ghosts By default none, whatever the plan was made for.
+  Array<T, Rank> make_field(const Ghosts& ghosts = {}) const {
+    return Array<T, Rank>(
+        transform_.make_target("fft::make_field", Direction::inverse, ghosts, detail::Zeroed::everything));
+  }
+
+  /// Transforms a field, in the order of the mesh's execution instance. Collective.
+  /// @param spectrum Cut as `spectrum_sharding()` says. Only its owned cells are written. It may be the field.
+  /// @param field It is kept, unless `Options::overwrite_field` is set.
   template <class R, int TargetRank, class U, int SourceRank>
   void forward_into(const Array<R, TargetRank>& spectrum, const Array<U, SourceRank>& field) const {
-    transform_.run("forward_into", Direction::forward, detail::writable_as<Complex, Rank>(spectrum),
+    transform_.run("fft::forward_into", Direction::forward, detail::writable_as<Complex, Rank>(spectrum),
                    detail::fourier::input_as<T>(detail::of_rank<Rank>(field)));
   }
+
+  /// Transforms a spectrum back, in the order of the mesh's execution instance. Collective.
+  /// @param field Only its owned cells are written. It may be the spectrum.
+  /// @param spectrum It is kept, unless `Options::overwrite_spectrum` is set.
   template <class R, int TargetRank, class U, int SourceRank>
   void inverse_into(const Array<R, TargetRank>& field, const Array<U, SourceRank>& spectrum) const {
-    transform_.run("inverse_into", Direction::inverse, detail::writable_as<T, Rank>(field),
+    transform_.run("fft::inverse_into", Direction::inverse, detail::writable_as<T, Rank>(field),
                    detail::fourier::input_as<Complex>(detail::of_rank<Rank>(spectrum)));
   }
 
+  /// The field's shape, with `n / 2 + 1` along the halved axis of a real transform.
   Shape<Rank> spectrum_shape() const { return modes().shape(); }
+
+  /// `Options::spectrum` if that was given, and otherwise where the last transpose leaves the array.
   const Sharding& spectrum_sharding() const { return transform_.spectrum_sharding(); }
+
+  /// The wave vectors of the bins, as a small value for kernels.
   Modes<Rank> modes() const { return Modes<Rank>(transform_.geometry()); }
 
   /// How often one transform, in either direction, moves the array between ranks.
   int transposes() const { return transform_.transposes(); }
 
-  /// What one transform asks of this rank. The workspace is all that the plan holds, which both directions share.
+  /// What a forward transform asks of this rank. The workspace is all that the plan holds, for both directions.
   Cost cost() const { return transform_.cost(Direction::forward); }
+
+  /// The same for an inverse transform, whose messages go the other way.
   Cost inverse_cost() const { return transform_.cost(Direction::inverse); }
 
-  /// These two are for the library's own use.
+  /// For the library's own use.
+  /// @param transform A plan for fields of `T` with `Rank` axes.
   explicit Plan(detail::fourier::Transform transform) : transform_(std::move(transform)) {}
+
+  /// For the library's own use: the plan without its types.
   detail::fourier::Transform& erased() const { return transform_; }
 
  private:
@@ -80,10 +110,15 @@ class ComplexPlan : public Plan<detail::fourier::ComplexOf<T>, Rank> {
   using Plan<detail::fourier::ComplexOf<T>, Rank>::Plan;
 };
 
+/// `Plan plan(field)` takes its type and rank from the field.
 template <class T, int Rank>
 Plan(const Array<T, Rank>&, const Options& = {}) -> Plan<std::remove_const_t<T>, Rank>;
+
+/// `RealPlan plan(field)` takes its type and rank from the field.
 template <class T, int Rank>
 RealPlan(const Array<T, Rank>&, const Options& = {}) -> RealPlan<std::remove_const_t<T>, Rank>;
+
+/// `ComplexPlan plan(field)` takes its type and rank from the field.
 template <class T, int Rank>
 ComplexPlan(const Array<T, Rank>&, const Options& = {}) -> ComplexPlan<std::remove_const_t<T>, Rank>;
 

@@ -43,7 +43,7 @@ struct SampleMode {
 };
 
 template <class Power>
-struct Colour {
+struct ScaleToPower {
   Power power;
   double points_per_volume;
 
@@ -66,8 +66,11 @@ fft::PowerSpectrum bin_shells(const Transform& transform, const AnyArray& spectr
 
 namespace fft {
 
-/// Bins a spectrum that the plan has made by |k|. By default the shells are as wide as the least fundamental, lie
-/// around its multiples, and end at the lowest Nyquist frequency.
+/// Bins a spectrum by |k|. Collective.
+/// @param spectrum From the plan's forward transform.
+/// @param plan It gives the wave numbers and the normalisation.
+/// @param shells By default they are as wide as the smallest fundamental, lie around its multiples, and end at the
+/// lowest Nyquist frequency.
 template <class C, class T, int Rank>
 PowerSpectrum bin_power(const Array<C, Rank>& spectrum, const Plan<T, Rank>& plan,
                         const std::optional<Bins>& shells = {}) {
@@ -82,35 +85,56 @@ PowerSpectrum bin_power(const Array<C, Rank>& spectrum, const Plan<T, Rank>& pla
                              });
 }
 
-/// Transforms a field and bins it, with no correction for a window or for shot noise.
+/// Transforms a field and bins it, with no correction for a window or for shot noise. Collective.
+/// @param field Periodic, real or complex.
+/// @param plan For the field. It keeps the spectra for the next call.
+/// @param shells By default as `bin_power` chooses them.
 template <class U, class T, int Rank>
 PowerSpectrum power_spectrum(const Array<U, Rank>& field, const Plan<T, Rank>& plan,
                              const std::optional<Bins>& shells = {}) {
-  return bin_power(detail::fourier::spectrum_of("power_spectrum", field, plan), plan, shells);
+  const detail::ProfilingRegion region("fft::power_spectrum");
+  return bin_power(detail::fourier::spectrum_of("fft::power_spectrum", field, plan), plan, shells);
 }
 
+/// The same, with a plan for this call alone. Collective.
+/// @param field Periodic, real or complex.
+/// @param options The axes and their lengths, which set the wave numbers.
+/// @param shells By default as `bin_power` chooses them.
 template <class T, int Rank>
 PowerSpectrum power_spectrum(const Array<T, Rank>& field, const Options& options = {},
                              const std::optional<Bins>& shells = {}) {
-  return power_spectrum(field, detail::fourier::plan_for("power_spectrum", field, options), shells);
+  return power_spectrum(field, detail::fourier::plan_for("fft::power_spectrum", field, options), shells);
 }
 
-/// A Gaussian field of mean 0 with the spectrum `power(k)`, which runs on the device, only for `k > 0`, and must not be
-/// negative. It is `random::normal` of the key, filtered, and so the same to rounding on any sharding.
+/// Draws a Gaussian field of mean 0 with a given power spectrum. It is the same to rounding on any sharding.
+/// Collective.
+/// @param out Only its owned cells are written.
+/// @param key The field is `random::normal` of it, filtered.
+/// @param power `power(k)` runs on the device, only for `k > 0`, and must not be negative.
+/// @param plan For the field. It keeps the spectra for the next call.
 template <class R, int TargetRank, class Power, class T, int Rank>
 void gaussian_field_into(const Array<R, TargetRank>& out, const random::Key& key, const Power& power,
                          const Plan<T, Rank>& plan) {
+  const detail::ProfilingRegion region("fft::gaussian_field_into");
   const detail::fourier::Geometry& geometry = plan.erased().geometry();
   random::normal_into(out, key);
-  detail::fourier::filter("gaussian_field", out, out,
-                          detail::fourier::Colour<Power>{power, geometry.points() / geometry.volume()}, plan);
+  detail::fourier::filter("fft::gaussian_field", out, out,
+                          detail::fourier::ScaleToPower<Power>{power, geometry.points() / geometry.volume()}, plan);
 }
 
+/// `gaussian_field_into` a new array. Collective.
+/// @param key The field is `random::normal` of it, filtered.
+/// @param shape Of the result.
+/// @param sharding Of the result.
+/// @param power `power(k)` runs on the device, only for `k > 0`, and must not be negative.
+/// @param ghosts They are zero.
+/// @param options The axes and their lengths, which set the wave numbers.
 template <class T, int Rank, class Power>
 Array<T, Rank> gaussian_field(const random::Key& key, const Shape<Rank>& shape, const Sharding& sharding,
                               const Power& power, const Ghosts& ghosts = {}, const Options& options = {}) {
-  auto out = detail::make<T>("gaussian_field", shape, sharding, ghosts, detail::Zeroed::ghosts);
-  gaussian_field_into(out, key, power, detail::fourier::plan_for("gaussian_field", out, options));
+  const detail::ProfilingRegion region("fft::gaussian_field");
+  auto out = detail::make<T>("fft::gaussian_field", shape, sharding, ghosts, detail::Zeroed::ghosts);
+  gaussian_field_into(out, key, power, detail::fourier::plan_for("fft::gaussian_field", out, options));
   return out;
 }
 

@@ -26,45 +26,61 @@ Field invert(const char* call, const Array<T, Rank>& spectrum, const Shape<Rank>
 
 namespace fft {
 
-/// The whole spectrum. A real field is converted to a complex one first.
+/// NumPy's `fftn`: the whole spectrum, cut as the last transpose leaves it. Collective.
+/// @param field A real one is converted to a complex one first.
+/// @param options The axes, the normalisation and the rest.
 template <class T, int Rank>
 detail::fourier::ComplexArray<T, Rank> fftn(const Array<T, Rank>& field, const Options& options = {}) {
   using Complex = detail::fourier::ComplexOf<T>;
   if constexpr (detail::is_complex<T>) {
-    return Array<Complex, Rank>(detail::fourier::forward_once("fftn", detail::fourier::input_as<T>(field), options));
+    return Array<Complex, Rank>(
+        detail::fourier::forward_once("fft::fftn", detail::fourier::input_as<T>(field), options));
   } else {
     return fftn(astype<Complex>(field), options);
   }
 }
 
-/// The field stays where the last transpose leaves it. That undoes `fftn`'s moves on slabs and pencils of a cube that
-/// are cut along its first axes.
+/// NumPy's `ifftn`. The field stays where the last transpose leaves it. That undoes `fftn`'s moves on slabs and pencils
+/// of a cube that are cut along its first axes. Collective.
+/// @param spectrum Complex, on any sharding.
+/// @param options The axes, the normalisation and the rest.
 template <class T, int Rank>
 detail::fourier::ComplexArray<T, Rank> ifftn(const Array<T, Rank>& spectrum, const Options& options = {}) {
-  return detail::fourier::invert<detail::fourier::ComplexArray<T, Rank>>("ifftn", spectrum, spectrum.shape(), {},
+  return detail::fourier::invert<detail::fourier::ComplexArray<T, Rank>>("fft::ifftn", spectrum, spectrum.shape(), {},
                                                                          options);
 }
 
+/// NumPy's `ifftn`, onto a chosen sharding. Collective.
+/// @param spectrum Complex, on any sharding.
+/// @param sharding That of the result, on the same processes in the same order.
+/// @param options The axes, the normalisation and the rest.
 template <class T, int Rank>
 detail::fourier::ComplexArray<T, Rank> ifftn(const Array<T, Rank>& spectrum, const Sharding& sharding,
                                              const Options& options = {}) {
-  return detail::fourier::invert<detail::fourier::ComplexArray<T, Rank>>("ifftn", spectrum, spectrum.shape(), sharding,
-                                                                         options);
+  return detail::fourier::invert<detail::fourier::ComplexArray<T, Rank>>("fft::ifftn", spectrum, spectrum.shape(),
+                                                                         sharding, options);
 }
 
-/// The `n / 2 + 1` first bins along the last transformed axis, and all along the others.
+/// NumPy's `rfftn`: the `n / 2 + 1` first bins along the last transformed axis, and all along the others. Collective.
+/// @param field Of `float` or `double`.
+/// @param options The axes, the normalisation and the rest.
 template <class T, int Rank>
 detail::fourier::ComplexArray<T, Rank> rfftn(const Array<T, Rank>& field, const Options& options = {}) {
   static_assert(!detail::is_complex<T>, "kshard: rfftn takes a real field; use fftn");
   return detail::fourier::ComplexArray<T, Rank>(
-      detail::fourier::forward_once("rfftn", detail::fourier::input_as<T>(field), options));
+      detail::fourier::forward_once("fft::rfftn", detail::fourier::input_as<T>(field), options));
 }
 
-/// The real field of this shape. As in NumPy, the part of the spectrum that no real field could have is ignored.
+/// NumPy's `irfftn`, which ignores the part of a spectrum that no real field could have. Collective.
+/// @param spectrum Half of one, as from `rfftn`. It is neither padded nor cropped.
+/// @param shape That of the result, since a half spectrum does not tell an odd length from an even one.
+/// @param sharding That of the result, on the same processes in the same order.
+/// @param options The axes, the normalisation and the rest.
 template <class T, int Rank>
 detail::fourier::RealArray<T, Rank> irfftn(const Array<T, Rank>& spectrum, const Shape<Rank>& shape,
                                            const Sharding& sharding, const Options& options = {}) {
-  return detail::fourier::invert<detail::fourier::RealArray<T, Rank>>("irfftn", spectrum, shape, sharding, options);
+  return detail::fourier::invert<detail::fourier::RealArray<T, Rank>>("fft::irfftn", spectrum, shape, sharding,
+                                                                      options);
 }
 
 }  // namespace fft

@@ -9,11 +9,15 @@
 
 namespace kshard::fft {
 
-/// Gives every rank the wisdom in a file of up to 64 MiB, from `save_wisdom` or from FFTW's own tools. Returns false if
-/// there is no such file, or another build of FFTW wrote it. Throws if it holds something else.
+/// Gives every rank the wisdom in a file. Returns false if there is no such file, or another build of FFTW wrote it.
+/// Throws if it holds something else. Collective.
+/// @param mesh The ranks that are to learn it.
+/// @param path A file of up to 64 MiB, from `save_wisdom` or from FFTW's own tools.
 bool load_wisdom(const Mesh& mesh, const std::string& path);
 
-/// Replaces the file by the wisdom of all ranks, in both precisions. Throws, and leaves the file, if it is not wisdom.
+/// Replaces a file by the wisdom of all ranks, in both precisions. Collective.
+/// @param mesh The ranks whose wisdom is merged.
+/// @param path If it holds anything but wisdom, the call throws and leaves it.
 void save_wisdom(const Mesh& mesh, const std::string& path);
 
 }  // namespace kshard::fft

@@ -25,15 +25,26 @@ struct FieldForm {
 
 FieldForm form_of(const AnyArray& field);
 
-/// An input, and whether its elements are const.
+/// Throws if the shape, the axes or the lengths do not suit.
+Geometry geometry_of(const FieldForm& field, const fft::Options& options);
+
+/// Arrays for the work between a transform and its inverse.
+enum class Spare { spectrum, other_spectrum, field };
+
 struct Input {
+  enum Kind {
+    constant,
+    writable,  ///< It serves as workspace if the options allow.
+    spare      ///< It serves as workspace, and the caller's own pass has multiplied it by `round_trip_scale()`.
+  };
+
   const AnyArray& array;
-  bool is_const;
+  Kind kind;
 };
 
 template <class Target, class T, int Rank>
 Input input_as(const Array<T, Rank>& array) {
-  return {readable_as<Target>(array), std::is_const_v<T>};
+  return {readable_as<Target>(array), std::is_const_v<T> ? Input::constant : Input::writable};
 }
 
 /// A plan whose types are known only at run time.
@@ -58,17 +69,14 @@ class Transform {
 
   // The rest is collective.
 
-  AnyArray make_field(const char* call, const Ghosts& ghosts, Zeroed zeroed) const;
-  AnyArray make_spectrum(const char* call, const Ghosts& ghosts, Zeroed zeroed) const;
-  void run(const char* call, Direction direction, const AnyArray& target, const Input& source);
+  /// An array for the result of a direction.
+  AnyArray make_target(const char* call, Direction direction, const Ghosts& ghosts = {},
+                       Zeroed zeroed = Zeroed::nothing) const;
 
-  /// The plain inverse sum of a spare spectrum, which it overwrites. The caller's own pass over the spectrum has
-  /// multiplied it by `round_trip_scale()`.
-  void run_back(const char* call, const AnyArray& field, const AnyArray& spare);
+  void run(const char* call, Direction direction, const AnyArray& target, const Input& given);
 
-  /// Arrays for the work between a transform and its inverse. Each is made when it is first asked for.
-  const AnyArray& spare_spectrum(int number);
-  const AnyArray& spare_field();
+  /// Each is made when it is first asked for.
+  const AnyArray& spare(Spare which);
 
  private:
   struct State;
