@@ -13,7 +13,10 @@ Event Event::timed() {
 void Event::record(Queue& queue) {
   context_ = &queue.context();
   if (on_gpu && !handle_) handle_ = device::make_event(false);
-  if (handle_) submit(queue, [handle = handle_, &queue] { device::record(handle, queue.instance()); });
+  if (handle_) {
+    const Queue::Immediate now(queue);  // a time that was taken late would say nothing
+    device::record(handle_, queue.instance());
+  }
   if (queue.late_work() == nullptr) return;
   late_work_ = queue.late_work_;
   tasks_before_ = late_work_->added();
@@ -36,15 +39,15 @@ void Event::wait(WaitFor reason) const {
 
 double Event::seconds_since(const Event& earlier) const {
   device::wait(handle_);
-  if (late_work_) late_work_->run_until(tasks_before_);
   return device::seconds_between(earlier.handle_, handle_);
 }
 
-void Event::hold_back(Queue& queue) const {
-  if (context_ == nullptr) return;
-  device::hold_back(queue.instance(), handle_);
-  if (!late_work_ || late_work_.get() == queue.late_work() || late_work_->finished() >= tasks_before_) return;
-  submit(queue, [work = late_work_, count = tasks_before_] { work->run_until(count); });
+void Queue::wait_for(const Event& event) {
+  if (event.context_ == nullptr) return;
+  device::hold_back(instance_, event.handle_);
+  if (!event.late_work_ || event.late_work_ == late_work_ || event.late_work_->finished() >= event.tasks_before_)
+    return;
+  submit(*this, [work = event.late_work_, count = event.tasks_before_] { work->run_until(count); });
 }
 
 }  // namespace kshard::detail

@@ -35,8 +35,6 @@ class Event {
  private:
   friend class Queue;
 
-  void hold_back(Queue& queue) const;
-
   Context* context_ = nullptr;
   device::EventHandle handle_;
   std::shared_ptr<LateWork> late_work_;

@@ -12,15 +12,11 @@
 namespace kshard::detail {
 namespace {
 
-struct ThreadShare {
-  Cuts shares;
-  FunctionRef<void(int, Index, Index)> body;
-};
-
 struct RunShare {
-  const ThreadShare* work;
+  const Cuts* shares;
+  FunctionRef<void(int, Index, Index)> body;
 
-  void operator()(int thread) const { work->body(thread, work->shares.begin(thread), work->shares.end(thread)); }
+  void operator()(int thread) const { body(thread, shares->begin(thread), shares->end(thread)); }
 };
 
 struct alignas(64) CacheLine {
@@ -74,8 +70,6 @@ void Queue::upload(void* target, const void* source, Index bytes) {
   submit(*this, [=, kept = copy_of(source, size)] { std::memcpy(target, kept.data(), size); });
 }
 
-void Queue::wait_for(const Event& event) { event.hold_back(*this); }
-
 void Queue::wait_for(Queue& other) {
   if (!is_asynchronous || &other == this) return;
   other.state_->latest.record(other);
@@ -89,9 +83,9 @@ void Queue::synchronize(WaitFor reason) {
 }
 
 void Queue::on_host_threads(const std::string& label, Index count, FunctionRef<void(int, Index, Index)> body) {
-  const ThreadShare work{Cuts::even(count, tuning_.host_threads), body};
+  const Cuts shares = Cuts::even(count, tuning_.host_threads);
   const LateWork::OwnKernel own;
-  Kokkos::parallel_for(label, state_->threads, RunShare{&work});
+  Kokkos::parallel_for(label, state_->threads, RunShare{&shares, body});
 }
 
 void Queue::launch_on_host(const std::string& label, Index count, const Kernel& kernel) {

@@ -182,10 +182,10 @@ struct TracedCopy : Trace {
   }
 };
 
-void expect_coalesced(const Trace& copy, const Dims& shape, double most = coalesced) {
+void expect_coalesced(const Trace& copy, const Dims& shape, double max_sectors = coalesced) {
   for (const int array : {0, 1}) {
     EXPECT_EQ(copy.accesses(array), shape.size()) << shape;
-    EXPECT_LE(copy.sectors(array), most) << shape << (array == 0 ? " in the source" : " in the target");
+    EXPECT_LE(copy.sectors(array), max_sectors) << shape << (array == 0 ? " in the source" : " in the target");
   }
 }
 
@@ -266,9 +266,9 @@ TEST(Coalescing, HoldsInCopiesRollsAndPacking) {
 }
 
 TEST(Coalescing, HoldsInTransposes) {
-  const auto expect_transposed = [](const Dims& shape, const std::vector<int>& order, double most) {
+  const auto expect_transposed = [](const Dims& shape, const std::vector<int>& order, double max_sectors) {
     expect_coalesced(TracedCopy(shape, {0, detail::row_major_strides(shape)}, {0, strides_in_order(shape, order)}),
-                     shape, most);
+                     shape, max_sectors);
   };
   expect_transposed({64, 48, 64}, {2, 1, 0}, 4);
   expect_transposed({16, 96, 128}, {0, 2, 1}, 4);

@@ -19,7 +19,12 @@ struct Scattered {
     memory = detail::Memory(space, size * type.bytes, "scattered");
     cells.data = memory.data();
     bytes.resize(static_cast<std::size_t>(memory.bytes()));
-    for (std::byte& byte : bytes) byte = static_cast<std::byte>(dice.number(0, 255));
+    // Knuth's linear congruential generator, since a draw of the dice for each byte would take most of the time.
+    auto state = static_cast<std::uint64_t>(dice.number(0, 1 << 30));
+    for (std::byte *byte = bytes.data(), *end = byte + bytes.size(); byte != end; ++byte) {
+      state = state * 6364136223846793005U + 1442695040888963407U;
+      *byte = static_cast<std::byte>(state >> 56U);
+    }
     detail::copy(queue(), all(cells.data, space), all(bytes.data(), Space::host));
   }
 

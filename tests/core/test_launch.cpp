@@ -50,22 +50,22 @@ TEST(ForEach, VisitsEachIndexOnce) {
 TEST(Divisor, DividesExactlyUpTo63Bits) {
   Dice dice;
   for (int i = 0; i < 100000; ++i) {
-    const Index most = std::numeric_limits<Index>::max() >> dice.number(0, 60);
-    const Index value = std::max<Index>((most >> dice.number(0, 62)) - dice.number(0, 3), 1);
-    const Index n = std::max<Index>((dice.one_in(2) ? most : most / value * value) - dice.number(0, 1), 0);
+    const Index max = std::numeric_limits<Index>::max() >> dice.number(0, 60);
+    const Index value = std::max<Index>((max >> dice.number(0, 62)) - dice.number(0, 3), 1);
+    const Index n = std::max<Index>((dice.one_in(2) ? max : max / value * value) - dice.number(0, 1), 0);
     Index quotient = n;
-    const Index remainder = detail::Divisor(value, most).divide(quotient);
+    const Index remainder = detail::Divisor(value, max).divide(quotient);
     ASSERT_TRUE(quotient == n / value && remainder == n % value) << n << " / " << value;
   }
 }
 
 TEST(Divisor32, DividesExactlyUpTo31Bits) {
   Dice dice;
-  constexpr int most = std::numeric_limits<int>::max();
+  constexpr int max = std::numeric_limits<int>::max();
   for (int i = 0; i < 100000; ++i) {
     const int value =
-        std::max((dice.one_in(2) ? most : dice.number(1, most)) >> dice.number(0, 30), 3) - dice.number(0, 2);
-    const int n = dice.one_in(2) ? dice.number(1, most) : most / value * value - dice.number(0, 1);
+        std::max((dice.one_in(2) ? max : dice.number(1, max)) >> dice.number(0, 30), 3) - dice.number(0, 2);
+    const int n = dice.one_in(2) ? dice.number(1, max) : max / value * value - dice.number(0, 1);
     auto quotient = static_cast<unsigned>(n);
     const unsigned remainder = detail::Divisor32(value).divide(quotient);
     ASSERT_TRUE(Index{quotient} == n / value && Index{remainder} == n % value) << n << " / " << value;

@@ -13,7 +13,7 @@ std::size_t allocations_on_a_gpu(const std::function<void()>& f) {
 
 }  // namespace
 
-TEST(Workspace, IsLentOnceAtATimeAndReused) {
+TEST(Workspace, HasOneUserAtATimeAndIsReused) {
   detail::Memory first = queue().borrow(detail::Space::device, 1000);
   const detail::Memory second = queue().borrow(detail::Space::device, 1000);
   EXPECT_FALSE(first.overlaps(second));
@@ -60,9 +60,9 @@ TEST(ArrayPool, HandsOutZerosWhereTheyAreAskedFor) {
 }
 
 TEST(ArrayPool, KeepsAtMostASixteenthOfTheDevice) {
-  const ScopedGpu gpu([](detail::Tuning& tuning) { tuning.array_pool_bytes = 2500; });
   const auto twice = [](std::size_t arrays, Index bytes) {
     return allocations_on_a_gpu([&] {
+      const ScopedGpu small_pool([](detail::Tuning& tuning) { tuning.array_pool_bytes = 2500; });
       for (int round = 0; round < 2; ++round) {
         std::vector<Array<char, 1>> alive(arrays);
         for (auto& array : alive) array = array_of_bytes(bytes);

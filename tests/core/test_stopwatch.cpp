@@ -1,3 +1,4 @@
+#include "core/fail.hpp"
 #include "support/ranks.hpp"
 
 #include <thread>
@@ -8,6 +9,7 @@ TEST(Stopwatch, AddsUpTheStretchesThatWereStopped) {
   Stopwatch watch;
   EXPECT_EQ(watch.seconds(), 0);
   EXPECT_ERROR(watch.stop(), "must follow start");
+  EXPECT_EQ(detail::failure_of([&] { watch.stop(); }).value_or(Error("")).code(), ErrorCode::invalid_state);
   for (int stretch = 0; stretch < 3; ++stretch) {
     watch.start();
     Kokkos::fence();
