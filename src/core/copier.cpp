@@ -126,9 +126,9 @@ template <class F>
 void for_plain_parts(Queue& queue, const Block& block, const Copy& copy, const F& f) {
   const Index word = word_bytes(bound(block, copy));
   const Index narrowest = computes(copy) ? 1 : std::min<Index>(word, 4);  // that its kernel may have
-  const Index most = round_up(queue.tuning().cells_per_launch * narrowest, word);
-  for (Index begin = 0; begin < block.bytes(); begin += most) {
-    for_each_part(block, begin, std::min(begin + most, block.bytes()), [&](const Block& part) {
+  const Index max_bytes = round_up(queue.tuning().cells_per_launch * narrowest, word);
+  for (Index begin = 0; begin < block.bytes(); begin += max_bytes) {
+    for_each_part(block, begin, std::min(begin + max_bytes, block.bytes()), [&](const Block& part) {
       if (copy.action <= Action::stream && is_transposition(part, word))
         return launch_transposition(queue, bound(part, copy));
       f(bound(part, copy));
@@ -150,7 +150,7 @@ void Copier::add(const Block& block, const Copy& copy) {
   if (!uses_kernels_) return copy_on_host(queue_, block, copy);
   if (copy.action < Action::add)
     return for_plain_parts(queue_, block, copy, [&](const BlockCopy& job) { waiting_.push_back(job); });
-  // Adds may meet in one cell, and a kernel each keeps them in order.
+  // Adds may fall on one cell, and a kernel each keeps them in order.
   flush();
   copy_by_kernel(queue_, block, copy);
 }

@@ -45,17 +45,6 @@ Memory allocate(Space space, Index bytes, const std::string& label) {
   return {is_device ? protect(memory.data(), bytes) : memory.data(), bytes, memory.owner()};
 }
 
-std::optional<Memory> try_to_allocate(Space space, Index bytes, const std::string& label) {
-  if (bytes > max_bytes) return std::nullopt;
-  try {
-    return allocate(space, bytes, label);
-  } catch (const std::exception&) {
-    // Kokkos's text runs to many lines, and differs between versions.
-    device::clear_last_error();
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 void expect_kokkos() {
@@ -65,16 +54,14 @@ void expect_kokkos() {
 
 Memory::Memory(Space space, Index bytes, const std::string& label) {
   expect_kokkos();
-  std::optional<Memory> memory = try_to_allocate(space, bytes, label);
-  if (!memory) {
-    release_unused_memory();
-    memory = try_to_allocate(space, bytes, label);
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (attempt > 0) release_unused_memory();
+    if (bytes <= max_bytes && !failure_of([&] { *this = allocate(space, bytes, label); })) return;
+    device::clear_last_error();
   }
-  if (!memory) {
-    fail(ErrorCode::out_of_memory, "cannot allocate {} of {} memory", bytes_text(static_cast<double>(bytes)),
-         on_gpu && space == Space::device ? "GPU" : "host");
-  }
-  *this = std::move(*memory);
+  // Kokkos's text runs to many lines, and differs between versions.
+  fail(ErrorCode::out_of_memory, "cannot allocate {} of {} memory", bytes_text(static_cast<double>(bytes)),
+       on_gpu && space == Space::device ? "GPU" : "host");
 }
 
 Memory::~Memory() {

@@ -58,34 +58,34 @@ class Pages {
  private:
   Pages() {
     namespace tools = Kokkos::Tools::Experimental;
-    const auto begin = [](const char*, std::uint32_t, std::uint64_t*) {
-      LateWork::run_shared_queues();
-      instance().open();
-    };
-    const auto end = [](std::uint64_t) { instance().close(); };
     tools::set_begin_parallel_for_callback(begin);
     tools::set_end_parallel_for_callback(end);
     tools::set_begin_parallel_reduce_callback(begin);
     tools::set_end_parallel_reduce_callback(end);
     tools::set_begin_parallel_scan_callback(begin);
     tools::set_end_parallel_scan_callback(end);
-    tools::set_begin_deep_copy_callback([](Kokkos::Tools::SpaceHandle, const char*, const void*,
-                                           Kokkos::Tools::SpaceHandle, const char*, const void*, std::uint64_t) {
-      LateWork::run_shared_queues();
-      instance().open();
-    });
-    tools::set_end_deep_copy_callback([] { instance().close(); });
+    tools::set_begin_deep_copy_callback(begin);
+    tools::set_end_deep_copy_callback(end);
     tools::set_push_region_callback([](const char* name) { instance().push_region(name); });
     tools::set_pop_region_callback([] { instance().pop_region(); });
     tools::set_deallocate_data_callback([](Kokkos::Tools::SpaceHandle, const char*, const void* data,
                                            std::uint64_t bytes) { instance().remove(data, bytes); });
   }
 
+  template <class... Arguments>
+  static void begin(Arguments... /*of the kernel or copy*/) {
+    LateWork::run_shared_queues();
+    instance().open();
+  }
+
+  template <class... Arguments>
+  static void end(Arguments... /*of the kernel*/) {
+    instance().close();
+  }
+
   void push_region(std::string_view name) {
     regions_.push_back(name.rfind("KokkosBlas::", 0) == 0);
-    if (!regions_.back()) return;
-    LateWork::run_shared_queues();
-    open();
+    if (regions_.back()) begin();
   }
 
   void pop_region() {

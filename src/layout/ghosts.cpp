@@ -3,8 +3,6 @@
 #include <kshard/layout/ghosts.hpp>
 #include <kshard/layout/layout.hpp>
 
-#include <fmt/ranges.h>
-
 #include <limits>
 
 namespace kshard {
@@ -73,9 +71,8 @@ Ghosts Ghosts::for_shard(const Layout& layout, int rank) const {
 }
 
 Ghosts Ghosts::select(const std::vector<int>& axes) const {
-  std::vector<AxisGhosts> selected;
-  selected.reserve(axes.size());
-  for (const int axis : axes) selected.push_back(axis < 0 ? AxisGhosts() : along(axis));
+  std::vector<AxisGhosts> selected(axes.size());
+  std::transform(axes.begin(), axes.end(), selected.begin(), [&](int d) { return d < 0 ? AxisGhosts() : along(d); });
   return from_axes(selected);
 }
 
@@ -94,8 +91,7 @@ std::string to_string(const Ghosts& ghosts) {
     return list;
   };
   const auto argument = [](const Dims& list) {
-    const std::string numbers = fmt::format("{}", fmt::join(list.begin(), list.end(), ", "));
-    return list.rank() == 1 ? numbers : "{" + numbers + "}";
+    return list.rank() == 1 ? std::to_string(list[0]) : fmt::format("{{{}}}", fmt::join(list, ", "));
   };
   const auto spelling = [&](const Dims& low, const Dims& high) {
     if (low == high) return "Ghosts" + to_string(low);

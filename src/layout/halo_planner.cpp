@@ -2,7 +2,6 @@
 #include "layout/segments.hpp"
 
 #include <kshard/layout/detail/halo_planner.hpp>
-#include <kshard/layout/ghosts.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -57,7 +56,7 @@ class Extension {
   }
 
   /// Adds one cell, to the last zone if it goes on from there. No run reads a cell twice, so the adjoint's adds within
-  /// one piece never meet.
+  /// one piece never collide.
   static void append(std::vector<Zone>& zones, const Zone& cell) {
     if (!zones.empty() && zones.back().kind == cell.kind && zones.back().run.negate == cell.run.negate) {
       Run& run = zones.back().run;
@@ -74,22 +73,6 @@ class Extension {
   Index extent_;
   std::vector<Zone> beyond_[2];  // by distance from each end
 };
-
-/// The parts of the zones in the low ghosts, the owned cells and the high ghosts of a shard, but for untouched ones.
-std::vector<Zone> zones_of_shard(const std::vector<Zone>& zones, const Cuts& cuts, int block,
-                                 const AxisGhosts& widths) {
-  const Index lo = cuts.begin(block);
-  const Index hi = cuts.end(block);
-  const Index bounds[] = {lo - widths.before(block), lo, hi, hi + widths.after(block, cuts.blocks())};
-  std::vector<Zone> parts;
-  for (int part = 0; part < 3; ++part) {
-    for (const Zone& zone : zones) {
-      const Run run = clip(zone.run, End::target, bounds[part], bounds[part + 1]);
-      if (run.count > 0 && zone.kind != Zone::Kind::untouched) parts.push_back({zone.kind, run, part != 1});
-    }
-  }
-  return parts;
-}
 
 std::vector<Piece> constant_pieces(const std::vector<std::vector<Zone>>& axes, const Storage& storage, bool corners,
                                    int rank) {
@@ -117,16 +100,18 @@ std::vector<Piece> constant_pieces(const std::vector<std::vector<Zone>>& axes, c
 
 HaloPieces plan_halo(const Storage& storage, const HaloShape& halo, int rank) {
   IndexMap map;
-  std::vector<std::vector<Zone>> near;
+  std::vector<std::vector<Zone>> near;  // the parts of each axis's zones that this rank stores
   for (int d = 0; d < storage.layout.rank(); ++d) {
     const AxisGhosts& widths = halo.widths.along(d);
     const Index depth = std::max(widths.widest_low(), widths.widest_high());
-    const std::vector<Zone> zones = Extension(storage.layout.shape()[d], depth, halo.rules[d]).zones();
     map.push_back({d, d, {}});
-    for (const Zone& zone : zones) {
+    near.emplace_back();
+    for (const Zone& zone : Extension(storage.layout.shape()[d], depth, halo.rules[d]).zones()) {
+      if (zone.kind == Zone::Kind::untouched) continue;
       if (zone.kind == Zone::Kind::copied) map.back().runs.push_back(zone.run);
+      const auto add = [&](const Run& part, bool in_ghosts) { near.back().push_back({zone.kind, part, in_ghosts}); };
+      for_parts_in(storage.layout.cuts(d), storage.layout.block(rank, d), widths, zone.run, add);
     }
-    near.push_back(zones_of_shard(zones, storage.layout.cuts(d), storage.layout.block(rank, d), widths));
   }
   HaloPieces pieces{plan_ghosts(storage, map, halo.widths, halo.corners, rank), {}};
   pieces.constants.locals = constant_pieces(near, storage, halo.corners, rank);

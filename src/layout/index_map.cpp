@@ -10,13 +10,13 @@ namespace {
 Run selected_run(const Range& range, Index extent) {
   if (range.step == 0) fail("the step of a range cannot be 0");
   const Index step = std::clamp<Index>(range.step, -std::max<Index>(extent, 1), std::max<Index>(extent, 1));
-  const Index least = step > 0 ? 0 : -1;
-  const Index most = least + extent;
+  const Index lowest = step > 0 ? 0 : -1;
+  const Index highest = lowest + extent;
   const auto place = [&](const std::optional<Index>& bound, Index open) {
-    return bound ? std::clamp(*bound < 0 ? *bound + extent : *bound, least, most) : open;
+    return bound ? std::clamp(*bound < 0 ? *bound + extent : *bound, lowest, highest) : open;
   };
-  const Index first = place(range.begin, step > 0 ? least : most);
-  const Index distance = (place(range.end, step > 0 ? most : least) - first) * (step > 0 ? 1 : -1);
+  const Index first = place(range.begin, step > 0 ? lowest : highest);
+  const Index distance = (place(range.end, step > 0 ? highest : lowest) - first) * (step > 0 ? 1 : -1);
   return {distance > 0 ? ceil_div(distance, std::abs(step)) : 0, first, 0, step};
 }
 

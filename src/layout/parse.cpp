@@ -13,7 +13,7 @@ namespace {
 class Scanner {
  public:
   Scanner(std::string_view subject, std::string_view text) : subject_(subject), text_(text) {
-    if (text.size() > longest) detail::fail("a {} has at most {} bytes, not {}", subject, longest, text.size());
+    if (text.size() > max_bytes) detail::fail("a {} has at most {} bytes, not {}", subject, max_bytes, text.size());
   }
 
   bool at_end() {
@@ -54,12 +54,12 @@ class Scanner {
     return std::string(text_.substr(begin, end - begin));
   }
 
-  Index number(Index least, Index most) {
+  Index number(Index min, Index max) {
     skip_space();
     Index value = 0;
     const auto [end, error] = std::from_chars(text_.data() + at_, text_.data() + text_.size(), value);
-    if (error != std::errc() || value < least || value > most) {
-      reject(fmt::format("expected a whole number from {} to {}", least, most));
+    if (error != std::errc() || value < min || value > max) {
+      reject(fmt::format("expected a whole number from {} to {}", min, max));
     }
     at_ = static_cast<std::size_t>(end - text_.data());
     return value;
@@ -86,14 +86,12 @@ class Scanner {
     std::string line(text_);
     std::replace_if(
         line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
-    // Counts characters rather than UTF-8 bytes, to put the mark under the fault.
-    const auto column = std::count_if(text_.begin(), text_.begin() + at_, [](char c) { return (c & 0xC0) != 0x80; });
-    throw Error(fmt::format("bad {}: {}\n  {}\n  {}^", subject_, why, line,
-                            std::string(static_cast<std::size_t>(column), ' ')));
+    detail::fail("bad {}: {}\n  {}\n  {:>{}}", subject_, why, line, '^',
+                 detail::count_letters(text_.substr(0, at_)) + 1);
   }
 
  private:
-  static constexpr std::size_t longest = 4096;
+  static constexpr std::size_t max_bytes = 4096;
 
   void skip_space() { at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size()); }
 

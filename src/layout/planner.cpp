@@ -2,7 +2,6 @@
 #include "layout/segments.hpp"
 
 #include <kshard/layout/detail/planner.hpp>
-#include <kshard/layout/ghosts.hpp>
 
 #include <algorithm>
 
@@ -15,15 +14,10 @@ using Choice = std::vector<const Segment*>;
 /// Turns the segments of each axis into one rank's pieces.
 class Planner {
  public:
-  Planner(const Storage& source, const Storage& target, const IndexMap& map, const RankOrder& order)
-      : source_(source), target_(target), map_(map), order_(order) {}
-
-  /// Plans for the ghosts instead of the owned cells.
-  void aim_at_ghosts(const Ghosts& widths, bool corners) {
-    reach_ = widths;
-    fewest_ghost_axes_ = 1;
-    max_ghost_axes_ = corners ? max_rank : 1;
-  }
+  /// With `max_ghost_axes`, it plans for the ghosts within `reach` that lie outside the shard on at most so many axes.
+  Planner(const Storage& source, const Storage& target, const IndexMap& map, const RankOrder& order,
+          const Ghosts& reach = {}, int max_ghost_axes = 0)
+      : source_(source), target_(target), map_(map), order_(order), reach_(reach), max_ghost_axes_(max_ghost_axes) {}
 
   Plan plan(int rank) const {
     Plan plan;
@@ -57,7 +51,7 @@ class Planner {
 
   bool is_wanted(const Choice& choice) const {
     const auto ghost_axes = std::count_if(choice.begin(), choice.end(), [](const Segment* s) { return s->in_ghosts; });
-    return ghost_axes >= fewest_ghost_axes_ && ghost_axes <= max_ghost_axes_;
+    return max_ghost_axes_ == 0 || (ghost_axes > 0 && ghost_axes <= max_ghost_axes_);
   }
 
   /// The axes along which to look for the receivers of a target block. Along one that replicates the source too, the
@@ -89,11 +83,11 @@ class Planner {
   }
 
   void add_receive(Plan& plan, const Choice& choice) const {
+    const Grid& grid = source_.layout.grid();
     int holder = plan.rank;
     for (std::size_t a = 0; a < map_.size(); ++a) {
       const int axis = map_[a].source_axis;
-      if (axis >= 0)
-        holder = source_.layout.grid().with_block(holder, source_.layout.axes(axis), choice[a]->source_block);
+      if (axis >= 0) holder = grid.with_block(holder, source_.layout.axes(axis), choice[a]->source_block);
     }
     Piece piece = make_piece(choice, holder, order_.to_target(plan.rank));
     piece.peer = holder;
@@ -126,8 +120,7 @@ class Planner {
   const IndexMap& map_;
   const RankOrder& order_;
   Ghosts reach_;
-  int fewest_ghost_axes_ = 0;
-  int max_ghost_axes_ = 0;
+  int max_ghost_axes_;
 };
 
 /// Recognises a reshard that only drops the minor mesh axes of the first dimension.
@@ -182,10 +175,7 @@ Plan plan_reshard(const Storage& source, const Storage& target, int rank, const 
 }
 
 Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Ghosts& widths, bool corners, int rank) {
-  const RankOrder same;
-  Planner planner(storage, storage, map, same);
-  planner.aim_at_ghosts(widths, corners);
-  return planner.plan(rank);
+  return Planner(storage, storage, map, {}, widths, corners ? max_rank : 1).plan(rank);
 }
 
 }  // namespace kshard::detail

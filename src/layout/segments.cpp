@@ -21,17 +21,6 @@ void for_blocks_near(const Cuts& cuts, const Run& run, End end, const AxisGhosts
   for (int block = lo < 0 ? 0 : cuts.owner(lo); block <= last_block; ++block) f(block);
 }
 
-/// Calls `f` with the parts of a run in the low ghosts, the owned cells and the high ghosts of a target block.
-template <class F>
-void for_parts_in(const Cuts& cuts, int block, const AxisGhosts& reach, const Run& run, const F& f) {
-  const Index bounds[] = {cuts.begin(block) - reach.before(block), cuts.begin(block), cuts.end(block),
-                          cuts.end(block) + reach.after(block, cuts.blocks())};
-  for (int zone = 0; zone < 3; ++zone) {
-    const Run part = clip(run, End::target, bounds[zone], bounds[zone + 1]);
-    if (part.count > 0) f(part, zone != 1);
-  }
-}
-
 }  // namespace
 
 Run clip(Run run, End end, Index lo, Index hi) {

@@ -21,6 +21,18 @@ enum class End { source, target };
 /// The part of a run whose indices at one end lie in [lo, hi).
 Run clip(Run run, End end, Index lo, Index hi);
 
+/// Calls `f(part, in_ghosts)` with the parts of a run in the low ghosts, the owned cells and the high ghosts of a
+/// block.
+template <class F>
+void for_parts_in(const Cuts& cuts, int block, const AxisGhosts& reach, const Run& run, const F& f) {
+  const Index bounds[] = {cuts.begin(block) - reach.before(block), cuts.begin(block), cuts.end(block),
+                          cuts.end(block) + reach.after(block, cuts.blocks())};
+  for (int zone = 0; zone < 3; ++zone) {
+    const Run part = clip(run, End::target, bounds[zone], bounds[zone + 1]);
+    if (part.count > 0) f(part, zone != 1);
+  }
+}
+
 /// Planning along one axis. A target block takes the indices within `reach` of it as well as its own.
 ///
 /// Both functions list the segments of a given pair of blocks in the same order.

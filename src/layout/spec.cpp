@@ -2,7 +2,6 @@
 
 #include <kshard/layout/spec.hpp>
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -23,11 +22,8 @@ std::string to_string(const PartitionSpec& spec) {
     std::vector<std::string> names = spec[d].names;
     std::transform(names.begin(), names.end(), names.begin(), detail::as_word);
     if (d > 0) text += ',';
-    if (names.size() > 1) {
-      text += fmt::format("({})", fmt::join(names, ","));
-    } else {
-      text += names.empty() ? "None" : names.front();
-    }
+    if (names.empty()) names = {"None"};
+    text += names.size() > 1 ? fmt::format("({})", fmt::join(names, ",")) : names.front();
   }
   return text;
 }

@@ -12,10 +12,10 @@ namespace {
 constexpr int elided = -1;
 
 /// The blocks to draw: all of them, or the first few, `elided` and the last.
-std::vector<int> shown_blocks(int blocks, int most) {
-  std::vector<int> shown(static_cast<std::size_t>(blocks <= most ? blocks : most - 2));
+std::vector<int> shown_blocks(int blocks, int max_shown) {
+  std::vector<int> shown(static_cast<std::size_t>(blocks <= max_shown ? blocks : max_shown - 2));
   std::iota(shown.begin(), shown.end(), 0);
-  if (blocks > most) shown.insert(shown.end(), {elided, blocks - 1});
+  if (blocks > max_shown) shown.insert(shown.end(), {elided, blocks - 1});
   return shown;
 }
 

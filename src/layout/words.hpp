@@ -1,7 +1,8 @@
 #pragma once
 
-// How the name of an axis is written in a spec or a mesh.
+// How the name of an axis is written in a spec, a mesh or a table.
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,11 @@ inline std::string as_word(const std::string& name) {
   if (name.find_first_of(word_ends) == std::string::npos) return name;
   const char quote = name.find('\'') == std::string::npos ? '\'' : '"';
   return quote + name + quote;
+}
+
+/// Characters rather than bytes, to align columns.
+inline std::size_t count_letters(std::string_view utf8) {
+  return static_cast<std::size_t>(std::count_if(utf8.begin(), utf8.end(), [](char c) { return (c & 0xC0) != 0x80; }));
 }
 
 }  // namespace kshard::detail

@@ -5,7 +5,7 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <charconv>
+#include <set>
 #include <thread>
 
 namespace kshard::detail {
@@ -41,10 +41,7 @@ cpu_set_t as_cpu_set(const std::vector<int>& cores) {
 /// The number that OpenBLAS would read from the environment.
 std::optional<int> blas_threads_asked_for() {
   for (const char* variable : {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "OMP_NUM_THREADS"}) {
-    const std::string_view text = environment(variable).value_or("");
-    int count = 0;
-    std::from_chars(text.data(), text.data() + text.size(), count);
-    if (count > 0) return count;
+    if (const auto count = static_cast<int>(count_in(variable)); count > 0) return count;
   }
   return std::nullopt;
 }
@@ -52,20 +49,16 @@ std::optional<int> blas_threads_asked_for() {
 }  // namespace
 
 std::vector<int> cores_of_rank() {
-  std::vector<int> cores;
-  std::vector<bool> is_listed(CPU_SETSIZE);
-  const auto add = [&](std::size_t core) {
-    if (core >= is_listed.size() || is_listed[core]) return;
-    is_listed[core] = true;
-    cores.push_back(static_cast<int>(core));
-  };
-  for (const int core : cores_of_openmp()) add(static_cast<std::size_t>(core));
+  std::vector<int> cores = cores_of_openmp();
   cpu_set_t allowed;
   const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-  const std::size_t all = is_known ? is_listed.size() : std::max(std::thread::hardware_concurrency(), 1U);
-  for (std::size_t core = 0; core < all; ++core) {
-    if (!is_known || CPU_ISSET(core, &allowed) != 0) add(core);
+  const unsigned all = is_known ? CPU_SETSIZE : std::max(std::thread::hardware_concurrency(), 1U);
+  for (unsigned core = 0; core < all; ++core) {
+    if (!is_known || CPU_ISSET(core, &allowed) != 0) cores.push_back(static_cast<int>(core));
   }
+  std::set<int> listed;
+  const auto is_surplus = [&](int core) { return core >= CPU_SETSIZE || !listed.insert(core).second; };
+  cores.erase(std::remove_if(cores.begin(), cores.end(), is_surplus), cores.end());
   return cores;
 }
 

@@ -46,13 +46,6 @@ void tighten(Headroom& room, const std::filesystem::path& group, const GroupFile
   }
 }
 
-/// What a limit of the process leaves, where `usage` is the entry of its status that counts against it.
-Index left_under(const rlimit& limit, const std::filesystem::path& root, std::string_view usage) {
-  if (limit.rlim_cur > static_cast<rlim_t>(Headroom::unknown / 2)) return Headroom::unknown;
-  const Index used = read_number(root / "proc/self/status", usage).value_or(0) * 1024;
-  return std::max<Index>(static_cast<Index>(limit.rlim_cur) - used, 0);
-}
-
 }  // namespace
 
 Headroom read_headroom(const std::filesystem::path& root) {
@@ -62,7 +55,9 @@ Headroom read_headroom(const std::filesystem::path& root) {
 
   for (const auto& [resource, usage] : {std::pair(RLIMIT_AS, "VmSize:"), std::pair(RLIMIT_DATA, "VmData:")}) {
     rlimit limit{};
-    if (getrlimit(resource, &limit) == 0) room.process = std::min(room.process, left_under(limit, root, usage));
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur > static_cast<rlim_t>(Headroom::unknown / 2)) continue;
+    const Index used = read_number(root / "proc/self/status", usage).value_or(0) * 1024;
+    room.process = std::clamp<Index>(static_cast<Index>(limit.rlim_cur) - used, 0, room.process);
   }
 
   // Each line is "number:controllers:path".

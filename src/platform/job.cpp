@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <mpi.h>
 
+#include <charconv>
 #include <cstdlib>
 
 namespace kshard::detail {
@@ -29,6 +30,13 @@ void warn(std::string_view text) { fmt::print(stderr, "kshard: warning: {}\n", t
 std::optional<std::string_view> environment(const char* name) {
   const char* const value = std::getenv(name);
   return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string_view>(value);
+}
+
+std::int64_t count_in(const char* variable, std::int64_t otherwise) {
+  const std::string_view text = environment(variable).value_or("");
+  std::int64_t count = otherwise;
+  std::from_chars(text.data(), text.data() + text.size(), count);
+  return count;
 }
 
 }  // namespace kshard::detail

@@ -2,8 +2,8 @@
 
 #include "core/fail.hpp"
 
+#include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace kshard::detail {
@@ -19,5 +19,8 @@ void warn(std::string_view text);
 
 /// The value of an environment variable, unless it is unset or empty.
 std::optional<std::string_view> environment(const char* name);
+
+/// The whole number that its value starts with, or `otherwise`.
+std::int64_t count_in(const char* variable, std::int64_t otherwise = 0);
 
 }  // namespace kshard::detail

@@ -1,19 +1,8 @@
 #include "platform/job.hpp"
 #include "platform/launcher.hpp"
 
-#include <fmt/format.h>
-
-#include <charconv>
-
 namespace kshard::detail {
 namespace {
-
-std::int64_t count_in(const char* variable, std::int64_t otherwise = 0) {
-  const std::string_view text = environment(variable).value_or("");
-  std::int64_t count = otherwise;
-  std::from_chars(text.data(), text.data() + text.size(), count);
-  return count;
-}
 
 /// The batch script and salloc's shell have the highest 32-bit numbers, which some releases of Slurm print as negative.
 bool is_in_step() {

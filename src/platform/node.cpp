@@ -36,10 +36,10 @@ std::vector<int> choose_gpus(const std::vector<std::vector<std::string>>& visibl
   std::vector<int> choices(visible.size(), -1);
   for (const auto& [count, rank] : order) {
     const std::vector<std::string>& gpus = visible[rank];
-    const auto least =
+    const auto idlest =
         std::min_element(gpus.begin(), gpus.end(), [&](const auto& a, const auto& b) { return users[a] < users[b]; });
-    ++users[*least];
-    choices[rank] = static_cast<int>(least - gpus.begin());
+    ++users[*idlest];
+    choices[rank] = static_cast<int>(idlest - gpus.begin());
   }
   return choices;
 }

@@ -5,9 +5,8 @@
 namespace kshard::random {
 
 std::vector<Key> split(const Key& key, Index count) {
-  constexpr Index most = Index{1} << 24;
-  if (count < 0 || count > most)
-    detail::fail("split: it gives 0 to {} keys, not {}; fold_in gives any one", most, count);
+  constexpr Index max = Index{1} << 24;
+  if (count < 0 || count > max) detail::fail("split: it gives 0 to {} keys, not {}; fold_in gives any one", max, count);
   std::vector<Key> keys;
   for (Index i = 0; i < count; ++i) keys.push_back(fold_in(key, i));
   return keys;

@@ -1,4 +1,5 @@
 #include "array/storage.hpp"
+#include "layout/words.hpp"
 #include "tree/leaves.hpp"
 
 #include <array>
@@ -10,19 +11,14 @@ namespace {
 
 using Row = std::array<std::string, 5>;
 
-std::size_t letters_in(const std::string& utf8) {
-  const auto starts_letter = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; };
-  return static_cast<std::size_t>(std::count_if(utf8.begin(), utf8.end(), starts_letter));
-}
-
 std::string as_table(const std::vector<Row>& rows) {
   std::array<std::size_t, std::tuple_size_v<Row>> widths{};
   for (const Row& row : rows) {
-    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], letters_in(row[c]));
+    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], count_letters(row[c]));
   }
   std::string text;
   for (const Row& row : rows) {
-    const auto padding = [&](std::size_t c) { return std::string(widths[c] - letters_in(row[c]), ' '); };
+    const auto padding = [&](std::size_t c) { return std::string(widths[c] - count_letters(row[c]), ' '); };
     for (std::size_t c = 0; c + 1 < row.size(); ++c) text += row[c] + padding(c) + "  ";
     text += padding(row.size() - 1) + row.back() + '\n';
   }
@@ -79,6 +75,7 @@ Index bytes_per_rank(const AbstractTree& tree) {
 Index bytes_per_rank(const Tree& tree) { return bytes_per_rank(abstract(tree)); }
 
 Tree zeros(const AbstractTree& tree) {
+  const detail::ProfilingRegion region("zeros");
   detail::expect_allocatable("zeros", tree);
   return tree.map([](const std::string& path, const AbstractArray& leaf) {
     return detail::allocate_leaf("zeros", path, leaf, detail::Zeroed::everything);

@@ -11,13 +11,11 @@ Tree make_all(const ParameterTree& parameters, const random::Key& key, const Abs
   const detail::ProfilingRegion region("initialize");
   detail::expect_allocatable("initialize", leaves);
   const auto make = [&](const std::string& path, const Parameter& parameter, const AbstractArray& leaf) {
-    const random::Key own = leaf_key(key, path);
-    const detail::Network& network = detail::network_of(leaf.sharding->mesh());
-    network.enter("initialize", path, "with key", key.words[0], key.words[1]);
+    detail::network_of(leaf.sharding->mesh()).enter("initialize", path, "with key", key.words[0], key.words[1]);
     AnyArray array = detail::allocate_leaf("initialize", path, leaf, detail::Zeroed::ghosts);
     detail::CallbackGuard(array.mesh(), detail::at_leaf("initialize", path)).run([&] {
       if (!parameter.initializer) detail::fail("it has no initialiser");
-      parameter.initializer(array, own);
+      parameter.initializer(array, leaf_key(key, path));
     });
     return array;
   };

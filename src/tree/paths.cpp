@@ -7,7 +7,7 @@
 namespace kshard::detail {
 namespace {
 
-constexpr std::size_t longest_path = 1024;
+constexpr std::size_t max_path_bytes = 1024;
 
 std::string_view parent_of(std::string_view path) {
   const std::size_t slash = path.rfind('/');
@@ -16,7 +16,7 @@ std::string_view parent_of(std::string_view path) {
 
 /// Paths are also names in files, where the dots have a meaning.
 void expect_well_formed(std::string_view path) {
-  if (path.size() > longest_path) fail("Tree: a path has at most {} bytes, not {}", longest_path, path.size());
+  if (path.size() > max_path_bytes) fail("Tree: a path has at most {} bytes, not {}", max_path_bytes, path.size());
   if (path.find('\0') != std::string_view::npos) fail("Tree: a path cannot hold a null character");
   const std::string framed = fmt::format("/{}/", path);
   for (const char* const bad : {"//", "/./", "/../"}) {

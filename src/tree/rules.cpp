@@ -10,9 +10,9 @@ using detail::fail;
 
 Rules::Rules(std::vector<Rule> rules) : rules_(std::move(rules)) {
   for (auto rule = rules_->begin(); rule != rules_->end(); ++rule) {
-    const auto is_rival = [&](const Rule& other) { return other.first == rule->first; };
+    const auto has_same_name = [&](const Rule& other) { return other.first == rule->first; };
     if (rule->first.empty()) fail("Rules: a rule needs the name of an axis");
-    if (std::any_of(rules_->begin(), rule, is_rival)) fail("Rules: there are two rules for '{}'", rule->first);
+    if (std::any_of(rules_->begin(), rule, has_same_name)) fail("Rules: there are two rules for '{}'", rule->first);
   }
 }
 

@@ -166,11 +166,11 @@ TEST(Slabs, CoverAShapeInOrderWithinTheirLimit) {
   Dice dice;
   for (int i = 0; i < 300; ++i) {
     const Dims shape = dice.shape(dice.number(1, 5));
-    const Index most = dice.number(1, 100);
-    const detail::Slabs slabs(shape, most);
+    const Index max = dice.number(1, 100);
+    const detail::Slabs slabs(shape, max);
     Index next = 0;
     for (Index slab = 0; slab < slabs.count(); ++slab) {
-      EXPECT_LE(slabs[slab].shape().size(), std::min(most, slabs.largest()));
+      EXPECT_LE(slabs[slab].shape().size(), std::min(max, slabs.largest()));
       for_each_index(slabs[slab], [&](const Dims& index) { EXPECT_EQ(flat(index, shape), next++); });
     }
     EXPECT_EQ(next, shape.size());

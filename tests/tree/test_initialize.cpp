@@ -1,3 +1,4 @@
+#include "core/fail.hpp"
 #include "support/probes.hpp"
 #include "support/ranks.hpp"
 
@@ -87,6 +88,38 @@ TEST(Initialize, TellsEveryRankWhichLeafFailed) {
   EXPECT_ERROR(make(parameter<float>({4}, {"x"}, {})), "it has no initialiser");
   EXPECT_ERROR(make(parameter<float>({Index{1} << 50}, {"x"}, init::normal())), "leaf 'a/b'", "cannot allocate");
   EXPECT_ERROR(init::normal(-1), "must be finite and not negative");
+}
+
+TEST(Initialize, GivesEveryRankTheCodeOfTheFailure) {
+  const auto code_with = [](Index extent, const Initializer& initializer) {
+    const ParameterTree parameters{{"a", parameter<float>({extent}, {"x"}, initializer)}};
+    const auto error = detail::failure_of([&] { initialize(parameters, random::key(0), line()); });
+    return error ? to_string(error->code()) : "none";
+  };
+  const auto throws_on_last_rank = [](auto exception) {
+    return [exception](const AnyArray& /*array*/, const random::Key& /*key*/) {
+      if (world_rank() == world_size() - 1) throw decltype(exception)(exception);
+    };
+  };
+  EXPECT_EQ(code_with(4, init::uniform(2, 1)), "invalid_argument");
+  EXPECT_EQ(code_with(Index{1} << 50, init::normal()), "out_of_memory");
+  EXPECT_EQ(code_with(4, throws_on_last_rank(std::bad_alloc())), "out_of_memory");
+  EXPECT_EQ(code_with(4, throws_on_last_rank(std::runtime_error("no data"))), "external");
+  EXPECT_EQ(code_with(4, throws_on_last_rank(Error("no data", ErrorCode::not_found))), "not_found");
+}
+
+TEST(Trees, OpenARegionForEachCall) {
+  const auto region_of = [](const std::function<void()>& call) {
+    const std::vector<std::string> regions = kokkos_events_of(call).regions;
+    return regions.empty() ? "none" : regions.front();
+  };
+  const ParameterTree parameters{{"a", parameter<float>({4}, {"x"}, init::normal())}};
+  const Mesh& mesh = line();
+  Tree tree;
+  EXPECT_EQ(region_of([&] { tree = initialize(parameters, random::key(0), mesh); }), "kshard::initialize");
+  EXPECT_EQ(region_of([&] { zeros(abstract(tree)); }), "kshard::zeros");
+  EXPECT_EQ(region_of([&] { device_put(tree, mesh); }), "kshard::device_put");
+  EXPECT_EQ(region_of([&] { constrain(tree, mesh); }), "kshard::constrain");
 }
 
 }  // namespace kshard::test
