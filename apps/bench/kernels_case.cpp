@@ -154,7 +154,7 @@ class Kernels {
     const auto is_axpy = [this](const Cube& result, const Cube& y) {
       return holds(result, AxpyAt{x_.global(), y.global(), y.shape()[0]});
     };
-    const auto copy = [this] { Kokkos::deep_copy(ExecutionSpace(), out_.local(), x_.local()); };
+    const auto copy = [this] { Kokkos::deep_copy(out_.mesh().execution_space(), out_.local(), x_.local()); };
     enter("copy", 2, copy, [&] { return is_rearranged(out_, {0, 1, 2}); });
 
     const auto dense = [this] { map_into(out_, Axpy(), x_, y_); };
@@ -172,7 +172,9 @@ class Kernels {
     const Laplacian laplacian{ghosted_.global()};
     const auto around = [this] { stencil_into(out_, LaplacianAround(), ghosted_, Boundary::untouched()); };
     enter("stencil_into", 2, around, [&] { return holds(out_, laplacian); });
-    const auto stored = [this, laplacian] { for_each("stencil", out_.box(), StoreStencil{out_.global(), laplacian}); };
+    const auto stored = [this, laplacian] {
+      for_each("stencil", out_.mesh().execution_space(), out_.box(), StoreStencil{out_.global(), laplacian});
+    };
     enter("stencil by for_each", 2, stored, [&] { return holds(out_, laplacian); });
     const auto returned = [this, laplacian] { return from_function<float, 3>(x_.shape(), whole_, laplacian); };
     enter("stencil by from_function", 2, returned, [&] { return holds(returned(), laplacian); });

@@ -50,12 +50,12 @@ double ratio_of(const Result& result, const Outcome& outcome) {
 
 void print_table(const char* name, const Outcome& outcome) {
   const Result& first = outcome.results.front();
-  say("\n{}: {}\n  {:<24}{:>11}{:>11}{:>11}  {}\n", name, outcome.work, "", "median ms", "least", "most",
+  say("\n{}: {}\n  {:<24}{:>11}{:>11}{:>11}  {}\n", name, outcome.work, "", "median ms", "min", "max",
       compares_rates(outcome) ? fmt::format("share of {:.4g} GB/s", first.bytes / first.median / 1e9)
                               : "time / kshard's");
   for (const Result& result : outcome.results) {
-    say("  {:<24}{:>11.4g}{:>11.4g}{:>11.4g}  {:.2f}\n", result.name, 1e3 * result.median, 1e3 * result.least,
-        1e3 * result.most, ratio_of(result, outcome));
+    say("  {:<24}{:>11.4g}{:>11.4g}{:>11.4g}  {:.2f}\n", result.name, 1e3 * result.median, 1e3 * result.min,
+        1e3 * result.max, ratio_of(result, outcome));
   }
 }
 
@@ -65,7 +65,7 @@ std::string as_json(const char* name, const Outcome& outcome) {
   for (const Result& result : outcome.results) {
     results.push_back(fmt::format(
         R"({{"name": "{}", "role": "{}", "median_s": {:.6g}, "least_s": {:.6g}, "most_s": {:.6g}, "{}": {:.4g}}})",
-        result.name, roles[static_cast<int>(result.role)], result.median, result.least, result.most,
+        result.name, roles[static_cast<int>(result.role)], result.median, result.min, result.max,
         compares_rates(outcome) ? "share" : "ratio", ratio_of(result, outcome)));
   }
   return fmt::format("{{\"case\": \"{}\", \"work\": \"{}\", \"results\": [\n    {}]}}", name, outcome.work,

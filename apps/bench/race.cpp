@@ -47,17 +47,17 @@ void Race::enter_alone(const std::string& name, const std::function<void()>& wor
 
 void Race::enter_best(const std::vector<Setting>& settings, double expected, double tolerance) {
   Entrant best{};
-  double least = HUGE_VAL;
+  double best_seconds = HUGE_VAL;
   for (const Setting& setting : settings) {
     const Contender contender = setting.prepare();
     const auto timed_run = [contender] { return contender.timed_run(); };
     double seconds = timed_run();
     expect_checksum(setting.name, contender.checksum(), expected, tolerance);
-    for (int again = 0; again < 2 && seconds < std::min(1.3 * least, long_run); ++again) {
+    for (int again = 0; again < 2 && seconds < std::min(1.3 * best_seconds, long_run); ++again) {
       seconds = std::min(seconds, timed_run());
     }
-    if (seconds >= least) continue;
-    least = seconds;
+    if (seconds >= best_seconds) continue;
+    best_seconds = seconds;
     best = {setting.name, Role::peer, timed_run};
   }
   entrants_.push_back(best);
@@ -85,8 +85,8 @@ std::vector<Result> Race::run() const {
   }
   std::vector<Result> results;
   for (std::size_t e = 0; e < entrants_.size(); ++e) {
-    const auto [least, most] = std::minmax_element(times[e].begin(), times[e].end());
-    results.push_back({entrants_[e].name, entrants_[e].role, app::median(times[e]), *least, *most});
+    const auto [min, max] = std::minmax_element(times[e].begin(), times[e].end());
+    results.push_back({entrants_[e].name, entrants_[e].role, app::median(times[e]), *min, *max});
   }
   return results;
 }

@@ -34,8 +34,8 @@ struct Result {
   std::string name;
   Role role;
   double median;
-  double least;
-  double most;
+  double min;
+  double max;
   double bytes = 0;  ///< Read and written, in a case that compares rates and not times.
 };
 

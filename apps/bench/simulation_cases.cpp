@@ -40,7 +40,7 @@ Outcome force_in_step(const Options& options, Index n, Index last_step) {
   }
   const particles::Set<float> drifted = set.clone();
   const pm::Leap last(cosmology.omega_m, time_after(last_step - 1), time_after(last_step));
-  for_each("drift", drifted.indices(), last.kick_and_drift(drifted));
+  for_each("drift", drifted.mesh().execution_space(), drifted.indices(), last.kick_and_drift(drifted));
 
   particles::Set<float> moving = set;
   double total = 0;

@@ -30,16 +30,17 @@ Outcome stencil_case(const Options& options, Index n) {
   const auto u = random::normal<double, 3>(random::key(0), {n, n, n}, partitioned(Mesh::xy(MPI_COMM_WORLD)), Ghosts(1));
   const auto next = zeros_like(u);
   const DiffuseAt kernel{next.global(), u.global()};
+  const ExecutionSpace& instance = u.mesh().execution_space();
   HaloPlan halo(u);
   const auto in_turn = [&] {
     halo.run(u);
-    for_each("diffuse", u.box(), kernel);
+    for_each("diffuse", instance, u.box(), kernel);
   };
   const auto overlapped = [&] {
     halo.start(u);
-    for_each("inner", inner_box(u), kernel);
+    for_each("inner", instance, inner_box(u), kernel);
     halo.finish();
-    for (const Box<3>& rim : rim_boxes(u)) for_each("rim", rim, kernel);
+    for (const Box<3>& rim : rim_boxes(u)) for_each("rim", instance, rim, kernel);
   };
   in_turn();
   const auto expected = next.clone();

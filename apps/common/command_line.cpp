@@ -23,11 +23,11 @@ bool is_first_process() {
 }
 
 /// CLI11 would read "010" as octal, and clip a number that is too large.
-Index parse_number(const std::string& flag, const std::string& text, Index least) {
+Index parse_number(const std::string& flag, const std::string& text, Index min) {
   Index value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || value < least) {
-    throw CLI::ValidationError(flag, "expected a whole number from " + std::to_string(least) + " to " +
+  if (error != std::errc() || end != text.data() + text.size() || value < min) {
+    throw CLI::ValidationError(flag, "expected a whole number from " + std::to_string(min) + " to " +
                                          std::to_string(std::numeric_limits<Index>::max()) + ", not '" + text + "'");
   }
   return value;
@@ -39,8 +39,8 @@ struct CommandLine::Parser : CLI::App {
   using App::App;
 
   template <class Number>
-  CLI::Option* add_number(const std::string& flag, Number& value, Index least, const std::string& help) {
-    const auto set = [flag, &value, least](const std::string& text) { value = parse_number(flag, text, least); };
+  CLI::Option* add_number(const std::string& flag, Number& value, Index min, const std::string& help) {
+    const auto set = [flag, &value, min](const std::string& text) { value = parse_number(flag, text, min); };
     return add_option_function<std::string>(flag, set, help)->type_name("N");
   }
 
@@ -90,12 +90,12 @@ CommandLine::CommandLine(const std::string& program, const std::string& descript
 
 CommandLine::~CommandLine() = default;
 
-void CommandLine::add(const std::string& flag, Index& value, Index least, const std::string& help) {
-  parser_->add_number(flag, value, least, help)->default_str(std::to_string(value));
+void CommandLine::add(const std::string& flag, Index& value, Index min, const std::string& help) {
+  parser_->add_number(flag, value, min, help)->default_str(std::to_string(value));
 }
 
-void CommandLine::add(const std::string& flag, std::optional<Index>& value, Index least, const std::string& help) {
-  parser_->add_number(flag, value, least, help);
+void CommandLine::add(const std::string& flag, std::optional<Index>& value, Index min, const std::string& help) {
+  parser_->add_number(flag, value, min, help);
 }
 
 void CommandLine::add(const std::string& flag, std::optional<std::string>& value, const std::string& kind,

@@ -20,8 +20,8 @@ class CommandLine {
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();
 
-  void add(const std::string& flag, Index& value, Index least, const std::string& help);
-  void add(const std::string& flag, std::optional<Index>& value, Index least, const std::string& help);
+  void add(const std::string& flag, Index& value, Index min, const std::string& help);
+  void add(const std::string& flag, std::optional<Index>& value, Index min, const std::string& help);
   void add(const std::string& flag, std::optional<std::string>& value, const std::string& kind,
            const std::string& help);
   void add(const std::string& flag, std::string& value, const std::string& kind, const std::string& help);

@@ -25,16 +25,16 @@ std::ptrdiff_t difference(std::string_view a, std::string_view b) {
   return std::max(k.base() - i, l.base() - j);
 }
 
-/// The options that a name is most likely a slip for, or the start of.
+/// The options that a name is most likely a typo of, or the start of.
 Options nearest(const std::string& name, const Options& options) {
   Options found;
-  std::ptrdiff_t least = name.size() > 3 ? 2 : 1;
+  std::ptrdiff_t min_distance = name.size() > 3 ? 2 : 1;
   for (const std::string& option : options) {
     const bool is_start = name.size() > 3 && option != name && option.rfind(name, 0) == 0;
     const std::ptrdiff_t distance = is_start ? 1 : difference(name, option);
-    if (distance < least) found.clear();
-    if (distance <= least) found.insert(option);
-    least = std::min(least, distance);
+    if (distance < min_distance) found.clear();
+    if (distance <= min_distance) found.insert(option);
+    min_distance = std::min(min_distance, distance);
   }
   return found;
 }
@@ -50,7 +50,7 @@ struct Assignment {
     rest = trimmed(rest.substr(is_marked ? 1 : 0));
   }
 
-  /// Whether a line that names no option reads as prose or as the heads of columns, and not as a setting with a slip.
+  /// Whether a line that names no option reads as prose or as the heads of columns, and not as a setting with a typo.
   bool is_title(const Options& options) const {
     const bool is_slip = !nearest(name, options).empty();
     const bool is_one_word = trimmed(rest, ",;").find_first_of(",; \t") == std::string_view::npos;

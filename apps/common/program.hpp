@@ -38,14 +38,18 @@ void say(fmt::format_string<Args...> format, Args&&... args) {
 inline void on_first_rank(const std::function<void()>& f) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  char cause[4096] = {};
+  struct {
+    ErrorCode code;
+    char text[4096];
+  } cause{};
   try {
     if (rank == 0) f();
   } catch (const Error& error) {
-    fmt::format_to_n(cause, sizeof cause - 1, "{}", error.what());
+    cause.code = error.code();
+    fmt::format_to_n(cause.text, sizeof cause.text - 1, "{}", error.what());
   }
-  MPI_Bcast(cause, sizeof cause, MPI_CHAR, 0, MPI_COMM_WORLD);
-  if (cause[0] != '\0') throw Error(cause);
+  MPI_Bcast(&cause, sizeof cause, MPI_BYTE, 0, MPI_COMM_WORLD);
+  if (cause.text[0] != '\0') throw Error(cause.text, cause.code);
 }
 
 /// Saves a program's result. One that is there already needs `--overwrite`.

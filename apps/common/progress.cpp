@@ -51,12 +51,12 @@ void Phases::time(const char* name, const std::function<void()>& f) {
 void Phases::report() const {
   Kokkos::fence();
   const double total = largest_of_ranks(MPI_Wtime() - start_);
-  say("\n{:<16}{:>12}{:>12}{:>8}\n", "phase", "least (s)", "most (s)", "share");
+  say("\n{:<16}{:>12}{:>12}{:>8}\n", "phase", "min (s)", "max (s)", "share");
   for (const auto& [name, watch] : watches_) {
     const double seconds = watch.seconds();
-    const double least = -largest_of_ranks(-seconds);
-    const double most = largest_of_ranks(seconds);
-    say("{:<16}{:>12.3f}{:>12.3f}{:>7.0f}%\n", name, least, most, 100 * most / total);
+    const double min = -largest_of_ranks(-seconds);
+    const double max = largest_of_ranks(seconds);
+    say("{:<16}{:>12.3f}{:>12.3f}{:>7.0f}%\n", name, min, max, 100 * max / total);
   }
   say("{:<16}{:>24.3f}\n", "total", total);
 }

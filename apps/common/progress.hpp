@@ -40,7 +40,8 @@ class Phases {
   /// The kernels of `f` count, but it does not wait for them.
   void time(const char* name, const std::function<void()>& f);
 
-  /// Prints the least and the most that a rank took. Collective: all ranks have been through the same phases.
+  /// Prints the shortest and the longest time that a rank took. Collective: all ranks have been through the same
+  /// phases.
   void report() const;
 
  private:

@@ -90,10 +90,10 @@ std::optional<double> to_real(std::string_view text) {
 
 double parse_real(std::string_view text, const Interval& allowed) {
   const std::optional<double> value = to_real(text);
-  if (value && *value >= allowed.least && *value <= allowed.most) return *value;
+  if (value && *value >= allowed.min && *value <= allowed.max) return *value;
   const std::string quote = excerpt(text);
-  if (allowed.most == Interval().most) throw Error("expected a finite number, not " + quote);
-  throw Error(fmt::format("expected a number from {:.10g} to {:.10g}, not {}", allowed.least, allowed.most, quote));
+  if (allowed.max == Interval().max) throw Error("expected a finite number, not " + quote);
+  throw Error(fmt::format("expected a number from {:.10g} to {:.10g}, not {}", allowed.min, allowed.max, quote));
 }
 
 std::vector<double> parse_reals(std::string_view text, const Interval& allowed, std::size_t count) {

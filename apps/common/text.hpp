@@ -33,10 +33,10 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// A number as C or Fortran writes it, which may be infinite or NaN.
 std::optional<double> to_real(std::string_view text);
 
-/// The finite numbers from `least` to `most`.
+/// The finite numbers from `min` to `max`.
 struct Interval {
-  double least = std::numeric_limits<double>::lowest();
-  double most = std::numeric_limits<double>::max();
+  double min = std::numeric_limits<double>::lowest();
+  double max = std::numeric_limits<double>::max();
 };
 
 double parse_real(std::string_view text, const Interval& allowed = {});

@@ -143,7 +143,8 @@ std::string check_particles(const Setup& setup) {
   const auto positions = set.positions();
   const double shift = static_cast<double>(n + 1) / 2;
   for_each(
-      "doctor::move", set.indices(), KOKKOS_LAMBDA(Index row) { positions(row, 1) += shift; });
+      "doctor::move", setup.mesh.execution_space(), set.indices(),
+      KOKKOS_LAMBDA(Index row) { positions(row, 1) += shift; });
   particles::migrate(set);
   particles::sort_by_cell(set);
   const double rate =

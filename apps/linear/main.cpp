@@ -19,20 +19,20 @@ struct Options {
 
 /// Only what is printed is gathered.
 void print_values(const Array<float, 1>& y, const std::string& title) {
-  constexpr Index most = 1024;
+  constexpr Index max = 1024;
   constexpr std::size_t per_line = 6;
-  const HostView<float, 1> values = gather(slice(y, Range(0, most)));
-  say("{}{}:\n", title, y.size() > most ? fmt::format(", the first {} of {} values", most, y.size()) : "");
+  const HostView<float, 1> values = gather(slice(y, Range(0, max)));
+  say("{}{}:\n", title, y.size() > max ? fmt::format(", the first {} of {} values", max, y.size()) : "");
   for (std::size_t i = 0; i < values.size(); ++i) {
     say("{:>16.9g}{}", values(i), (i + 1) % per_line == 0 || i + 1 == values.size() ? "\n" : "");
   }
 }
 
 void print_values(const Array<float, 2>& y, const std::string& title) {
-  constexpr Index most = 4;
+  constexpr Index max = 4;
   const Index rows = y.shape()[0];
-  for (Index row = 0; row < std::min(rows, most); ++row) print_values(slice(y, row), fmt::format("{}[{}]", title, row));
-  if (rows > most) say("and {} more rows\n", rows - most);
+  for (Index row = 0; row < std::min(rows, max); ++row) print_values(slice(y, row), fmt::format("{}[{}]", title, row));
+  if (rows > max) say("and {} more rows\n", rows - max);
 }
 
 template <int Rank>

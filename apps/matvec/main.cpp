@@ -63,7 +63,7 @@ double largest_error(const Array<T, 2>& a, const Array<T, 1>& v, const Array<T, 
   const Box<2> mine = a.box();
   const Index block = sums.box().lo[1];
   for_each(
-      "check", Box<1>{{mine.lo[0]}, {mine.hi[0]}}, KOKKOS_LAMBDA(Index i) {
+      "check", mesh.execution_space(), Box<1>{{mine.lo[0]}, {mine.hi[0]}}, KOKKOS_LAMBDA(Index i) {
         double total = 0;
         double magnitude = 0;
         for (Index j = mine.lo[1]; j < mine.hi[1]; ++j) {
@@ -75,9 +75,9 @@ double largest_error(const Array<T, 2>& a, const Array<T, 1>& v, const Array<T, 
         out(i, block, 1) = magnitude;
       });
   const Array<double, 2> rows = sum(sums, 1);
-  const double rounding = std::numeric_limits<T>::epsilon();
+  const double epsilon = std::numeric_limits<T>::epsilon();
   const auto error = KOKKOS_LAMBDA(T value, double total, double magnitude) {
-    return value == total ? 0 : std::fabs(value - total) / (rounding * magnitude);
+    return value == total ? 0 : std::fabs(value - total) / (epsilon * magnitude);
   };
   return y.size() == 0 ? 0 : reduce(Max(), error, y, slice(rows, whole, 0), slice(rows, whole, 1));
 }
@@ -113,7 +113,7 @@ int multiply(const Options& options) {
   constexpr double limit = 8;
   const double error = largest_error(a, v, y);
   const bool is_right = error <= limit;
-  say("check     {}: against sums in double, the worst row is off by {:.2g} roundings (limit {})\n",
+  say("check     {}: against sums in double, the worst row is off by {:.2g} machine epsilons (limit {})\n",
       is_right ? "passed" : "FAILED", error, limit);
   if (is_right && options.output) {
     app::save_result(*options.output, "y", y.erased(), options.overwrites);

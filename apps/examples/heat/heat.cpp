@@ -10,6 +10,7 @@
 #include <cstdio>
 
 using Field = Kokkos::View<double**, Kokkos::LayoutLeft>;
+using Instance = Kokkos::DefaultExecutionSpace;
 using Places = Kokkos::MDRangePolicy<Kokkos::Rank<2>>;
 
 constexpr int nx = 25;  // between two walls, whose ghosts stay at 0
@@ -49,27 +50,29 @@ Block block_of(MPI_Comm cart) {
   return block;
 }
 
-Places without_ghosts(const Field& field) { return Places({1, 1}, {field.extent_int(0) - 1, field.extent_int(1) - 1}); }
-
-void find_fluxes(const Field& qx, const Field& qy, const Field& u) {
-  Kokkos::parallel_for(
-      "qx", without_ghosts(qx), KOKKOS_LAMBDA(int i, int j) { qx(i, j) = rate * (u(i - 1, j) - u(i, j)); });
-  Kokkos::parallel_for(
-      "qy", without_ghosts(qy), KOKKOS_LAMBDA(int i, int j) { qy(i, j) = rate * (u(i, j - 1) - u(i, j)); });
+Places without_ghosts(const Instance& instance, const Field& field) {
+  return Places(instance, {1, 1}, {field.extent_int(0) - 1, field.extent_int(1) - 1});
 }
 
-void apply_fluxes(const Field& u, const Field& qx, const Field& qy) {
+void find_fluxes(const Instance& instance, const Field& qx, const Field& qy, const Field& u) {
   Kokkos::parallel_for(
-      "step", without_ghosts(u),
+      "qx", without_ghosts(instance, qx), KOKKOS_LAMBDA(int i, int j) { qx(i, j) = rate * (u(i - 1, j) - u(i, j)); });
+  Kokkos::parallel_for(
+      "qy", without_ghosts(instance, qy), KOKKOS_LAMBDA(int i, int j) { qy(i, j) = rate * (u(i, j - 1) - u(i, j)); });
+}
+
+void apply_fluxes(const Instance& instance, const Field& u, const Field& qx, const Field& qy) {
+  Kokkos::parallel_for(
+      "step", without_ghosts(instance, u),
       KOKKOS_LAMBDA(int i, int j) { u(i, j) += qx(i, j) - qx(i + 1, j) + qy(i, j) - qy(i, j + 1); });
 }
 
 /// The wave only fades, at a rate that is known.
-double squared_error(const Block& block, const Field& u) {
+double squared_error(const Instance& instance, const Block& block, const Field& u) {
   const double height = std::pow(1 - 2 * rate * (2 - std::cos(kx) - std::cos(ky)), steps);
   double total = 0;
   Kokkos::parallel_reduce(
-      "error", without_ghosts(u),
+      "error", without_ghosts(instance, u),
       KOKKOS_LAMBDA(int i, int j, double& sum) {
         const double error = u(i, j) - height * block.wave(i, j);
         sum += error * error;
@@ -78,17 +81,21 @@ double squared_error(const Block& block, const Field& u) {
   return total;
 }
 
-double solve(MPI_Comm cart) {
+double solve(const Instance& instance, MPI_Comm cart) {
   const Block block = block_of(cart);
   const Field u = block.make_field("u");
   const Field qx = block.make_field("qx", 1, 0);
   const Field qy = block.make_field("qy", 0, 1);
   Kokkos::parallel_for(
-      "start", without_ghosts(u), KOKKOS_LAMBDA(int i, int j) { u(i, j) = block.wave(i, j); });
+      "start", without_ghosts(instance, u), KOKKOS_LAMBDA(int i, int j) { u(i, j) = block.wave(i, j); });
+
+  // kshard queues its work on the code's own instance, so neither needs a fence.
+  kshard::MeshOptions options;
+  options.execution_space = instance;
+  const auto mesh = kshard::Mesh::from_cart(cart, {"x", "y"}, options);
 
   // All is said in the Views' order of axes. A face that two ranks hold is one more ghost of the lower one.
   using kshard::Ghosts;
-  const auto mesh = kshard::Mesh::from_cart(cart, {"x", "y"});
   const auto adopt = [&](const Field& field, const kshard::Shape<2>& shape, const Ghosts& ghosts) {
     return kshard::from_local_transposed(field, shape, kshard::partitioned(mesh), ghosts, {"x", "y"});
   };
@@ -99,20 +106,20 @@ double solve(MPI_Comm cart) {
   kshard::io::File file(mesh, "heat.h5", kshard::io::Access::replace);
   for (int step = 0; step < steps; ++step) {
     kshard::fill_halo(temperature);
-    find_fluxes(qx, qy, u);
+    find_fluxes(instance, qx, qy, u);
     if (step % 10 == 0) {
       file.append("u", temperature);
       file.append("qx", flux_x);
       file.append("qy", flux_y);
     }
-    apply_fluxes(u, qx, qy);
+    apply_fluxes(instance, u, qx, qy);
   }
   file.close();
 
   kshard::io::XdmfOptions grid;  // in the file's order of axes, which is (y, x)
   grid.offsets = {{"u", {0.5, 0.5}}, {"qx", {0.5, 0}}, {"qy", {0, 0.5}}};
   kshard::io::write_xdmf(kshard::io::File(mesh, "heat.h5"), {"u", "qx", "qy"}, grid);  // heat.xdmf, for ParaView
-  return squared_error(block, u);
+  return squared_error(instance, block, u);
 }
 
 /// The last of several ranks stands for those that a coupled code keeps for other work.
@@ -141,7 +148,7 @@ int main(int argc, char** argv) {
   double error = 0;
   if (MPI_Comm cart = solver_ranks(rank, size); cart != MPI_COMM_NULL) {
     try {
-      error = solve(cart);
+      error = solve(Instance(), cart);
     } catch (const std::exception& failure) {
       std::fprintf(stderr, "heat: %s\n", failure.what());
       MPI_Abort(MPI_COMM_WORLD, 1);
