@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+TIDY = "clang-tidy-22"  # Older ones spend most of their time matching in the system's headers.
 
 
 @dataclass
@@ -23,18 +24,17 @@ class Check:
     compiler: list[str]
     source: str
     command: list[str]
+    command_with_kokkos: list[str] | None = None  # a faster one, for a source that includes Kokkos anyway
 
-    def fingerprint(self, salt: bytes) -> str:
+    def passes(self, cache: Path, salt: bytes) -> bool:
         # Comments are kept, because they can silence a finding.
         preprocessed = subprocess.run([*self.compiler, "-E", "-C", "-dD", self.source], capture_output=True).stdout
         text = salt + shlex.join(self.compiler + self.command).encode() + preprocessed
-        return hashlib.sha256(text.replace(bytes(ROOT), b"")).hexdigest()
-
-    def passes(self, cache: Path, salt: bytes) -> bool:
-        stamp = cache / self.fingerprint(salt)
+        stamp = cache / hashlib.sha256(text.replace(bytes(ROOT), b"")).hexdigest()
         if stamp.exists():
             return True
-        result = subprocess.run(self.command, capture_output=True, text=True)
+        faster = self.command_with_kokkos if b"/Kokkos_Core.hpp" in preprocessed else None
+        result = subprocess.run(faster or self.command, capture_output=True, text=True)
         if result.returncode != 0:
             print(f"{self.source}:\n{result.stdout}{result.stderr}", flush=True)
             return False
@@ -56,22 +56,29 @@ def list_checks(build: Path) -> list[Check]:
     for pattern in ("apps/examples/*/*.cpp", "tests/package/*/*.cpp", "tests/structure/*.cpp"):
         units |= {str(outside): of_app for outside in ROOT.glob(pattern)}
     tidy = [
-        "clang-tidy",
+        TIDY,
         "--quiet",
         f"--config-file={ROOT / '.clang-tidy'}",
         f"--header-filter=^{ROOT}/(include|src|apps|tests)/",
     ]
     checks = [Check(compiler, source, [*tidy, source, "--", *compiler[1:]]) for source, compiler in units.items()]
+    return checks + header_checks(of_app, build)
 
-    # As C++20, which Kokkos 5 requires.
-    alone = [*of_app, "-std=c++20", "-fsyntax-only", "-x", "c++", "/dev/null", "-include"]
-    return checks + [Check(of_app, str(header), [*alone, str(header)]) for header in (ROOT / "include").rglob("*.hpp")]
+
+def header_checks(compiler: list[str], build: Path) -> list[Check]:
+    compiler = [*compiler, "-std=c++20"]  # which Kokkos 5 requires
+    kokkos = build / "precompiled_kokkos.hpp"
+    kokkos.write_text("#include <Kokkos_Core.hpp>\n")
+    subprocess.run([*compiler, "-x", "c++-header", kokkos], check=True)
+    alone = [*compiler, "-fsyntax-only", "-x", "c++", "/dev/null", "-include"]
+    headers = map(str, (ROOT / "include").rglob("*.hpp"))
+    return [Check(compiler, name, [*alone, name], [*alone, str(kokkos), "-include", name]) for name in headers]
 
 
 def main() -> int:
     build, cache = Path(sys.argv[1]), Path(sys.argv[2])
     cache.mkdir(parents=True, exist_ok=True)
-    salt = (ROOT / ".clang-tidy").read_bytes() + subprocess.check_output(["clang-tidy", "--version"])
+    salt = (ROOT / ".clang-tidy").read_bytes() + subprocess.check_output([TIDY, "--version"])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda check: check.passes(cache, salt), list_checks(build)))
     print(f"{sum(results)} of {len(results)} C++ checks passed")

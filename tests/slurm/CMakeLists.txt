@@ -15,6 +15,17 @@ set(batch_job "${CMAKE_CURRENT_SOURCE_DIR}/batch-job")
 set(cpu_script --nodes=2 --ntasks-per-node=2 --cpus-per-task=1 "${PROJECT_SOURCE_DIR}/docs/slurm/cpu.sbatch")
 set(matvec $<TARGET_FILE:kshard-matvec> --local-size 50 --output y.h5)
 
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+if(TARGET threads AND cores GREATER 1)
+  add_slurm_test(threads CODE 0 ONCE "each rank has [0-9]+ threads" COMMAND env -u OMP_NUM_THREADS -u OPENBLAS_NUM_THREADS -u OMP_PROC_BIND
+                 ${batch_job} none - --nodes=1 --ntasks-per-node=1 --cpus-per-task=2 "${PROJECT_SOURCE_DIR}/docs/slurm/cpu.sbatch"
+                 $<TARGET_FILE:threads>)
+endif()
+
+if(KSHARD_PROTECT_MEMORY) # the rest does not depend on it
+  return()
+endif()
+
 # Rank 0 shares memory with some ranks, and not with others.
 add_slurm_test(doctor CODE 0 ONCE "\n +0 +0 [^\n]* to [12] on the node, [a-z_]+ to [23] off the node.*All [0-9]+ checks passed"
                COMMAND ${srun} --nodes=3 --ntasks=5 --ntasks-per-node=2 $<TARGET_FILE:kshard-doctor> --mebibytes 1)
@@ -26,13 +37,6 @@ foreach(signal USR1 TERM)
   add_slurm_test(${signal} CODE 0 ONCE "stopped with 640000"
                  COMMAND ${batch_job} ${signal} ready ${cpu_script} $<TARGET_FILE:failures> wait_for_a_signal)
 endforeach()
-
-cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-if(TARGET threads AND cores GREATER 1)
-  add_slurm_test(threads CODE 0 ONCE "each rank has [0-9]+ threads" COMMAND env -u OMP_NUM_THREADS -u OPENBLAS_NUM_THREADS -u OMP_PROC_BIND
-                 ${batch_job} none - --nodes=1 --ntasks-per-node=1 --cpus-per-task=2 "${PROJECT_SOURCE_DIR}/docs/slurm/cpu.sbatch"
-                 $<TARGET_FILE:threads>)
-endif()
 
 # A failed launch can leave srun's status 0, so only the output counts.
 string(JOIN " " matvec_line ${matvec})

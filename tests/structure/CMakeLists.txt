@@ -3,6 +3,10 @@ kshard_add_test(structure.layers LABELS no_gpu COMMAND "${CMAKE_COMMAND}" "-DROO
 kshard_add_test(structure.fmt_join LABELS no_gpu COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P
                 "${CMAKE_CURRENT_SOURCE_DIR}/fmt_join.cmake")
 
+if(KSHARD_PROTECT_MEMORY) # which changes none of these messages
+  return()
+endif()
+
 # Code that must not compile. Each is a target outside the usual build, which its test tries to make.
 function(add_misuse name expected)
   add_library(misuse_${name} OBJECT EXCLUDE_FROM_ALL misuse.cpp)

@@ -1,6 +1,7 @@
 # How tests are launched. Set MPIEXEC_EXECUTABLE, MPIEXEC_NUMPROC_FLAG and MPIEXEC_PREFLAGS for another launcher.
 
 set(KSHARD_TEST_RANKS 1 2 3 4 6 7 CACHE STRING "The numbers of ranks that tests run on")
+set(KSHARD_TEST_FLAGS -O1 CACHE STRING "The optimisation of the tests' own code, outside Debug builds")
 
 # The launchers of other MPIs ignore Open MPI's variables. MPI itself leaks, so leak reports would only be noise.
 set(test_environment
@@ -12,6 +13,7 @@ set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_mpi_yield_when_idle=1
     OMPI_MCA_hwloc_base_binding_policy=none
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
@@ -46,7 +48,7 @@ endfunction()
 function(kshard_set_test_options target)
   kshard_set_options(${target})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tests" "${PROJECT_SOURCE_DIR}/src")
-  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${KSHARD_TEST_FLAGS}>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
