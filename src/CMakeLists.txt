@@ -67,21 +67,22 @@ endif()
 
 if(KSHARD_ENABLE_LINALG)
   kshard_add_part(linalg)
-  kshard_add_sources(kshard_linalg vendor linalg vendor/kokkos_kernels) # slow to compile, and seldom changed
   if(Kokkos_ENABLE_CUDA)
     kshard_add_sources(kshard_linalg solver linalg vendor/cuda)
   else()
+    kshard_add_sources(kshard_linalg vendor linalg vendor/kokkos_kernels) # slow to compile, and seldom changed
     kshard_add_sources(kshard_linalg solver linalg vendor/lapack)
+    target_link_libraries(kshard_linalg PRIVATE kshard::kokkos_kernels)
   endif()
   kshard_add_sources(kshard_linalg elements linalg arguments basics factorizations/qr local/elementwise norms/norm
                      norms/spectral_norm solvers/cg)
-  kshard_add_sources(kshard_linalg conditioning linalg conditioning/condition conditioning/scaling norms/line_sums solvers/solve)
+  kshard_add_sources(kshard_linalg conditioning linalg conditioning/condition conditioning/scaling solvers/solve)
   kshard_add_sources(kshard_linalg panels linalg local/blas solvers/solve_triangular solvers/substitution)
   kshard_add_sources(kshard_linalg panels linalg/distribution cyclic_matrix look_ahead patch)
   kshard_add_sources(kshard_linalg panels linalg/factorizations cholesky factor lu tsqr)
   kshard_add_sources(kshard_linalg panels linalg/products matmat matmul matmul_cost matvec product)
   kshard_add_sources(kshard_linalg elements nn linear)
-  target_link_libraries(kshard_linalg PUBLIC kshard_core PRIVATE kshard::kokkos_kernels kshard::solver)
+  target_link_libraries(kshard_linalg PUBLIC kshard_core PRIVATE kshard::solver)
 endif()
 
 if(KSHARD_ENABLE_FFT)

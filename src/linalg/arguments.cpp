@@ -1,6 +1,6 @@
 #include "array/storage.hpp"
-#include "comm/mesh_state.hpp"
 #include "linalg/arguments.hpp"
+#include "linalg/local/elementwise.hpp"
 
 #include <kshard/array/detail/movement.hpp>
 #include <kshard/array/reduce.hpp>
@@ -11,25 +11,14 @@ namespace {
 
 constexpr Index nowhere = std::numeric_limits<Index>::max();
 
-/// NaN for what is not finite, and otherwise zero. Unlike a comparison it runs at the speed of memory.
-struct ZeroIfFinite {
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(const T& x) const {
-    if constexpr (is_complex<T>) {
-      return x.real() * 0 + x.imag() * 0;
-    } else {
-      return x * 0;
-    }
-  }
-};
-
 struct PlaceUnlessFinite {
   Index width;
+  Index parts;  // of an element
   MatrixPart part;
 
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION Index operator()(const T& x, Index place) const {
-    if (is_finite(widen(x))) return nowhere;
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(double x, Index place_of_real) const {
+    if (is_finite(x)) return nowhere;
+    const Index place = place_of_real / parts;
     const Index row = place / width;
     const Index offset = place % width - row;
     const bool is_in_band = offset >= part.min_offset && offset <= part.max_offset;
@@ -44,8 +33,15 @@ std::string index_text(const AnyArray& array, const Point<2>& at) {
 
 }  // namespace
 
-void expect_reachable(const char* call, const Mesh& mesh, const std::optional<Sharding>& sharding) {
-  if (sharding) in_call(call, [&] { expect_same_processes(mesh, sharding->mesh()); });
+void expect_reachable(const char* call, const Mesh& mesh, const Mesh& other) {
+  in_call(call, [&] { expect_same_processes(mesh, other); });
+  if (!have_one_context(mesh, other)) {
+    fail("{}: the arrays are on two execution instances; reshard them to meshes on one", call);
+  }
+}
+
+void expect_reachable(const char* call, const Mesh& mesh, const std::optional<Sharding>& other) {
+  if (other) expect_reachable(call, mesh, other->mesh());
 }
 
 void expect_square(const char* call, const AnyArray& a) {
@@ -64,27 +60,29 @@ void expect_result_shape(const char* call, const AnyArray& target, const Dims& s
 
 void expect_right_side(const char* call, const Dims& matrix_shape, const AnyArray& b) {
   if (b.shape()[0] != matrix_shape[0]) {
-    fail("{}: a matrix of shape {} takes a right-process side of {} rows, not one of shape {}", call,
+    fail("{}: a matrix of shape {} takes a right-hand side of {} rows, not one of shape {}", call,
          to_string(matrix_shape), matrix_shape[0], to_string(b.shape()));
   }
 }
 
+/// Zero times a number is NaN unless the number is finite. Unlike a comparison, that runs at the speed of memory.
 bool is_finite_everywhere(const Mesh& mesh, const Strided& cells) {
-  const Reducer sum{0.0, Add()};
-  const double mine = with_number(cells.type, [&](auto zero) {
-    return fold(unconverted_queue(), "kshard::is_finite", sum,
-                element_loop(cells.extents, ZeroIfFinite(), operand<const decltype(zero)>(cells)));
+  const Strided reals = as_real(cells);
+  const double mine = with_real(reals.type, [&](auto zero) {
+    return fold(queue_of(mesh), "kshard::is_finite", Reducer{0.0, Add()},
+                element_loop(reals.extents, ScaledSquare{0}, operand<const decltype(zero)>(reals)));
   });
   return network_of(mesh).all().all(mine == 0);
 }
 
 std::optional<Point<2>> find_not_finite(const char* call, const AnyArray& a, const MatrixPart& part) {
-  const Strided& cells = a.state().interior;
-  if (is_finite_everywhere(a.mesh(), cells)) return std::nullopt;
-  const Index place = with_number(cells.type, [&](auto zero) {
+  if (is_finite_everywhere(a.mesh(), cells_of(a))) return std::nullopt;
+  const Strided reals = as_real(cells_of(a));
+  const PlaceUnlessFinite f{a.shape()[1], parts_of(a.element_type()), part};
+  const Operand<Counter> places{{f.parts * flat_indices(a).first.first}, {f.parts * f.width, 1}};
+  const Index place = with_real(reals.type, [&](auto zero) {
     return accumulate(call, a.mesh(), a.layout(), Min(),
-                      element_loop(cells.extents, PlaceUnlessFinite{a.shape()[1], part},
-                                   operand<const decltype(zero)>(cells), flat_indices(a)));
+                      element_loop(reals.extents, f, operand<const decltype(zero)>(reals), places));
   });
   if (place == nowhere) return std::nullopt;
   return unravel_index(place, a.shape().as_shape<2>());
@@ -95,12 +93,13 @@ void expect_finite(const char* call, const AnyArray& a, const MatrixPart& part) 
   if (!at) return;
   const Index pivot = std::min(std::max((*at)[0], (*at)[1]), a.shape()[1] - 1);
   throw PivotError(
-      fmt::format("{}: the matrix is not finite at {}, which spoils pivot {}", call, index_text(a, *at), pivot), pivot);
+      fmt::format("{}: the matrix is not finite at {}, which spoils pivot {}", call, index_text(a, *at), pivot), pivot,
+      ErrorCode::invalid_argument);
 }
 
 void expect_finite_right_side(const char* call, const AnyArray& b) {
   if (const auto at = find_not_finite(call, as_matrix(b))) {
-    fail("{}: the right-process side is not finite at {}", call, index_text(b, *at));
+    fail("{}: the right-hand side is not finite at {}", call, index_text(b, *at));
   }
 }
 
@@ -109,6 +108,10 @@ void expect_finite_solution(const char* call, const AnyArray& x) {
     fail("{}: the result overflows {} at {}; change the units, or take a wider type", call, to_string(x.element_type()),
          index_text(x, *at));
   }
+}
+
+AnyArray borrow_along(const AnyArray& a, int dim, const ElementType& type) {
+  return borrow_array(type, {a.shape()[dim]}, sharding_along(a, dim));
 }
 
 AnyArray as_matrix(const AnyArray& array) {

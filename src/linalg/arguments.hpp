@@ -12,17 +12,20 @@
 
 namespace kshard::detail {
 
-/// Begins a collective call, whose other arguments `Network::enter` takes as `details`. Throws unless the arrays are on
-/// the same processes.
+/// Throws unless `other`, if there is one, is on the processes and the execution instance of `mesh`.
+void expect_reachable(const char* call, const Mesh& mesh, const Mesh& other);
+void expect_reachable(const char* call, const Mesh& mesh, const std::optional<Sharding>& other);
+
+/// Begins a collective call, whose other arguments `Network::enter` takes as `details`, and returns its region. Throws
+/// unless the arrays can reach each other.
 template <class... Details>
-void begin_call(const char* call, std::initializer_list<const AnyArray*> arrays, const Details&... details) {
+[[nodiscard]] ProfilingRegion begin_call(const char* call, std::initializer_list<const AnyArray*> arrays,
+                                         const Details&... details) {
   const Mesh& mesh = (*arrays.begin())->mesh();
   network_of(mesh).enter(call, arrays, details...);
-  for (const AnyArray* array : arrays) in_call(call, [&] { expect_same_processes(mesh, array->mesh()); });
+  for (const AnyArray* array : arrays) expect_reachable(call, mesh, array->mesh());
+  return ProfilingRegion(call);
 }
-
-/// Throws unless `sharding`, if there is one, is on the processes of `mesh`.
-void expect_reachable(const char* call, const Mesh& mesh, const std::optional<Sharding>& sharding);
 
 void expect_square(const char* call, const AnyArray& a);
 void expect_same_shape(const char* call, const AnyArray& a, const AnyArray& b);
@@ -52,6 +55,16 @@ void expect_finite_solution(const char* call, const AnyArray& x);
 
 /// Collective: whether the cells of every rank are finite.
 bool is_finite_everywhere(const Mesh& mesh, const Strided& cells);
+
+inline const Strided& cells_of(const AnyArray& array) { return array.state().interior; }
+
+/// The sharding of a vector that lies along one axis of an array.
+inline Sharding sharding_along(const AnyArray& a, int dim) {
+  return {a.mesh(), a.sharding().partition().select({dim})};
+}
+
+/// A vector on workspace that lies along the rows (0) or the columns (1) of a matrix.
+AnyArray borrow_along(const AnyArray& a, int dim, const ElementType& type);
 
 /// A vector as a matrix of one column, on the same memory, and a matrix itself.
 AnyArray as_matrix(const AnyArray& array);

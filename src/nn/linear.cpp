@@ -9,15 +9,13 @@
 namespace kshard::detail {
 namespace {
 
-Sharding along(const AnyArray& array, int dim) { return {array.mesh(), array.sharding().partition().select({dim})}; }
-
 AnyArray checked_input(const AnyArray& weight, const AnyArray& given, bool is_batch) {
   AnyArray x = is_batch ? as_matrix(given) : given;
   if (x.shape()[x.rank() - 1] != weight.shape()[1]) {
     fail("Linear: the layer takes {} features, but the input has shape {}", weight.shape()[1],
          to_string(given.shape()));
   }
-  expect_reachable("Linear", weight.mesh(), x.sharding());
+  expect_reachable("Linear", weight.mesh(), x.mesh());
   return x;
 }
 
@@ -25,7 +23,7 @@ AnyArray checked_input(const AnyArray& weight, const AnyArray& given, bool is_ba
 MatmulOptions batch_options(const AnyArray& weight, const AnyArray& x) {
   MatmulOptions options;
   options.b = Form::transposed;
-  if (!weight.layout().axes(1).empty() && equivalent(along(x, 1), along(weight, 1), {x.shape()[1]})) {
+  if (!weight.layout().axes(1).empty() && equivalent(sharding_along(x, 1), sharding_along(weight, 1), {x.shape()[1]})) {
     options.schedule = Schedule::reduce_scatter;
   }
   return options;
@@ -33,16 +31,17 @@ MatmulOptions batch_options(const AnyArray& weight, const AnyArray& x) {
 
 void add_bias(const Tree& parameters, const AnyArray& y) {
   if (!parameters.contains("bias")) return;
-  const AnyArray bias = cut_as(along(y, y.rank() - 1), parameters.at("bias"));
-  Strided repeated = bias.state().interior;
+  const AnyArray bias = cut_as(sharding_along(y, y.rank() - 1), parameters.at("bias"));
+  Strided repeated = cells_of(bias);
   if (y.rank() == 2) repeated.strides = {0, 1};
-  axpby(y.state().interior, 1, repeated, 1);
+  axpby(queue_of(y), cells_of(y), 1, repeated, 1);
 }
 
 }  // namespace
 
 AnyLinear::AnyLinear(const ElementType& type, Index in, Index out, const random::Key& key, const Sharding& sharding,
                      const nn::LinearOptions& options) {
+  const ProfilingRegion region("Linear");
   in_call("Linear", [&] { expect_names(options.names, 2); });
   const std::vector<random::Key> keys = random::split(key, 2);
   const double limit = 1 / std::sqrt(static_cast<double>(std::max<Index>(in, 1)));
@@ -50,7 +49,8 @@ AnyLinear::AnyLinear(const ElementType& type, Index in, Index out, const random:
   draw_uniform(weight, keys[0], -limit, limit);
   parameters_.set("weight", weight);
   if (!options.bias) return;
-  const AnyArray bias = allocate("Linear", type, {out}, along(weight, 0), {}, Zeroed::nothing, {options.names[0]});
+  const AnyArray bias =
+      allocate("Linear", type, {out}, sharding_along(weight, 0), {}, Zeroed::nothing, {options.names[0]});
   draw_uniform(bias, keys[1], -limit, limit);
   parameters_.set("bias", bias);
 }
@@ -68,7 +68,7 @@ AnyLinear::AnyLinear(const Tree& parameters, const ElementType& type, bool scala
       if (path != "bias") fail("the parameters are 'weight' and 'bias', and not '{}'", path);
       const AnyArray& bias = parameters.at(path);
       expect_leaf_type(path, bias, type, 1);
-      expect_reachable("bias", weight.mesh(), bias.sharding());
+      expect_reachable("bias", weight.mesh(), bias.mesh());
       if (bias.shape()[0] != weight.shape()[0]) {
         fail("a bias of shape {} does not suit a weight of shape {}", to_string(bias.shape()),
              to_string(weight.shape()));
@@ -78,6 +78,7 @@ AnyLinear::AnyLinear(const Tree& parameters, const ElementType& type, bool scala
 }
 
 AnyArray AnyLinear::apply(const AnyArray& x, bool is_batch) const {
+  const ProfilingRegion region("Linear");
   const AnyArray& weight = parameters_.at("weight");
   const AnyArray input = checked_input(weight, x, is_batch);
   AnyArray y = is_batch ? matmul("Linear", input, weight, std::nullopt, batch_options(weight, input))
@@ -87,6 +88,7 @@ AnyArray AnyLinear::apply(const AnyArray& x, bool is_batch) const {
 }
 
 void AnyLinear::apply_into(const AnyArray& y, const AnyArray& x, bool is_batch) const {
+  const ProfilingRegion region("Linear");
   const AnyArray& weight = parameters_.at("weight");
   const AnyArray input = checked_input(weight, x, is_batch);
   const AnyArray result = is_batch ? as_matrix(y) : y;

@@ -134,7 +134,7 @@ AnyArray Trial::spread(const Dense& a, const Sharding& sharding, const Dims& gho
       cells.push_back(detail::narrow<decltype(zero)>(value));
     });
     const detail::Strided& storage = array.state().storage;
-    detail::copy(detail::unconverted_queue(), storage,
+    detail::copy(detail::queue_of(array), storage,
                  detail::dense(cells.data(), detail::Space::host, type_, storage.extents));
   });
   return array;
@@ -183,6 +183,15 @@ Index failing_pivot(const std::function<void()>& f) {
     return error.pivot();
   }
   return -1;
+}
+
+std::optional<ErrorCode> code_of(const std::function<void()>& f) {
+  try {
+    f();
+  } catch (const Error& error) {
+    return error.code();
+  }
+  return std::nullopt;
 }
 
 }  // namespace kshard::test

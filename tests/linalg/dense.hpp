@@ -75,22 +75,24 @@ class Trial {
 /// A vector comes back as a column.
 Dense collect(const AnyArray& array);
 
-/// Calls `f(T(), trial)` so many times for each of the four element types and each transport.
+/// Calls `f(T(), trial)` so many times for each of the four element types. The transports take turns, and in four
+/// rounds each meets each type. Which meet first differs with the number of ranks.
 template <class F>
 void for_trials(Dice& dice, int rounds, const F& f) {
-  for (const std::vector<Mesh>& meshes : random_meshes(dice)) {
-    const auto with = [&](auto zero) {
-      SCOPED_TRACE(to_string(element_type<decltype(zero)>()) + " by " + to_string(meshes[0].transport()));
-      const std::vector<Mesh> some = dice.one_in(2) ? meshes : std::vector{dice.one_of(meshes)};
-      Trial trial(dice, some, element_type<decltype(zero)>());
-      f(zero, trial);
-    };
-    for (int round = 0; round < rounds; ++round) {
-      with(float{});
-      with(double{});
-      with(Kokkos::complex<float>());
-      with(Kokkos::complex<double>());
-    }
+  const std::vector<std::vector<Mesh>> groups = random_meshes(dice);
+  auto turn = static_cast<std::size_t>(world_size());
+  const auto with = [&](auto zero) {
+    const std::vector<Mesh>& meshes = groups[turn++ % groups.size()];
+    SCOPED_TRACE(to_string(element_type<decltype(zero)>()) + " by " + to_string(meshes[0].transport()));
+    const std::vector<Mesh> some = dice.one_in(2) ? meshes : std::vector{dice.one_of(meshes)};
+    Trial trial(dice, some, element_type<decltype(zero)>());
+    f(zero, trial);
+  };
+  for (int round = 0; round < rounds; ++round, ++turn) {
+    with(float{});
+    with(double{});
+    with(Kokkos::complex<float>());
+    with(Kokkos::complex<double>());
   }
 }
 
@@ -110,5 +112,8 @@ Index any_order(Dice& dice, Index block);
 
 /// The pivot of the `PivotError` that `f` throws, or -1.
 Index failing_pivot(const std::function<void()>& f);
+
+/// The code of the `Error` that `f` throws.
+std::optional<ErrorCode> code_of(const std::function<void()>& f);
 
 }  // namespace kshard::test

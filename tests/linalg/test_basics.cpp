@@ -28,7 +28,7 @@ TEST(Basics, PairNoAxisWithOneOfAnotherName) {
 
 TEST(Basics, EqualTheSerialResultsOnAnyShardings) {
   Dice dice;
-  for_trials(dice, 2, [&](auto zero, Trial& trial) {
+  for_trials(dice, 8, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Dims shape = dice.shape(2);
     const Dense first = trial.whole_numbers(shape[0], shape[1]);
@@ -64,10 +64,10 @@ TEST(Basics, NameWhatIsWrong) {
   EXPECT_ERROR(identity<float>(-1, x.sharding()), "identity: shape (-1, -1) has a negative extent");
 }
 
-// The library makes these calls only where Kokkos Kernels has no BLAS. They take a row-major matrix for its
+// The library makes these calls under CUDA, and where Kokkos Kernels has no BLAS. They take a row-major matrix for its
 // column-major transpose.
 TEST(Blas, IsRightWithoutKokkosKernels) {
-  namespace direct = detail::vendor::direct;
+  const detail::vendor::Blas direct = detail::vendor::direct_blas();
   Dice dice;
   const std::vector<Mesh> meshes{line()};
   for (const ElementType& type : {element_type<float>(), element_type<double>(), element_type<Kokkos::complex<float>>(),
@@ -82,25 +82,25 @@ TEST(Blas, IsRightWithoutKokkosKernels) {
     const Dense b = trial.whole_numbers(5, 4);
     const Dense c = trial.whole_numbers(3, 4);
     const AnyArray product = stored(c);
-    direct::gemm('C', 'N', 2, cells(stored(a)), cells(stored(b)), -1, cells(product));
+    direct.gemm(queue(), 'C', 'N', 2, cells(stored(a)), cells(stored(b)), -1, cells(product));
     EXPECT_TRUE(value(product) == 2.0 * (in_form(a, Form::adjoint) * b) - c);
 
     const Dense x = trial.whole_numbers(3, 1);
     const AnyArray y = stored(Dense(5, 1));
-    direct::gemv('N', 3, cells(stored(a)), cells(stored(x)), 0, cells(y));
+    direct.gemv(queue(), 'N', 3, cells(stored(a)), cells(stored(x)), 0, cells(y));
     EXPECT_TRUE(value(y) == 3.0 * (a * x));
 
     Dense t = triangle_of(trial.whole_numbers(4, 4), Triangle::upper);
     for (Index i = 0; i < 4; ++i) t(i, i) = 2;
     const AnyArray sides = stored(c * in_form(t, Form::transposed));
-    direct::trsm('R', 'U', 'T', 'N', cells(stored(t)), cells(sides));
+    direct.trsm(queue(), 'R', 'U', 'T', 'N', cells(stored(t)), cells(sides));
     EXPECT_TRUE(value(sides) == c);
   }
 }
 
 TEST(Norm, EqualsTheSerialNorms) {
   Dice dice;
-  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+  for_trials(dice, 4, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Dims shape = dice.shape(2);
     const Dense matrix = trial.uniform(shape[0], shape[1]);
@@ -125,9 +125,10 @@ TEST(Norm, EqualsTheSerialNorms) {
 }
 
 TEST(Norm, SumsMoreRowsThanOneBandHolds) {
-  const auto a = arange<double, 2>({1000, 700}, partitioned(plane()));
-  EXPECT_EQ(norm(a, Norm::one), 1000 * 699 + 700.0 * 999 * 500);
-  EXPECT_EQ(norm(a, Norm::infinity), 700.0 * 999 * 700 + 699 * 350);
+  const ScopedTuning bands(detail::on_gpu, [](detail::Tuning& tuning) { tuning.line_sum_terms = 300; });
+  const auto a = arange<double, 2>({100, 70}, partitioned(plane()));
+  EXPECT_EQ(norm(a, Norm::one), 100 * 69 + 70.0 * 99 * 50);
+  EXPECT_EQ(norm(a, Norm::infinity), 70.0 * 99 * 70 + 69 * 35);
 }
 
 TEST(Norm, OverflowsOnlyIfTheResultDoes) {

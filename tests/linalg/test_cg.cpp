@@ -38,7 +38,7 @@ void apply_jacobi(const Field& out, const Field& in) {
 
 TEST(Cg, SolvesWithAMatrixOnAnyShardings) {
   Dice dice;
-  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+  for_trials(dice, 2, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Index n = dice.shape(2)[0];
     const Dense matrix = trial.positive_definite(n, 3);

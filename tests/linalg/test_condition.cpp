@@ -83,7 +83,7 @@ TEST(Condition, IsEstimatedFromBelowWithinAFactorOfThree) {
 
 TEST(Condition, BadlyScaledRowsAndColumnsAreSolved) {
   Dice dice;
-  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+  for_trials(dice, 2, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Index n = 9;
     const Dense core = dice.one_in(3) ? trial.conditioned(n, n, 3) : tridiagonal(n);
@@ -116,6 +116,10 @@ TEST(Condition, WhatIsNotFiniteIsNamed) {
     EXPECT_ERROR(cholesky(a).solve(spoiled), message);
     EXPECT_ERROR(lstsq(a, spoiled), message);
     EXPECT_ERROR(solve_triangular(a, spoiled, Triangle::upper), message);
+
+    const auto complex = identity<Kokkos::complex<float>>(7, a.sharding(), Ghosts(1));
+    set_element(complex, {4, 5}, Kokkos::complex<float>(0, static_cast<float>(bad)));
+    EXPECT_ERROR(lu(complex), "lu: the matrix is not finite at (4, 5)");
 
     const auto matrix = a.clone();
     set_element(matrix, {6, 2}, bad);

@@ -55,7 +55,7 @@ Array<double, 2> identity_but(Index order, const Point<2>& at, double value) {
 
 TEST(Cholesky, HasSmallResiduals) {
   Dice dice;
-  for_trials(dice, 3, [&](auto zero, Trial& trial) {
+  for_trials(dice, 4, [&](auto zero, Trial& trial) {
     const FactorOptions layout = any_layout(dice);
     const Index n = any_order(dice, layout.block);
     const Dense matrix = trial.positive_definite(n, any_condition(dice, trial) / 10 + 1);
@@ -73,7 +73,7 @@ TEST(Cholesky, HasSmallResiduals) {
 
 TEST(Lu, HasSmallResiduals) {
   Dice dice;
-  for_trials(dice, 3, [&](auto zero, Trial& trial) {
+  for_trials(dice, 4, [&](auto zero, Trial& trial) {
     const FactorOptions layout = any_layout(dice);
     const Index n = any_order(dice, layout.block);
     Dense matrix = dice.one_in(2) ? trial.uniform(n, n) : trial.conditioned(n, n, any_condition(dice, trial));
@@ -141,43 +141,52 @@ TEST(Factor, IsOneCallOfTheVendorOnOneGpu) {
   const auto expect_right = [&](auto zero) {
     using T = decltype(zero);
     Trial trial(dice, alone, element_type<T>());
-    const Dense matrix = trial.uniform(150, 150);
+    const Dense matrix = trial.uniform(110, 110);
     const Lu<T> factor = lu(Array<T, 2>(trial.spread(matrix)));
     EXPECT_EQ(factor.permutation(), eliminate(matrix).permutation);
     expect_solutions(factor, matrix, trial, 64);
-    const Dense gram = trial.positive_definite(150, 10);
+    const Dense gram = trial.positive_definite(110, 10);
     expect_solutions(cholesky(Array<T, 2>(trial.spread(gram))), gram, trial, 64);
   };
   expect_right(double{});
   expect_right(Kokkos::complex<double>());
 
-  const auto a = identity<double>(150, partitioned(alone.front()));
+  const auto a = identity<double>(110, partitioned(alone.front()));
   const auto kernels_of = [&](const FactorOptions& options) {
     return kokkos_events_of([&] { lu(a, options); }).kernels.size();
   };
-  EXPECT_LT(2 * kernels_of({}), kernels_of({64}));
+  EXPECT_LT(2 * kernels_of({}), kernels_of({32}));
   set_element(a, {100, 100}, 0);
   EXPECT_ERROR(lu(a), "pivot 100 is zero");
   EXPECT_ERROR(cholesky(a), "pivot 100 is not positive");
 }
 
 TEST(Factor, UpdatesInStripsWhilePanelsTravel) {
-  const Index n = 1300;
+  const ScopedTuning strips(detail::on_gpu, [](detail::Tuning& tuning) { tuning.rows_between_polls = 9; });
+  const Index n = 130;
   const auto a = random::normal<double, 2>(random::key(0), {n, n}, partitioned(plane()));
-  const auto b = random::normal<double, 2>(random::key(1), {n, 300}, partitioned(line()));
-  const auto gram = matmul(a, a, {1, 0, Form::plain, Form::transposed, std::nullopt, 500});
+  const auto b = random::normal<double, 2>(random::key(1), {n, 30}, partitioned(line()));
+  const auto gram = matmul(a, a, {1, 0, Form::plain, Form::transposed, std::nullopt, 50});
   const auto expect_solved = [&](const Array<double, 2>& matrix, const Array<double, 2>& x) {
     const auto residual = b.clone();
     matmul_into(residual, matrix, x, {1, -1});
     EXPECT_LT(norm(residual, Norm::one), 30 * 0x1p-52 * norm(matrix, Norm::one) * norm(x, Norm::one));
   };
-  expect_solved(a, solve(a, b, {128}));
-  expect_solved(gram, cholesky(gram, {128}).solve(b));
+  expect_solved(a, solve(a, b, {20}));
+  expect_solved(gram, cholesky(gram, {20}).solve(b));
+
+  // A CPU solves for 512 right-hand sides at a time on each thread.
+  const auto many = random::normal<double, 2>(random::key(2), {3, 1100}, replicated(line()));
+  const auto twice = identity<double>(3, a.sharding());
+  scale(2, twice);
+  EXPECT_EQ(
+      2 * norm(solve_triangular(twice, many, Triangle::lower, {Form::plain, false, {3, world_size()}}), Norm::one),
+      norm(many, Norm::one));
 }
 
 TEST(SolveTriangular, HasSmallResidualsInEveryForm) {
   Dice dice;
-  for_trials(dice, 4, [&](auto zero, Trial& trial) {
+  for_trials(dice, 8, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     TriangularOptions options{any_form(dice), dice.one_in(3), any_layout(dice)};
     const auto triangle = dice.one_of<Triangle>({Triangle::lower, Triangle::upper});
@@ -220,6 +229,26 @@ TEST(Factor, RefusesWhatIsNotFinite) {
     EXPECT_ERROR(lu(identity_but(37, {3, 20}, bad)), "lu: the matrix is not finite at (3, 20)", "pivot 20");
     EXPECT_EQ(failing_pivot([&] { qr(identity_but(37, {5, 5}, bad)); }), 5);
   }
+}
+
+TEST(Factor, GivesEachFailureItsCode) {
+  const auto b = ones<double, 1>({5}, partitioned(line()));
+  const auto singular = identity_but(5, {3, 3}, 0);
+  EXPECT_EQ(code_of([&] { cholesky(singular); }), ErrorCode::singular);
+  EXPECT_EQ(code_of([&] { lu(singular); }), ErrorCode::singular);
+  EXPECT_EQ(code_of([&] { solve(singular, b); }), ErrorCode::singular);
+  EXPECT_EQ(code_of([&] { lstsq(singular, b); }), ErrorCode::singular);
+  EXPECT_EQ(code_of([&] { solve_triangular(singular, b, Triangle::lower); }), ErrorCode::singular);
+
+  const auto infinite = identity_but(5, {3, 3}, HUGE_VAL);
+  EXPECT_EQ(code_of([&] { lu(infinite); }), ErrorCode::invalid_argument);
+  EXPECT_EQ(code_of([&] { solve_triangular(infinite, b, Triangle::lower); }), ErrorCode::invalid_argument);
+
+  auto factor = lu(identity_but(5, {3, 3}, 2));
+  const auto taken = std::move(factor);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  EXPECT_EQ(code_of([&] { factor.solve(b); }), ErrorCode::invalid_state);
+  EXPECT_EQ(min(taken.solve(b)), 0.5);
 }
 
 TEST(Factor, NamesWhatIsWrong) {

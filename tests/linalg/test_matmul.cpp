@@ -38,7 +38,7 @@ MatmulCost plan_on(const Grid& grid, const std::array<const char*, 3>& specs, co
 
 TEST(Matmul, EqualsTheSerialProductAndSendsWhatItsPlanSays) {
   Dice dice;
-  for_trials(dice, 8, [&](auto zero, Trial& trial) {
+  for_trials(dice, 24, [&](auto zero, Trial& trial) {
     using Matrix = Array<decltype(zero), 2>;
     const Dims mnk{dice.shape(2)[0], dice.shape(2)[0], dice.shape(2)[0]};
     const MatmulOptions options = any_options(dice, trial);
@@ -63,7 +63,7 @@ TEST(Matmul, EqualsTheSerialProductAndSendsWhatItsPlanSays) {
 
 TEST(Matmul, TakesTheSameOptionsWithAVector) {
   Dice dice;
-  for_trials(dice, 3, [&](auto zero, Trial& trial) {
+  for_trials(dice, 12, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Dims shape = dice.shape(2);
     const MatmulOptions options = any_options(dice, trial);
@@ -152,7 +152,7 @@ TEST(Matmul, GoesInTilesPastTheRangeOfInt) {
     const auto whole = [&](const Dense& x) { return trial.spread(x, replicated(line()), dice.widths(2, 1)); };
     const AnyArray arrays[] = {whole(stored_for(left, forms[0])), whole(stored_for(right, forms[1])),
                                whole(left * right)};
-    detail::gemm(arrays[2].state().interior, {arrays[0].state().interior, forms[0]},
+    detail::gemm(queue(), arrays[2].state().interior, {arrays[0].state().interior, forms[0]},
                  {arrays[1].state().interior, forms[1]}, 1, 2, 4);
     EXPECT_TRUE(collect(arrays[2]) == 3.0 * (left * right));
   }

@@ -13,8 +13,9 @@ Dims any_tall_shape(Dice& dice) {
 
 TEST(Qr, IsOrthonormalAndHasSmallResiduals) {
   Dice dice;
-  for_trials(dice, 3, [&](auto zero, Trial& trial) {
-    const Dims shape = dice.one_in(12) ? Dims{211, 67} : any_tall_shape(dice);
+  int trials = world_size();
+  for_trials(dice, 4, [&](auto zero, Trial& trial) {
+    const Dims shape = ++trials % 15 == 0 ? Dims{211, 67} : any_tall_shape(dice);
     const Dense matrix = trial.conditioned(shape[0], shape[1], dice.one_of<double>({2, 10 / trial.epsilon()}));
     const Array<decltype(zero), 2> a(trial.spread(matrix));
     SCOPED_TRACE(to_string(a));
@@ -31,7 +32,7 @@ TEST(Qr, IsOrthonormalAndHasSmallResiduals) {
 
 TEST(Lstsq, LeavesAResidualOrthogonalToTheColumns) {
   Dice dice;
-  for_trials(dice, 2, [&](auto zero, Trial& trial) {
+  for_trials(dice, 4, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Dims shape = any_tall_shape(dice);
     const Dense matrix =

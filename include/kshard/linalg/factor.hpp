@@ -12,10 +12,16 @@
 
 namespace kshard {
 
-/// A matrix that is singular to rounding, not positive definite or not finite. It is the same on every rank.
+/// A matrix that is singular to rounding or not positive definite, with `ErrorCode::singular`; or one that is not
+/// finite, with `ErrorCode::invalid_argument`. It is the same on every rank.
 class PivotError : public Error {
  public:
-  PivotError(const std::string& message, Index pivot) : Error(message, ErrorCode::singular), pivot_(pivot) {}
+  /// An error at one pivot.
+  /// @param message What `what()` returns.
+  /// @param pivot What `pivot()` returns.
+  /// @param code What `code()` returns.
+  PivotError(const std::string& message, Index pivot, ErrorCode code = ErrorCode::singular)
+      : Error(message, code), pivot_(pivot) {}
 
   /// The global index, from 0, of the first pivot that fails; or of the smallest, where the condition number does.
   Index pivot() const { return pivot_; }
@@ -64,23 +70,26 @@ class AnyFactor {
 template <class T>
 class Factor {
  public:
-  /// The `x` of `a x = b`, for a vector or a matrix `b`, and cut as that is. Throws if `b` is not finite, or `x`
-  /// overflows.
+  /// The `x` of `a x = b`, cut as `b` is. Throws if `b` is not finite, or `x` overflows.
+  /// @param b A vector, or a matrix with a right-hand side in each column.
   template <class U, int Rank>
   Array<T, Rank> solve(const Array<U, Rank>& b) const {
     return Array<T, Rank>(factor_.solve(detail::vector_or_matrix<T>(b)));
   }
 
-  /// `x` may be `b`.
+  /// `solve` into an existing array.
+  /// @param x Gets the solution. It has the shape of `b` and any sharding, and may be `b`.
+  /// @param b A vector, or a matrix with a right-hand side in each column.
   template <class R, int ResultRank, class U, int Rank>
   void solve_into(const Array<R, ResultRank>& x, const Array<U, Rank>& b) const {
     factor_.solve_into(detail::writable_as<T, Rank>(x), detail::vector_or_matrix<T>(b));
   }
 
-  /// Cut as the matrix was.
+  /// The inverse of the matrix, cut as that was. Throws if it overflows.
   Array<T, 2> inverse() const { return Array<T, 2>(factor_.inverse()); }
 
-  /// The factor `l`, with zeros above the diagonal, and by default cut as the matrix was.
+  /// The factor `l`, with zeros above the diagonal.
+  /// @param sharding That of the result; by default that of the matrix.
   Array<T, 2> lower(const std::optional<Sharding>& sharding = {}) const {
     return Array<T, 2>(factor_.triangle(Triangle::lower, sharding));
   }
@@ -89,8 +98,11 @@ class Factor {
   detail::RealOf<T> log_determinant() const { return static_cast<detail::RealOf<T>>(factor_.log_determinant()); }
 
  protected:
+  /// For `Cholesky` and `Lu`.
+  /// @param factor What they have computed.
   explicit Factor(detail::AnyFactor factor) : factor_(std::move(factor)) {}
 
+  /// The factors without their element type.
   const detail::AnyFactor& erased() const { return factor_; }
 
  private:

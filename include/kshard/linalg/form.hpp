@@ -3,10 +3,18 @@
 namespace kshard {
 
 /// How a matrix enters an operation. It is read in that form where it lies, and never copied whole.
-enum class Form { plain, transposed, conjugated, adjoint };
+enum class Form {
+  plain,       ///< As it is stored.
+  transposed,  ///< With rows and columns swapped.
+  conjugated,  ///< With each element's complex conjugate.
+  adjoint      ///< Both transposed and conjugated.
+};
 
 /// The half of a square matrix that counts, the diagonal included.
-enum class Triangle { lower, upper };
+enum class Triangle {
+  lower,  ///< The elements whose column is at most their row.
+  upper   ///< The elements whose column is at least their row.
+};
 
 namespace detail {
 

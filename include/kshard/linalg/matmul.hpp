@@ -21,8 +21,12 @@ constexpr int product_rank() {
 
 }  // namespace detail
 
-/// `alpha a b`. Without a sharding, the result's rows are cut as those of `a`, and its columns as those of `b` over the
-/// mesh axes that are left.
+/// The product `alpha a b`, as a new array.
+/// @param a A matrix, or a vector if `b` is a matrix.
+/// @param b A matrix, or a vector if `a` is a matrix.
+/// @param sharding That of the result. By default its rows are cut as those of `a`, and its columns as those of `b`
+/// over the mesh axes that are left.
+/// @param options `alpha`, the forms and the schedule. `beta` has no effect.
 template <class T, int RankA, class U, int RankB>
 auto matmul(const Array<T, RankA>& a, const Array<U, RankB>& b, const std::optional<Sharding>& sharding = {},
             const MatmulOptions& options = {}) {
@@ -30,12 +34,21 @@ auto matmul(const Array<T, RankA>& a, const Array<U, RankB>& b, const std::optio
       detail::matmul("matmul", detail::vector_or_matrix<T>(a), detail::vector_or_matrix<T>(b), sharding, options));
 }
 
+/// The product `alpha a b`, cut as the operands are.
+/// @param a A matrix, or a vector if `b` is a matrix.
+/// @param b A matrix, or a vector if `a` is a matrix.
+/// @param options `alpha`, the forms and the schedule. `beta` has no effect.
 template <class T, int RankA, class U, int RankB>
 auto matmul(const Array<T, RankA>& a, const Array<U, RankB>& b, const MatmulOptions& options) {
   return matmul(a, b, std::nullopt, options);
 }
 
-/// `c = alpha a b + beta c`. If `c` shares memory with an operand, that one's shard is copied first.
+/// `c = alpha a b + beta c`. Once warm it allocates nothing, unless a matrix `c` shares memory with an operand, whose
+/// shard is then copied first.
+/// @param c The result, on any sharding.
+/// @param a A matrix, or a vector if `b` is a matrix.
+/// @param b A matrix, or a vector if `a` is a matrix.
+/// @param options The two factors, the forms and the schedule.
 template <class R, int RankC, class T, int RankA, class U, int RankB>
 void matmul_into(const Array<R, RankC>& c, const Array<T, RankA>& a, const Array<U, RankB>& b,
                  const MatmulOptions& options = {}) {
@@ -43,7 +56,10 @@ void matmul_into(const Array<R, RankC>& c, const Array<T, RankA>& a, const Array
   detail::matmul_into(detail::writable(c), detail::vector_or_matrix<R>(a), detail::vector_or_matrix<R>(b), options);
 }
 
-/// The matrix of `x[i] y[j]`, cut as in `matmul`. Nothing is conjugated.
+/// The matrix of `x[i] y[j]`. Nothing is conjugated.
+/// @param x A vector with an element for each row.
+/// @param y A vector with an element for each column.
+/// @param sharding That of the result; by default as in `matmul`.
 template <class T, class U, int RankX, int RankY>
 detail::NewArray<T, 2> outer(const Array<T, RankX>& x, const Array<U, RankY>& y,
                              const std::optional<Sharding>& sharding = {}) {

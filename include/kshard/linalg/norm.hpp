@@ -18,8 +18,10 @@ double norm(const AnyArray& a, Norm kind);
 
 }  // namespace detail
 
-/// Collective. It overflows or underflows only if the result does, and is 0 for an empty array and NaN if an element
-/// is.
+/// The size of an array. It overflows or underflows only if the result does, and is 0 for an empty array and NaN if an
+/// element is. Collective.
+/// @param a A matrix, or any other array, which counts as one long vector.
+/// @param kind Which norm.
 template <class T, int Rank>
 detail::RealOf<T> norm(const Array<T, Rank>& a, Norm kind = Norm::frobenius) {
   return static_cast<detail::RealOf<T>>(detail::norm(detail::algebraic<T>(a), kind));

@@ -13,8 +13,9 @@ struct ScalarFeature {};
 /// In place of a number of features: one, which the layer takes or gives without an axis.
 inline constexpr ScalarFeature scalar{};
 
+/// What a new `Linear` has besides its weight's values.
 struct LinearOptions {
-  bool bias = true;
+  bool bias = true;                 ///< Whether the layer adds one.
   AxisNames names = {"out", "in"};  ///< Of the weight's axes. The bias and the result have the first.
 };
 
@@ -58,37 +59,51 @@ class Linear {
   static_assert(InRank >= 0 && InRank <= 1 && OutRank >= 0 && OutRank <= 1, "kshard: features have 0 or 1 axes");
 
  public:
-  /// Has the bits of Equinox's layer. `sharding` is that of the weight, whose shape is (out, in); the bias is cut as
-  /// its rows are.
+  /// A layer with random parameters.
+  /// @param in The number of input features, or `scalar`.
+  /// @param out The number of output features, or `scalar`.
+  /// @param key Gives the first values, which have the bits of Equinox's layer.
+  /// @param sharding That of the weight, whose shape is (out, in). The bias is cut as its rows are.
+  /// @param options Whether there is a bias, and the names of the axes.
   Linear(detail::Features<InRank> in, detail::Features<OutRank> out, const random::Key& key, const Sharding& sharding,
          const LinearOptions& options = {})
       : layer_(element_type<T>(), detail::feature_count(in), detail::feature_count(out), key, sharding, options) {}
 
-  /// Shares the leaf "weight", and "bias" if it is there. Throws if they do not fit, or there are others. Not
-  /// collective.
+  /// A layer on existing parameters, whose memory it shares. Not collective.
+  /// @param parameters The leaf "weight", and "bias" if there is one. Throws if they do not fit, or there are others.
   explicit Linear(const Tree& parameters) : layer_(parameters, element_type<T>(), InRank == 0, OutRank == 0) {}
 
-  /// These share the layer's memory, and are not collective.
+  /// The leaves "weight" and "bias", on the layer's memory. Not collective.
   const Tree& parameters() const { return layer_.parameters(); }
+
+  /// The matrix of shape (out, in), on the layer's memory. Not collective.
   Array<T, 2> weight() const { return parameters().template get<T, 2>("weight"); }
+
+  /// The bias, if there is one, on the layer's memory. Not collective.
   std::optional<Array<T, 1>> bias() const {
     if (!parameters().contains("bias")) return std::nullopt;
     return parameters().template get<T, 1>("bias");
   }
 
-  /// The result's features are cut as the weight's rows are, and a batch stays cut as it is. One scalar is a `T`.
+  /// Applies the layer. The result's features are cut as the weight's rows are, and a batch stays cut as it is. One
+  /// scalar is returned as a `T`.
+  /// @param x One input, or a batch of them along the first axis.
   template <class U, int Rank>
   auto operator()(const Array<U, Rank>& x) const {
     static_assert(Rank == InRank || Rank == InRank + 1, "kshard: a Linear takes one input, or a batch of them");
     return result<(Rank > InRank)>(layer_.apply(detail::readable_as<T>(x), Rank > InRank));
   }
 
+  /// Applies a layer whose input is `scalar`.
+  /// @param x The input, the same on every rank.
   auto operator()(T x) const {
     static_assert(InRank == 0, "kshard: only a Linear with a scalar input takes a number");
     return result<false>(layer_.apply(full<T, 1>({1}, replicated(weight().mesh()), x), false));
   }
 
-  /// Into an array of any sharding.
+  /// Applies the layer into an existing array.
+  /// @param y Gets the result, on any sharding.
+  /// @param x One input, or a batch of them along the first axis.
   template <class R, int ResultRank, class U, int Rank>
   void apply_into(const Array<R, ResultRank>& y, const Array<U, Rank>& x) const {
     static_assert(Rank <= InRank + 1 && ResultRank - OutRank == Rank - InRank,
@@ -113,6 +128,11 @@ class Linear {
 };
 
 /// Makes a `Linear` whose ranks follow from which of `in` and `out` are `scalar`.
+/// @param in The number of input features, or `scalar`.
+/// @param out The number of output features, or `scalar`.
+/// @param key Gives the first values, which have the bits of Equinox's layer.
+/// @param sharding That of the weight, whose shape is (out, in). The bias is cut as its rows are.
+/// @param options Whether there is a bias, and the names of the axes.
 template <class T, class In, class Out>
 auto linear(In in, Out out, const random::Key& key, const Sharding& sharding, const LinearOptions& options = {}) {
   return Linear<T, detail::feature_rank<In>, detail::feature_rank<Out>>(in, out, key, sharding, options);

@@ -1,12 +1,11 @@
 // Hager's estimate of a one-norm, with Higham's safeguards, which LAPACK's xGECON uses too.
 
-#include "array/cells.hpp"
-#include "array/storage.hpp"
+#include "linalg/arguments.hpp"
 #include "linalg/conditioning/condition.hpp"
 #include "linalg/local/elementwise.hpp"
-#include "linalg/norms/line_sums.hpp"
 #include "linalg/solvers/substitution.hpp"
 
+#include <kshard/array/statistics.hpp>
 #include <kshard/linalg/matmul.hpp>
 #include <kshard/linalg/norm.hpp>
 
@@ -18,16 +17,6 @@ struct Phase {
   KOKKOS_FORCEINLINE_FUNCTION Widened<T> operator()(const T& x) const {
     const double size = magnitude(widen(x));
     return size > 0 ? widen(x) / size : Widened<T>(1);
-  }
-};
-
-struct IndexIfAtLeast {
-  double bound;
-  Index otherwise;
-
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION Index operator()(const T& x, Index index) const {
-    return magnitude(widen(x)) >= bound ? index : otherwise;
   }
 };
 
@@ -45,48 +34,38 @@ struct TrialVector {
 struct TimesRoot {
   bool divides;
 
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION Widened<T> operator()(const T& x, const T& square) const {
-    const double root = std::sqrt(real_of(widen(square)));
-    return widen(x) * (divides ? 1 / root : root);
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(double x, double square) const {
+    return x * (divides ? 1 / std::sqrt(square) : std::sqrt(square));
   }
 };
 
 void set_to(const AnyArray& x, const TrialVector& trial) {
-  with_number(x.element_type(), [&](auto zero) {
-    assign<decltype(zero)>("kshard::condition", x.state().interior, trial, flat_indices(x));
+  clear(queue_of(x), cells_of(x));
+  with_real(x.element_type(), [&](auto zero) {
+    assign<decltype(zero)>(queue_of(x), "kshard::condition", real_parts(cells_of(x)), trial, flat_indices(x));
   });
 }
 
 void keep_phases(const AnyArray& x) {
-  const Strided& cells = x.state().interior;
-  with_number(cells.type, [&](auto zero) {
-    assign<decltype(zero)>("kshard::condition", cells, Phase(), operand<const decltype(zero)>(cells));
+  with_number(x.element_type(), [&](auto zero) {
+    using T = decltype(zero);
+    assign<T>(queue_of(x), "kshard::condition", cells_of(x), Phase(), operand<const T>(cells_of(x)));
   });
 }
 
-Index first_at_least(const AnyArray& x, double bound) {
-  const Strided& cells = x.state().interior;
-  return with_number(cells.type, [&](auto zero) {
-    return accumulate("condition", x.mesh(), x.layout(), Min(),
-                      element_loop(cells.extents, IndexIfAtLeast{bound, x.shape()[0]},
-                                   operand<const decltype(zero)>(cells), flat_indices(x)));
-  });
+Index place_of_largest(const AnyArray& x) {
+  const AnyArray magnitudes = borrow_along(x, 0, element_type<double>());
+  magnitudes_into(queue_of(x), cells_of(magnitudes), cells_of(x));
+  return argmax(Array<double, 1>(magnitudes));
 }
 
 void apply_roots(const AnyArray& x, const TimesRoot& f, const AnyArray& squares) {
-  const Strided& cells = x.state().interior;
-  with_number(cells.type, [&](auto zero) {
+  const Strided reals = as_real(as_column(cells_of(x)));
+  with_real(reals.type, [&](auto zero) {
     using T = decltype(zero);
-    assign<T>("kshard::condition", cells, f, operand<const T>(cells), operand<const T>(squares.state().interior));
+    const Operand<const T*> of_rows{operand<T>(cells_of(squares)).first, {reals.extents[1], 0}};
+    assign<T>(queue_of(x), "kshard::condition", reals, f, operand<const T>(reals), of_rows);
   });
-}
-
-void solve_in_place(const CyclicMatrix& factors, const AnyArray& x, const Triangular& first, const Triangular& second) {
-  RightSides sides(factors, x);
-  sides.solve(first);
-  sides.solve(second);
-  sides.store(x);
 }
 
 }  // namespace
@@ -100,7 +79,7 @@ double estimate_one_norm(const AnyArray& x, InPlaceProduct multiply) {
     return is_finite(size) ? size : HUGE_VAL;
   };
   if (n == 0) return 0;
-  fill_with(x.state().interior, 1 / n);
+  fill_with(queue_of(x), cells_of(x), 1 / n);
   double estimate = norm_of_product(Form::plain);
   // The gradient of the norm points to the column that promises most.
   for (int tried = 0; tried < max_columns && is_finite(estimate); ++tried) {
@@ -108,7 +87,7 @@ double estimate_one_norm(const AnyArray& x, InPlaceProduct multiply) {
     const double promise = norm_of_product(Form::adjoint);
     if (!is_finite(promise)) return promise;
     if (tried > 0 && promise <= estimate) break;
-    set_to(x, {first_at_least(x, promise), 0});
+    set_to(x, {place_of_largest(x), 0});
     estimate = std::max(estimate, norm_of_product(Form::plain));
   }
   // This catches the matrices whose columns cancel in the vectors above.
@@ -119,21 +98,21 @@ double estimate_one_norm(const AnyArray& x, InPlaceProduct multiply) {
 /// The permutation only reorders the columns of the inverse, and is left out.
 double condition_of_lu(const Factorization& lu, const AnyArray& a, const Scaling& scaling) {
   if (!lu.pivots.are_in_range(a.element_type())) return HUGE_VAL;
-  const AnyArray work = borrow_array(a.element_type(), {a.shape()[0]}, sharding_along(a, 0));
+  const AnyArray work = borrow_along(a, 0, a.element_type());
   const double of_inverse = estimate_one_norm(work, [&](const AnyArray& x, Form form) {
     const Triangular l{Triangle::lower, form, true};
     const Triangular u{Triangle::upper, form};
-    solve_in_place(lu.factors, x, form == Form::plain ? l : u, form == Form::plain ? u : l);
+    substitute_in_place({lu.factors, form == Form::plain ? std::vector{l, u} : std::vector{u, l}}, x);
   });
   return of_inverse * scaled_one_norm(a, scaling);
 }
 
 double condition_of_cholesky(const Factorization& cholesky, const AnyArray& diagonal) {
   const ElementType& type = diagonal.element_type();
-  const AnyArray work = borrow_array(type, diagonal.shape(), diagonal.sharding());
+  const AnyArray work = borrow_along(diagonal, 0, type);
   const double of_inverse = estimate_one_norm(work, [&](const AnyArray& x, Form /*form*/) {
     apply_roots(x, {false}, diagonal);
-    solve_in_place(cholesky.factors, x, {Triangle::lower}, {Triangle::lower, Form::adjoint});
+    substitute_in_place({cholesky.factors, {{Triangle::lower}, {Triangle::lower, Form::adjoint}}}, x);
     apply_roots(x, {false}, diagonal);
   });
   // No element of the scaled matrix exceeds 1. Its true norm takes a copy of the factor, and is seldom needed.

@@ -2,7 +2,9 @@
 #include "linalg/arguments.hpp"
 #include "linalg/conditioning/scaling.hpp"
 #include "linalg/local/elementwise.hpp"
-#include "linalg/norms/line_sums.hpp"
+#include "linalg/norms/norms.hpp"
+
+#include <kshard/array/statistics.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -61,16 +63,15 @@ struct WholeExponent {
   KOKKOS_FORCEINLINE_FUNCTION double operator()(double exponent) const { return std::floor(exponent + offset); }
 };
 
-const Strided& owned_cells(const AnyArray& array) { return array.state().interior; }
-Operand<const double*> exponents_in(const AnyArray& vector) { return operand<const double>(owned_cells(vector)); }
+Operand<const double*> exponents_in(const AnyArray& vector) { return operand<const double>(cells_of(vector)); }
 
 /// Sets each cell of `target` to `f` of an element and its two exponents. The result is a double, or else an element.
 template <bool IsDouble, class F>
-void assign_scaled(const Strided& target, const F& f, const Strided& source, const double* rows,
+void assign_scaled(Queue& queue, const Strided& target, const F& f, const Strided& source, const double* rows,
                    const double* columns) {
   with_number(source.type, [&](auto zero) {
     using T = decltype(zero);
-    assign<std::conditional_t<IsDouble, double, T>>("kshard::scale", target, f, operand<const T>(source),
+    assign<std::conditional_t<IsDouble, double, T>>(queue, "kshard::scale", target, f, operand<const T>(source),
                                                     Operand<const double*>{rows, {1, 0}},
                                                     Operand<const double*>{columns, {0, 1}});
   });
@@ -84,18 +85,15 @@ Scaling beside(const AnyArray& a, const Scaling& scaling) {
 AnyArray sums_of(LineTerm::Kind kind, const AnyArray& a, int dim, const Scaling& scaling) {
   const Scaling near = beside(a, scaling);
   return line_sums(a, dim, [&](const Strided& terms, Span rows) {
-    assign_scaled<true>(terms, LineTerm{kind}, row_range(owned_cells(a), rows),
+    assign_scaled<true>(queue_of(a), terms, LineTerm{kind}, row_range(cells_of(a), rows),
                         exponents_in(near.rows).first + rows.begin, exponents_in(near.columns).first);
   });
 }
 
-template <class Op>
-double reduce_vector(const AnyArray& vector, const Op& op) {
-  return accumulate_cells<double>("scale", vector, op, Identity());
-}
-
-void add_and_floor(const AnyArray& exponents, double offset) {
-  assign<double>("kshard::scale", owned_cells(exponents), WholeExponent{offset}, exponents_in(exponents));
+/// Sets each element of a vector of doubles to `f` of itself and the elements of others.
+template <class F, class... Vectors>
+void update(const AnyArray& vector, const F& f, const Vectors&... others) {
+  assign<double>(queue_of(vector), "kshard::scale", cells_of(vector), f, exponents_in(vector), exponents_in(others)...);
 }
 
 }  // namespace
@@ -106,7 +104,7 @@ AnyArray zero_exponents(const AnyArray& a, int dim) {
 
 AnyArray negated(const AnyArray& exponents) {
   AnyArray result = allocate_like("scale", exponents, exponents.element_type(), Zeroed::nothing);
-  axpby(owned_cells(result), -1, owned_cells(exponents), 0);
+  axpby(queue_of(result), cells_of(result), -1, cells_of(exponents), 0);
   return result;
 }
 
@@ -116,11 +114,10 @@ AnyArray normalizing_exponents(const AnyArray& a, int dim, const AnyArray& other
   const Scaling scaling = dim == 0 ? Scaling{exponents, others} : Scaling{others, exponents};
   for (int pass = 0; pass < max_passes; ++pass) {
     const AnyArray sums = sums_of(LineTerm::Kind::magnitude, a, dim, scaling);
-    assign<double>("kshard::scale", owned_cells(exponents), NormalizingExponent(), exponents_in(exponents),
-                   exponents_in(sums));
+    update(exponents, NormalizingExponent(), sums);
     if (accumulate_cells<double>("scale", sums, Sum(), IsOutOfRange()) == 0) break;
   }
-  add_and_floor(exponents, target);
+  update(exponents, WholeExponent{static_cast<double>(target)});
   return exponents;
 }
 
@@ -137,25 +134,24 @@ AnyArray geometric_column_exponents(const AnyArray& a) {
   for (int step = 0; step < max_steps; ++step) {
     const int dim = step % 2;
     const AnyArray means = sums_of(LineTerm::Kind::exponent, a, dim, scaling);
-    assign<double>("kshard::scale", owned_cells(means), MeanOfTerms(), exponents_in(means), exponents_in(counts[dim]));
-    axpby(owned_cells(scaling.along(dim)), -1, owned_cells(means), 1);
+    update(means, MeanOfTerms(), counts[dim]);
+    axpby(queue_of(a), cells_of(scaling.along(dim)), -1, cells_of(means), 1);
     if (step > 0 && spread_of(means) < 1.0 / 16) break;
   }
-  add_and_floor(scaling.columns, 0.5);
+  update(scaling.columns, WholeExponent{0.5});
   return scaling.columns;
 }
 
 void scale_into(const AnyArray& target, const AnyArray& source, const Scaling& scaling) {
   const Scaling near = beside(target, scaling);
-  assign_scaled<false>(owned_cells(target), ScaledElement(), owned_cells(source), exponents_in(near.rows).first,
-                       exponents_in(near.columns).first);
+  assign_scaled<false>(queue_of(target), cells_of(target), ScaledElement(), cells_of(source),
+                       exponents_in(near.rows).first, exponents_in(near.columns).first);
 }
 
 void scale_patch(const Patch& patch, const Scaling& scaling) {
   const auto distributed_as = [&](const DistributedRange& range, const AnyArray& exponents) {
-    const auto from_pool = [](Index bytes, Index /*most*/) { return unconverted_queue().borrow(Space::device, bytes); };
-    Patch column(patch.mesh(), patch.grid(), exponents.element_type(), range, {{0, 1}, BlockCyclic()}, from_pool);
-    deliver(column.from(Patch(as_matrix(exponents))));
+    Patch column = patch.scratch(patch.queue(), exponents.element_type(), range, {{0, 1}, BlockCyclic()});
+    column.from(Patch(as_matrix(exponents))).run();
     return column;
   };
   Patch slow = distributed_as(patch.rows(), scaling.rows);
@@ -163,22 +159,22 @@ void scale_patch(const Patch& patch, const Scaling& scaling) {
   const bool is_flipped = patch.storage_order() == StorageOrder::column_major;
   if (is_flipped) std::swap(slow, fast);
   const Strided cells = is_flipped ? flipped(patch.cells()) : patch.cells();
-  assign_scaled<false>(cells, ScaledElement(), cells, operand<const double>(slow.cells()).first,
+  assign_scaled<false>(patch.queue(), cells, ScaledElement(), cells, operand<const double>(slow.cells()).first,
                        operand<const double>(fast.cells()).first);
 }
 
 double scaled_one_norm(const AnyArray& a, const Scaling& scaling) {
-  return std::max(0.0, reduce_vector(sums_of(LineTerm::Kind::magnitude, a, 1, scaling), Max()));
+  return norm(sums_of(LineTerm::Kind::magnitude, a, 1, scaling), Norm::infinity);
 }
 
 double log_determinant_of(const Scaling& scaling) {
-  const double of_rows = reduce_vector(scaling.rows, Sum());
-  return std::log(2.0) * (of_rows + reduce_vector(scaling.columns, Sum()));
+  const double of_rows = kshard::sum(Array<double, 1>(scaling.rows));
+  return std::log(2.0) * (of_rows + kshard::sum(Array<double, 1>(scaling.columns)));
 }
 
 double spread_of(const AnyArray& exponents) {
-  const double largest = reduce_vector(exponents, Max());
-  return largest - reduce_vector(exponents, Min());
+  const double largest = kshard::max(Array<double, 1>(exponents));
+  return largest - kshard::min(Array<double, 1>(exponents));
 }
 
 int headroom(const ElementType& type) { return 32 - std::ilogb(epsilon_of(type)); }

@@ -1,32 +1,18 @@
 #include "array/storage.hpp"
+#include "core/fail.hpp"
 #include "core/numbers.hpp"
 #include "linalg/distribution/cyclic_matrix.hpp"
 
 #include <kshard/array/reducers.hpp>
 #include <kshard/comm/detail/all_reduce.hpp>
-#include <kshard/core/detail/launch.hpp>
 #include <kshard/linalg/detail/operands.hpp>
 
 namespace kshard::detail {
 namespace {
 
 /// Wide enough for gemm to run at full speed, unless that would leave a rank fewer than a few blocks of columns.
-Index usual_block(Index order, const Grid& grid) {
-  const Index widest = unconverted_queue().tuning().gpu_kernels ? 1024 : 256;
+Index usual_block(Index order, const Grid& grid, Index widest) {
   return std::clamp<Index>(round_up(order / (Index{4} * std::max(grid.size(0), grid.size(1))), 32), 32, widest);
-}
-
-/// A triangle as a stair of a few steps, in one plan.
-Shipment triangle_from(const CyclicMatrix& target, const Patch& source, Triangle triangle) {
-  constexpr Index max_steps = 16;
-  const Index height = std::max<Index>(ceil_div(target.block_count(), max_steps), 1) * target.block_size();
-  Shipment all = target.from(source, Span(), Span());
-  for (Index row = 0; row < target.order(); row += height) {
-    const Span rows{row, std::min(row + height, target.order())};
-    const Span columns = triangle == Triangle::lower ? Span{0, rows.end} : Span{rows.begin, target.order()};
-    all.plan.append(target.from(source, rows, columns).plan, 0);
-  }
-  return all;
 }
 
 Diagonal join(const Diagonal& a, const Diagonal& b) {
@@ -37,9 +23,9 @@ Diagonal join(const Diagonal& a, const Diagonal& b) {
 }
 
 template <class T>
-Diagonal read_block(const Strided& diagonal, Index first) {
+Diagonal read_block(Queue& queue, const Strided& diagonal, Index first) {
   std::vector<T> values(static_cast<std::size_t>(diagonal.extents[0]));
-  copy(unconverted_queue(), dense(values.data(), Space::host, diagonal.type, diagonal.extents), diagonal);
+  copy(queue, dense(values.data(), Space::host, diagonal.type, diagonal.extents), diagonal, WaitFor::count);
   Diagonal result;
   for (const T& value : values) {
     // The magnitude of a finite complex number may overflow.
@@ -64,29 +50,41 @@ CyclicMatrix CyclicMatrix::copy_of(const char* call, const AnyArray& a, std::opt
     fail("{}: grid_rows must divide the {} ranks, and {} does not", call, mesh.size(), options.grid_rows);
   }
   const Grid grid = Grid::xy(mesh.size(), options.grid_rows);
-  const Index block =
-      std::min(options.block == automatic ? usual_block(order, grid) : options.block, std::max<Index>(order, 1));
-  const auto allocate_agreed = [&](Index bytes, Index most) {
-    return allocate_everywhere(call, mesh, Space::device, bytes, most, "kshard::factor");
+  const Index usual = usual_block(order, grid, queue_of(mesh).tuning().factor_block);
+  const Index block = std::min(options.block == automatic ? usual : options.block, std::max<Index>(order, 1));
+  const auto allocate_agreed = [&](Index bytes, Index max_bytes) {
+    return allocate_everywhere(call, mesh, Space::device, bytes, max_bytes, "kshard::factor");
   };
   const auto range = [&](int axis) { return DistributedRange{{0, order}, BlockCyclic::along(grid, axis, block)}; };
   CyclicMatrix result(Patch(mesh, grid, a.element_type(), range(0), range(1), allocate_agreed, storage), block);
-  deliver(triangle ? triangle_from(result, Patch(a), *triangle) : result.from(Patch(a)));
+  (triangle ? result.triangle_from(Patch(a), *triangle) : result.from(Patch(a))).run();
   return result;
 }
 
-bool is_factored_whole(const AnyArray& a, const FactorOptions& options) {
-  // cuSOLVER counts its workspace in `int`, and for LU may ask for as much as the matrix.
-  const Index order = a.shape()[0];
-  return unconverted_queue().tuning().gpu_kernels && a.mesh().size() == 1 && options.block == automatic && order > 0 &&
-         order <= Index{1} << 15 &&
-         order * order * a.element_type().bytes <= unconverted_queue().tuning().memory_bytes / 8;
+/// As a stair of a few steps, in one plan.
+Transfer CyclicMatrix::triangle_from(const Patch& source, Triangle triangle) const {
+  constexpr Index max_steps = 16;
+  const Index height = std::max<Index>(ceil_div(block_count(), max_steps), 1) * block_;
+  Plan all = plan_from(source, {unmoved({})}, {});
+  for (Index row = 0; row < order(); row += height) {
+    const Span step{row, std::min(row + height, order())};
+    all.append(plan_from(source, {unmoved(step)}, triangle == Triangle::lower ? Span{0, step.end} : Span{row, order()}),
+               0);
+  }
+  return by_plan(source, std::move(all));
 }
 
-std::vector<int> read_ints(const Memory& memory, Index count) {
+bool is_factored_whole(const AnyArray& a, const FactorOptions& options) {
+  const Tuning& tuning = queue_of(a).tuning();
+  const Index order = a.shape()[0];
+  return a.mesh().size() == 1 && options.block == automatic && order > 0 && order <= tuning.max_unblocked_order &&
+         order * order * a.element_type().bytes <= tuning.memory_bytes / 8;  // LU's workspace may be as large again
+}
+
+std::vector<int> read_ints(Queue& queue, const Memory& memory, Index count) {
   std::vector<int> values(static_cast<std::size_t>(count));
-  copy(unconverted_queue(), dense(values.data(), Space::host, element_type<int>(), {count}),
-       dense(memory.data(), Space::device, element_type<int>(), {count}));
+  copy(queue, dense(values.data(), Space::host, element_type<int>(), {count}),
+       dense(memory.data(), Space::device, element_type<int>(), {count}), WaitFor::count);
   return values;
 }
 
@@ -102,7 +100,7 @@ Diagonal read_diagonal(const CyclicMatrix& a, Index failed_at) {
     const Span k = a.block(number);
     if (a.rank_at(k.begin) != a.mesh().rank()) continue;
     with_number(a.type(), [&](auto zero) {
-      mine = join(mine, read_block<decltype(zero)>(diagonal_within(a.cells(k, k)), k.begin));
+      mine = join(mine, read_block<decltype(zero)>(a.queue(), diagonal_within(a.cells(k, k)), k.begin));
     });
   }
   return all_reduce(a.mesh(), Reducer{Diagonal(), &join}, mine);

@@ -36,6 +36,8 @@ class CyclicMatrix : public Patch {
  private:
   CyclicMatrix(Patch patch, Index block) : Patch(std::move(patch)), block_(block) {}
 
+  Transfer triangle_from(const Patch& source, Triangle triangle) const;
+
   Index block_;
 };
 
@@ -43,7 +45,7 @@ class CyclicMatrix : public Patch {
 bool is_factored_whole(const AnyArray& a, const FactorOptions& options);
 
 /// Brings the first numbers of some device memory to the host.
-std::vector<int> read_ints(const Memory& memory, Index count);
+std::vector<int> read_ints(Queue& queue, const Memory& memory, Index count);
 
 struct Diagonal {
   static constexpr Index nowhere = std::numeric_limits<Index>::max();

@@ -1,4 +1,5 @@
 #include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
 #include "linalg/distribution/patch.hpp"
 
 namespace kshard::detail {
@@ -10,8 +11,6 @@ Layout stored_layout(const Grid& grid, const DistributedRange& rows, const Distr
   if (order == StorageOrder::column_major) std::swap(dims[0], dims[1]);
   return make_layout(grid, dims);
 }
-
-Run unmoved(Span span) { return {span.size(), span.begin, span.begin}; }
 
 /// Sorts runs by their source, and joins those that follow each other at both ends.
 std::vector<Run> joined(std::vector<Run> runs) {
@@ -47,9 +46,10 @@ Patch::Patch(const Mesh& mesh, const Grid& grid, const ElementType& type, const 
   if (order == StorageOrder::column_major) cells_ = flipped(cells_);
 }
 
-Patch Patch::scratch(const DistributedRange& rows, const DistributedRange& columns, StorageOrder order) const {
-  const auto from_pool = [](Index bytes, Index /*most*/) { return unconverted_queue().borrow(Space::device, bytes); };
-  return {mesh_, grid(), type(), rows, columns, from_pool, order};
+Patch Patch::scratch(Queue& queue, const ElementType& type, const DistributedRange& rows,
+                     const DistributedRange& columns, StorageOrder order) const {
+  const auto from_pool = [&](Index bytes, Index /*max_bytes*/) { return queue.borrow(Space::device, bytes); };
+  return {mesh_, grid(), type, rows, columns, from_pool, order};
 }
 
 Span Patch::local(int dim, Span span) const {
@@ -77,28 +77,26 @@ AxisMap Patch::map_from(const Patch& source, int dim, const std::vector<Run>& ru
   return {source.stored_axis(dim), stored_axis(dim), joined(std::move(stored))};
 }
 
-Shipment Patch::from(const Patch& source, Span rows, Span columns) const {
-  return from(source, std::vector{unmoved(rows)}, columns);
-}
-
-Shipment Patch::from(const Patch& source, const std::vector<Run>& rows, Span columns) const {
+Plan Patch::plan_from(const Patch& source, const std::vector<Run>& rows, Span columns) const {
   const IndexMap map{map_from(source, 0, rows), map_from(source, 1, {unmoved(columns)})};
-  Plan plan = plan_transfer({source.layout_, source.ghosts_}, {layout_, ghosts_}, map, source.mesh_.rank(),
-                            rank_order(source.mesh_, mesh_));
-  return {source.mesh_, std::move(plan), type(), source.memory_, memory_};
+  return plan_transfer({source.layout_, source.ghosts_}, {layout_, ghosts_}, map, source.mesh_.rank(),
+                       rank_order(source.mesh_, mesh_));
 }
 
-std::pair<Patch, LookAheadQueue::Request> Patch::broadcast(LookAheadQueue& look_ahead, const BlockCyclic& rows,
-                                                           const BlockCyclic& columns) const {
+Transfer Patch::by_plan(const Patch& source, Plan plan) const {
+  return Transfer::of(source.mesh_, std::move(plan), {Field{type(), source.memory_, memory_}});
+}
+
+Broadcast Patch::broadcast(LookAheadQueue& look_ahead, const BlockCyclic& rows, const BlockCyclic& columns) const {
   const auto nothing_yet = [](Index, Index) { return Memory(); };
   Patch copy(mesh_, grid(), type(), {ranges_[0].span, rows}, {ranges_[1].span, columns}, nothing_yet, order_);
-  Shipment shipment = copy.from(*this);
-  const bool stays = shipment.plan.receives.empty() && copy.cells_.extents == cells_.extents;
-  if (stays) shipment.plan.locals.clear();
-  shipment.target = copy.memory_ =
-      stays ? memory_ : unconverted_queue().borrow(Space::device, bytes_of(copy.cells_.extents, type()));
+  Plan plan = copy.plan_from(*this, {unmoved(ranges_[0].span)}, ranges_[1].span);
+  const bool stays = plan.receives.empty() && copy.cells_.extents == cells_.extents;
+  if (stays) plan.locals.clear();
+  copy.memory_ = stays ? memory_ : look_ahead.queue().borrow(Space::device, bytes_of(copy.cells_.extents, type()));
   copy.cells_.data = copy.memory_.data();
-  return {std::move(copy), look_ahead.post(shipment)};
+  Transfer transfer = look_ahead.post(mesh_, std::move(plan), {type(), memory_, copy.memory_});
+  return {std::move(copy), std::move(transfer)};
 }
 
 }  // namespace kshard::detail

@@ -15,11 +15,13 @@ struct DistributedRange {
 
 enum class StorageOrder { row_major, column_major };
 
+struct Broadcast;
+
 /// A rectangle of a matrix, spread over the ranks of a mesh and indexed as in the whole matrix. It repeats along the
-/// grid axes that distribute neither its rows nor its columns. A shallow handle, and nothing here communicates.
+/// grid axes that distribute neither its rows nor its columns. A shallow handle, and only `broadcast` communicates.
 class Patch {
  public:
-  /// A user's matrix, as it stands. Only shipments may use it.
+  /// A user's matrix, as it stands. Only transfers may use it.
   explicit Patch(const AnyArray& matrix);
 
   /// `grid` numbers the ranks as the mesh does. `allocate` gets the bytes of this rank and the most of any.
@@ -27,10 +29,15 @@ class Patch {
         const DistributedRange& columns, FunctionRef<Memory(Index, Index)> allocate,
         StorageOrder order = StorageOrder::row_major);
 
-  /// Another patch on the same ranks, on workspace from the pool.
+  /// Another patch on the same ranks, on the workspace of the main queue or of a given one.
   Patch scratch(const DistributedRange& rows, const DistributedRange& columns,
+                StorageOrder order = StorageOrder::row_major) const {
+    return scratch(queue(), type(), rows, columns, order);
+  }
+  Patch scratch(Queue& queue, const ElementType& type, const DistributedRange& rows, const DistributedRange& columns,
                 StorageOrder order = StorageOrder::row_major) const;
 
+  Queue& queue() const { return queue_of(mesh_); }
   const Mesh& mesh() const { return mesh_; }
   const Grid& grid() const { return layout_.grid(); }
   const ElementType& type() const { return cells_.type; }
@@ -46,15 +53,23 @@ class Patch {
   Span local(int dim, Span span) const;
 
   /// Brings from `source` the elements in some rows and columns, and by default all that this patch spans.
-  Shipment from(const Patch& source, Span rows, Span columns) const;
-  Shipment from(const Patch& source) const { return from(source, rows().span, columns().span); }
+  Transfer from(const Patch& source, Span rows, Span columns) const {
+    return from(source, std::vector{unmoved(rows)}, columns);
+  }
+  Transfer from(const Patch& source) const { return from(source, rows().span, columns().span); }
 
   /// The same for rows that change their index on the way.
-  Shipment from(const Patch& source, const std::vector<Run>& rows, Span columns) const;
+  Transfer from(const Patch& source, const std::vector<Run>& rows, Span columns) const {
+    return by_plan(source, plan_from(source, rows, columns));
+  }
 
   /// Starts on a copy that is distributed another way. Where a rank's part stays the same, the two share it.
-  std::pair<Patch, LookAheadQueue::Request> broadcast(LookAheadQueue& look_ahead, const BlockCyclic& rows,
-                                                      const BlockCyclic& columns) const;
+  Broadcast broadcast(LookAheadQueue& look_ahead, const BlockCyclic& rows, const BlockCyclic& columns) const;
+
+ protected:
+  static Run unmoved(Span span) { return {span.size(), span.begin, span.begin}; }
+  Plan plan_from(const Patch& source, const std::vector<Run>& rows, Span columns) const;
+  Transfer by_plan(const Patch& source, Plan plan) const;
 
  private:
   int stored_axis(int dim) const { return order_ == StorageOrder::row_major ? dim : 1 - dim; }
@@ -68,6 +83,18 @@ class Patch {
   Ghosts ghosts_;
   Memory memory_;
   Strided cells_;
+};
+
+/// A patch that is on its way.
+struct Broadcast {
+  /// Waits for what this rank receives, and not for what it sends.
+  const Patch& await() const {
+    transfer.wait_for_arrival();
+    return patch;
+  }
+
+  Patch patch;
+  Transfer transfer;
 };
 
 }  // namespace kshard::detail

@@ -9,21 +9,22 @@
 namespace kshard::detail {
 namespace {
 
-void begin_solve(const CyclicMatrix& factors, const AnyArray& b) {
-  expect_reachable("solve", factors.mesh(), b.sharding());
-  begin_call("solve", {&b}, "order", factors.order(), "block", factors.block_size());
-  expect_right_side("solve", {factors.order(), factors.order()}, b);
+/// The first array is the right-hand side. The determinant tells two factors apart.
+void begin_solve(const Factorization& f, std::initializer_list<const AnyArray*> arrays) {
+  const AnyArray& b = **arrays.begin();
+  const Index order = f.factors.order();
+  for (const AnyArray* array : arrays) expect_reachable("solve", f.factors.mesh(), array->mesh());
+  network_of(b.mesh()).enter("solve", arrays, "order", order, "block", f.factors.block_size(), "log determinant",
+                             f.log_determinant);
+  expect_right_side("solve", {order, order}, b);
 }
 
 void solve_with(const char* call, const Factorization& f, const AnyArray& x, const AnyArray& b) {
-  if (f.diagonal) {
-    if (!f.condition) f.condition = condition_of_cholesky(f, *f.diagonal);
-    expect_well_conditioned(call, *f.condition, f);
-  }
-  const bool is_lu = f.kind == Factorization::Kind::lu;
-  const Triangular first{Triangle::lower, Form::plain, is_lu};
-  const Triangular second = is_lu ? Triangular{Triangle::upper} : Triangular{Triangle::lower, Form::adjoint};
-  substitute(call, {f.factors, {first, second}, f.permutation, f.scaling}, x, b);
+  const Triangular l{Triangle::lower, Form::plain, f.is_lu()};
+  if (f.is_lu()) return substitute(call, {f.factors, {l, {Triangle::upper}}, &f.permutation}, f.scaling, x, b);
+  if (!f.condition) f.condition = condition_of_cholesky(f, *f.diagonal);
+  expect_well_conditioned(call, *f.condition, f);
+  substitute(call, {f.factors, {l, {Triangle::lower, Form::adjoint}}}, std::nullopt, x, b);
 }
 
 }  // namespace
@@ -32,42 +33,45 @@ AnyArray triangle_of(const char* call, const Factorization& factorization, Trian
                      const Sharding& sharding) {
   const CyclicMatrix& factors = factorization.factors;
   AnyArray result = allocate(call, factors.type(), {factors.order(), factors.order()}, sharding, {}, Zeroed::nothing);
-  deliver(Patch(result).from(factors));
-  keep_triangle(result.state().interior, triangle, result.box().lo);
-  if (factorization.kind == Factorization::Kind::lu && triangle == Triangle::lower) {
-    fill_with(diagonal_within(result.state().interior, result.box().lo), 1);
+  Patch(result).from(factors).run();
+  keep_triangle(factors.queue(), cells_of(result), triangle, result.box().lo);
+  if (factorization.is_lu() && triangle == Triangle::lower) {
+    fill_with(factors.queue(), diagonal_within(cells_of(result), result.box().lo), 1);
   }
   return result;
 }
 
 const Factorization& AnyFactor::state() const {
-  if (!state_) fail("the factor was moved from, and holds nothing");
+  if (!state_) fail(ErrorCode::invalid_state, "the factor was moved from, and holds nothing");
   return *state_;
 }
 
 AnyArray AnyFactor::solve(const AnyArray& b) const {
-  begin_solve(state().factors, b);
+  const ProfilingRegion region("solve");
+  begin_solve(state(), {&b});
   AnyArray x = allocate("solve", b.element_type(), b.shape(), b.sharding(), {}, Zeroed::nothing, b.names());
-  solve_into(x, b);
+  solve_with("solve", state(), x, b);
   return x;
 }
 
 void AnyFactor::solve_into(const AnyArray& x, const AnyArray& b) const {
-  begin_solve(state().factors, b);
-  begin_call("solve", {&b, &x}, "log determinant", state().log_determinant);  // which tells two factors apart
+  const ProfilingRegion region("solve");
+  begin_solve(state(), {&b, &x});
   expect_result_shape("solve", x, b.shape());
   solve_with("solve", state(), x, b);
 }
 
 AnyArray AnyFactor::inverse() const {
+  const ProfilingRegion region("inverse");
   AnyArray x = identity("inverse", state().factors.type(), state().factors.order(), state().sharding, {});
-  begin_solve(state().factors, x);
+  begin_solve(state(), {&x});
   solve_with("inverse", state(), x, x);
   return x;
 }
 
 AnyArray AnyFactor::triangle(Triangle triangle, const std::optional<Sharding>& sharding) const {
   const char* const call = triangle == Triangle::lower ? "lower" : "upper";
+  const ProfilingRegion region(call);
   expect_reachable(call, state().factors.mesh(), sharding);
   AnyArray result = triangle_of(call, state(), triangle, sharding.value_or(state().sharding));
   if (const std::optional<Scaling>& scaling = state().scaling; scaling && triangle == Triangle::upper) {

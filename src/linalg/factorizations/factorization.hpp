@@ -6,9 +6,8 @@
 namespace kshard::detail {
 
 struct Factorization {
-  enum class Kind { cholesky, lu };
+  bool is_lu() const { return !diagonal; }
 
-  Kind kind;
   CyclicMatrix factors;  ///< `l` below the diagonal, and for `lu` also `u` above it.
   Sharding sharding;     ///< That of the matrix.
   Diagonal pivots;

@@ -38,36 +38,38 @@ struct Permutation {
 };
 
 Permutation lu_in_one_call(const CyclicMatrix& a) {
-  const Memory pivots = unconverted_queue().borrow(Space::device, a.order() * Index{sizeof(int)});
-  vendor::getrf(a.cells(), pivots.as<int>());
+  const Memory pivots = a.queue().borrow(Space::device, a.order() * Index{sizeof(int)});
+  vendor::getrf(a.queue(), a.cells(), pivots.as<int>());
   Permutation permutation(a.order());
   Index row = 0;
-  for (const Index pivot : read_ints(pivots, a.order())) permutation.swap(row++, pivot - 1);
+  for (const Index pivot : read_ints(a.queue(), pivots, a.order())) permutation.swap(row++, pivot - 1);
   return permutation;
 }
 
 class LuSweep {
  public:
-  explicit LuSweep(const CyclicMatrix& a) : a_(a), permutation_(a.order()) {}
+  explicit LuSweep(const CyclicMatrix& a)
+      : a_(a), permutation_(a.order()), look_ahead_(LookAheadQueue::for_factoring(a.mesh())) {}
 
   Permutation run() {
     if (a_.order() == 0) return permutation_;
-    Panel next = factor_panel(a_.block(0));
+    Panel panel = look_ahead_.fork([&] { return factor_panel(a_.block(0)); }, [] {});
+    look_ahead_.join();
     for (Index number = 0; number < a_.block_count(); ++number) {
-      Panel panel = next;
       const Span k = a_.block(number);
       const Span ahead = a_.block(number + 1);
       const Swaps swaps = await_swaps(k);
       const Patch u = swap_rows(swaps, {k, BlockCyclic()}, a_.after(k));
-      LookAheadQueue::await(panel.top.second);
-      solve_left(panel.top.first.cells(), {Triangle::lower, Form::plain, true}, u.cells());
+      solve_left(a_.queue(), panel.top.await().cells(), {Triangle::lower, Form::plain, true}, u.cells());
 
-      LookAheadQueue::await(panel.below.second);
-      subtract(panel.below.first, u, ahead);
-      if (ahead.size() > 0) next = factor_panel(ahead);
-      subtract(panel.below.first, u, a_.after(ahead));
-      store_block_row(u);
-      store_block_row(swap_rows(swaps, {k, a_.down()}, CyclicMatrix::before(k)));
+      const Patch l = panel.below.await();
+      subtract(l, u, ahead);
+      if (ahead.size() > 0) {
+        panel = look_ahead_.fork([&] { return factor_panel(ahead); }, [&] { subtract(l, u, a_.after(ahead)); });
+      }
+      look_ahead_.join();
+      store(a_.queue(), u);
+      store(a_.queue(), swap_rows(swaps, {k, a_.down()}, CyclicMatrix::before(k)));
     }
     look_ahead_.finish();
     return std::move(permutation_);
@@ -76,37 +78,38 @@ class LuSweep {
  private:
   /// The diagonal block on its way to all ranks, and the rest of `l` to those that have its rows.
   struct Panel {
-    std::pair<Patch, LookAheadQueue::Request> top;
-    std::pair<Patch, LookAheadQueue::Request> below;
+    Broadcast top;
+    Broadcast below;
   };
 
   Panel factor_panel(Span k) {
-    const DistributedRange columns{k, a_.across()};
+    Queue& queue = look_ahead_.queue();
+    const auto rows_from = [&](const Patch& source, const DistributedRange& rows, StorageOrder order) {
+      Patch part = a_.scratch(queue, a_.type(), rows, {k, a_.across()}, order);
+      look_ahead_.run(part.from(source));
+      return part;
+    };
     const Patch whole =
-        a_.scratch({{k.begin, a_.order()}, a_.down().all_on_owner_of(k.begin)}, columns, StorageOrder::column_major);
-    deliver(whole.from(a_));
+        rows_from(a_, {{k.begin, a_.order()}, a_.down().all_on_owner_of(k.begin)}, StorageOrder::column_major);
     const bool is_mine = whole.cells().extents.size() > 0;
-    const Memory pivots = unconverted_queue().borrow(Space::device, k.size() * Index{sizeof(int)});
-    if (is_mine) vendor::getrf(whole.cells(), pivots.as<int>());
+    const Memory pivots = queue.borrow(Space::device, k.size() * Index{sizeof(int)});
+    if (is_mine) vendor::getrf(queue, whole.cells(), pivots.as<int>());
 
-    const Patch top = a_.scratch({k, BlockCyclic()}, columns);
-    const Patch below = a_.scratch({a_.after(k), a_.down()}, columns);
-    deliver(top.from(whole));
-    deliver(below.from(whole));
+    const Patch top = rows_from(whole, {k, BlockCyclic()}, StorageOrder::row_major);
+    const Patch below = rows_from(whole, {a_.after(k), a_.down()}, StorageOrder::row_major);
     Panel panel{top.broadcast(look_ahead_, BlockCyclic(), BlockCyclic()),
                 below.broadcast(look_ahead_, a_.down(), BlockCyclic())};
-    store_block_row(top);
-    copy(unconverted_queue(), a_.cells(a_.after(k), k), below.cells());
+    store(queue, top);
+    store(queue, below);
 
-    // Only now does the host wait for the panel, with the copies queued behind it. Later it would wait for the update.
-    pivots_ = is_mine ? read_ints(pivots, k.size()) : std::vector<int>(static_cast<std::size_t>(k.size()));
-    MPI_Ibcast(pivots_.data(), static_cast<int>(k.size()), MPI_INT, a_.rank_at(k.begin),
-               network_of(a_.mesh()).all().comm(), &pivots_request_);
+    // Only now does the host wait for the panel, with the copies queued behind it.
+    pivots_ = is_mine ? read_ints(queue, pivots, k.size()) : std::vector<int>(static_cast<std::size_t>(k.size()));
+    pivots_request_ = network_of(a_.mesh()).all().start_broadcast(pivots_.data(), pivots.bytes(), a_.rank_at(k.begin));
     return panel;
   }
 
   Swaps await_swaps(Span k) {
-    wait(pivots_request_);
+    pivots_request_.wait();
     std::map<Index, Index> source_of;
     const auto source = [&](Index row) -> Index& { return source_of.try_emplace(row, row).first->second; };
     for (Index row = k.begin; row < k.end; ++row) {
@@ -122,21 +125,22 @@ class LuSweep {
   /// Swaps the rows of some columns, and returns those of the diagonal block instead of storing them.
   Patch swap_rows(const Swaps& swaps, const DistributedRange& block, Span columns) {
     Patch rows = a_.scratch(block, {columns, a_.across()});
-    deliver(rows.from(a_, swaps.into_block, columns));
-    deliver(a_.from(a_, swaps.out_of_block, columns));
+    rows.from(a_, swaps.into_block, columns).run();
+    a_.from(a_, swaps.out_of_block, columns).run();
     return rows;
   }
 
-  void store_block_row(const Patch& rows) {
-    const Strided target = a_.cells(rows.rows().span, rows.columns().span);
-    if (target.extents.size() > 0) copy(unconverted_queue(), target, rows.cells());
+  /// Copies a patch into the matrix, on the ranks that have those elements of it.
+  void store(Queue& queue, const Patch& part) {
+    const Strided target = a_.cells(part.rows().span, part.columns().span);
+    if (target.extents.size() > 0) copy(queue, target, part.cells());
   }
 
   void subtract(const Patch& l, const Patch& u, Span columns) {
     const Strided target = a_.cells(l.rows().span, columns);
     if (target.extents.size() == 0) return;
     look_ahead_.overlap({0, target.extents[0]}, [&](Span rows) {
-      gemm(row_range(target, rows), row_range(l.cells(), rows), u.cells(u.rows().span, columns), -1, 1);
+      gemm(a_.queue(), row_range(target, rows), row_range(l.cells(), rows), u.cells(u.rows().span, columns), -1, 1);
     });
   }
 
@@ -144,7 +148,7 @@ class LuSweep {
   Permutation permutation_;
   LookAheadQueue look_ahead_;
   std::vector<int> pivots_;  // of the panel in flight
-  MPI_Request pivots_request_ = MPI_REQUEST_NULL;
+  Request pivots_request_;
 };
 
 }  // namespace
@@ -159,8 +163,7 @@ Factorization factor_lu(const char* call, const AnyArray& a, const FactorOptions
   const Diagonal pivots = read_diagonal(factors);
   const double log_determinant = pivots.log_magnitude - (scaling ? log_determinant_of(*scaling) : 0);
   const Number sign = pivots.sign / (permutation.is_odd ? -magnitude(pivots.sign) : magnitude(pivots.sign));
-  return {Factorization::Kind::lu,     factors, a.sharding(), pivots, log_determinant, sign,
-          std::move(permutation.rows), scaling};
+  return {factors, a.sharding(), pivots, log_determinant, sign, std::move(permutation.rows), scaling};
 }
 
 void expect_pivots_in_range(const char* call, const Factorization& lu) {
@@ -177,7 +180,7 @@ void expect_pivots_in_range(const char* call, const Factorization& lu) {
 }
 
 AnyFactor AnyFactor::lu(const char* call, const AnyArray& a, const FactorOptions& options) {
-  begin_call(call, {&a}, to_string(options));
+  const ProfilingRegion region = begin_call(call, {&a}, to_string(options));
   expect_square(call, a);
   expect_finite(call, a);
   auto lu = std::make_shared<const Factorization>(factor_lu(call, a, options));

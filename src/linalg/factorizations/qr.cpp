@@ -5,6 +5,7 @@
 #include "linalg/distribution/axis_partition.hpp"
 #include "linalg/factorizations/tsqr.hpp"
 #include "linalg/local/blas.hpp"
+#include "linalg/local/elementwise.hpp"
 
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/array/detail/movement.hpp>
@@ -15,28 +16,40 @@
 namespace kshard::detail {
 namespace {
 
-/// Householder reflections leave a real diagonal.
 struct WithSignOf {
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& pivot, const T& x = T(1)) const {
-    return real_of(widen(pivot)) < 0 ? T(0) - x : x;
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(T pivot, T x) const {
+    return pivot < 0 ? 0 - x : x;
   }
 };
 
 /// Gives `j` if column `j` of a column-major triangle is nearly a combination of those before it, and otherwise `n`.
-template <class T>
+template <class Real>
 struct IfDependent {
-  const T* r;
+  const Real* r;
+  Index parts;  // of an element
   Index n;
   double tolerance;
 
   KOKKOS_FUNCTION Index operator()(Index j) const {
-    const double pivot = magnitude(widen(r[j * n + j]));
+    const Real* const column = r + parts * j * n;
+    const double pivot = column[parts * j];
     double squares = 0;
-    for (Index i = 0; i <= j; ++i) squares += squared_magnitude(widen(r[j * n + i]) / pivot);
+    for (Index i = 0; i <= parts * j; ++i) squares += squared_magnitude(column[i] / pivot);
     return squares * tolerance * tolerance < 1 ? n : j;
   }
 };
+
+/// Negates each row of a matrix for which the diagonal of `r` is negative. Householder reflections leave that real.
+void take_signs(Queue& queue, const Strided& matrix, const Strided& r) {
+  const Strided reals = as_real(matrix);
+  const Strided pivots = real_parts(diagonal_within(r));
+  with_real(r.type, [&](auto zero) {
+    using T = decltype(zero);
+    assign<T>(queue, "kshard::qr", reals, WithSignOf(),
+              Operand<const T*>{operand<T>(pivots).first, {pivots.strides[0], 0}}, operand<const T>(reals));
+  });
+}
 
 void expect_tall(const char* call, const AnyArray& a) {
   if (a.shape()[0] < a.shape()[1]) {
@@ -55,9 +68,9 @@ void expect_independent_columns(const AnyArray& a, const Strided& r) {
   const double tolerance = (8 + std::sqrt(static_cast<double>(a.shape()[0]))) * epsilon_of(r.type);
   const Reducer least{n, Extreme<true>()};
   const Box<1> columns{{0}, {a.mesh().rank() == 0 ? n : 0}};
-  const Index mine = with_number(r.type, [&](auto zero) {
-    const IfDependent<decltype(zero)> test{operand<decltype(zero)>(r).first, n, tolerance};
-    return fold(unconverted_queue(), "kshard::lstsq", least, BoxLoop(columns, test));
+  const Index mine = with_real(r.type, [&](auto zero) {
+    const IfDependent<decltype(zero)> test{operand<decltype(zero)>(r).first, parts_of(r.type), n, tolerance};
+    return fold(queue_of(a), "kshard::lstsq", least, BoxLoop(columns, test));
   });
   if (const Index pivot = all_reduce(a.mesh(), least, mine); pivot < n) {
     throw PivotError(
@@ -71,9 +84,9 @@ void expect_independent_columns(const AnyArray& a, const Strided& r) {
 void expect_well_conditioned_triangle(const Mesh& mesh, const Strided& r) {
   const Index n = r.extents[0];
   const AnyArray square = borrow_on_root(mesh, r.type, {n, n});
-  if (mesh.rank() == 0) copy(unconverted_queue(), square.state().interior, r);
+  if (mesh.rank() == 0) copy(queue_of(mesh), cells_of(square), r);
   const double of_inverse = estimate_one_norm(borrow_on_root(mesh, r.type, {n}), [&](const AnyArray& x, Form form) {
-    if (mesh.rank() == 0) solve_left(r, {Triangle::upper, form}, as_column(x.state().interior));
+    if (mesh.rank() == 0) solve_left(queue_of(mesh), r, {Triangle::upper, form}, as_column(cells_of(x)));
   });
   const double condition = of_inverse * norm(square, Norm::one);
   if (condition * epsilon_of(r.type) < 1) return;
@@ -87,7 +100,7 @@ void expect_well_conditioned_triangle(const Mesh& mesh, const Strided& r) {
 }  // namespace
 
 std::pair<AnyArray, AnyArray> qr(const AnyArray& a) {
-  begin_call("qr", {&a});
+  const ProfilingRegion region = begin_call("qr", {&a});
   expect_tall("qr", a);
   const ElementType& type = a.element_type();
   const Index n = a.shape()[1];
@@ -97,16 +110,13 @@ std::pair<AnyArray, AnyArray> qr(const AnyArray& a) {
   const AnyArray exponents = normalizing_exponents(a, 1);
   const Tsqr tree("qr", a, exponents);
   const AnyArray on_root = borrow_on_root(a.mesh(), type, {n, n});
-  const Scratch signs(type, tree.r().extents[1], n);
+  Queue& queue = queue_of(a);
+  const Scratch signs(queue, type, tree.r().extents[1], n);
   if (a.mesh().rank() == 0) {
-    clear(unconverted_queue(), signs.cells);
-    with_number(type, [&](auto zero) {
-      using T = decltype(zero);
-      const Operand<const T*> pivots = operand<const T>(diagonal_within(tree.r()));
-      assign<T>("kshard::qr", diagonal_within(signs.cells), WithSignOf(), pivots);
-      assign<T>("kshard::qr", on_root.state().interior, WithSignOf(),
-                Operand<const T*>{pivots.first, {pivots.strides[0], 0}}, operand<const T>(tree.r()));
-    });
+    clear(queue, signs.cells);
+    fill_with(queue, diagonal_within(signs.cells), 1);
+    copy(queue, cells_of(on_root), tree.r());
+    for (const Strided& matrix : {signs.cells, cells_of(on_root)}) take_signs(queue, matrix, tree.r());
   }
   move_into(r, resharding(on_root));
   scale_into(r, r, {zero_exponents(r, 0), negated(exponents)});
@@ -115,7 +125,7 @@ std::pair<AnyArray, AnyArray> qr(const AnyArray& a) {
 }
 
 AnyArray lstsq(const AnyArray& a, const AnyArray& b, const std::optional<Sharding>& sharding) {
-  begin_call("lstsq", {&a, &b});
+  const ProfilingRegion region = begin_call("lstsq", {&a, &b});
   expect_reachable("lstsq", a.mesh(), sharding);
   expect_right_side("lstsq", a.shape(), b);
   expect_tall("lstsq", a);
@@ -132,8 +142,8 @@ AnyArray lstsq(const AnyArray& a, const AnyArray& b, const std::optional<Shardin
   const Scratch projected = tree.adjoint_q_times(as_matrix(b), exponents_of_b);
   const AnyArray on_root = as_matrix(borrow_on_root(a.mesh(), a.element_type(), shape));
   if (a.mesh().rank() == 0) {
-    copy(unconverted_queue(), on_root.state().interior, flipped(projected.cells));
-    solve_left(tree.r(), {Triangle::upper}, on_root.state().interior);
+    copy(queue_of(a), cells_of(on_root), flipped(projected.cells));
+    solve_left(queue_of(a), tree.r(), {Triangle::upper}, cells_of(on_root));
   }
   move_into(as_matrix(x), resharding(on_root));
   scale_into(as_matrix(x), as_matrix(x), {exponents_of_a, negated(exponents_of_b)});

@@ -1,4 +1,5 @@
 #include "array/storage.hpp"
+#include "linalg/arguments.hpp"
 #include "linalg/conditioning/scaling.hpp"
 #include "linalg/distribution/axis_partition.hpp"
 #include "linalg/factorizations/tsqr.hpp"
@@ -25,38 +26,41 @@ Sharding blocks_on_leaves(const AnyArray& a, int leaves) {
   return Sharding(a.mesh(), over_all_axes(grid, 1)).with_cuts(1, std::move(bounds));
 }
 
-Memory factor(const Strided& stored) { return stored.extents.size() > 0 ? vendor::geqrf(flipped(stored)) : Memory(); }
+Memory factor(Queue& queue, const Strided& stored) {
+  return stored.extents.size() > 0 ? vendor::geqrf(queue, flipped(stored)) : Memory();
+}
 
-void reflect(bool adjoint, const Strided& reflectors, const Memory& factors, const Strided& stored) {
+void reflect(Queue& queue, bool adjoint, const Strided& reflectors, const Memory& factors, const Strided& stored) {
   if (reflectors.extents.size() > 0 && stored.extents.size() > 0) {
-    vendor::unmqr(adjoint, flipped(reflectors), factors, flipped(stored));
+    vendor::unmqr(queue, adjoint, flipped(reflectors), factors, flipped(stored));
   }
 }
 
 /// Copies the first rows of a block, on the ranks that have one.
-void take_top(const Scratch& top, const Strided& stored) {
-  if (stored.extents.size() > 0) copy(unconverted_queue(), top.cells, column_range(stored, {0, top.cells.extents[1]}));
+void take_top(Queue& queue, const Scratch& top, const Strided& stored) {
+  if (stored.extents.size() > 0) copy(queue, top.cells, column_range(stored, {0, top.cells.extents[1]}));
 }
 
 }  // namespace
 
 Tsqr::Tsqr(const char* call, const AnyArray& a, const AnyArray& exponents)
     : call_(call),
+      queue_(queue_of(a)),
       n_(a.shape()[1]),
       leaves_(leaves_for(a)),
       sharding_(blocks_on_leaves(a, leaves_)),
       reflectors_(in_blocks(a, exponents)),
-      factors_(factor(reflectors_.state().interior)),
-      r_(a.element_type(), a.mesh().rank() < leaves_ ? n_ : 0, n_) {
+      factors_(factor(queue_, cells_of(reflectors_))),
+      r_(queue_, a.element_type(), a.mesh().rank() < leaves_ ? n_ : 0, n_) {
   const auto take_triangle = [&](const Strided& stored) {
-    take_top(r_, stored);
-    keep_triangle(r_.cells, Triangle::lower);
+    take_top(queue_, r_, stored);
+    keep_triangle(queue_, r_.cells, Triangle::lower);
   };
-  take_triangle(reflectors_.state().interior);
+  take_triangle(cells_of(reflectors_));
   for (int distance = 1; distance < leaves_; distance *= 2) {
     const Scratch pair = pair_for(distance, n_);
-    deliver(stacking(distance, r_, pair));
-    nodes_.push_back({distance, pair, factor(pair.cells)});
+    stacking(distance, r_, pair).run();
+    nodes_.push_back({distance, pair, factor(queue_, pair.cells)});
     take_triangle(pair.cells);
   }
 }
@@ -64,14 +68,14 @@ Tsqr::Tsqr(const char* call, const AnyArray& a, const AnyArray& exponents)
 Scratch Tsqr::adjoint_q_times(const AnyArray& b, const AnyArray& exponents) const {
   const Index width = b.shape()[1];
   const AnyArray blocks = in_blocks(b, exponents);
-  Scratch top(b.element_type(), sharding_.mesh().rank() < leaves_ ? width : 0, n_);
-  reflect(true, reflectors_.state().interior, factors_, blocks.state().interior);
-  take_top(top, blocks.state().interior);
+  Scratch top(queue_, b.element_type(), sharding_.mesh().rank() < leaves_ ? width : 0, n_);
+  reflect(queue_, true, cells_of(reflectors_), factors_, cells_of(blocks));
+  take_top(queue_, top, cells_of(blocks));
   for (const Node& node : nodes_) {
     const Scratch pair = pair_for(node.distance, width);
-    deliver(stacking(node.distance, top, pair));
-    reflect(true, node.reflectors.cells, node.factors, pair.cells);
-    take_top(top, pair.cells);
+    stacking(node.distance, top, pair).run();
+    reflect(queue_, true, node.reflectors.cells, node.factors, pair.cells);
+    take_top(queue_, top, pair.cells);
   }
   return top;
 }
@@ -80,16 +84,16 @@ void Tsqr::q_times(const Scratch& square, const AnyArray& target) const {
   const AnyArray blocks = allocate_like(call_, reflectors_, target.element_type(), Zeroed::nothing);
   const auto expand = [&](const Strided& stored, const Strided& reflectors, const Memory& factors) {
     if (stored.extents.size() == 0) return;
-    clear(unconverted_queue(), stored);
-    copy(unconverted_queue(), column_range(stored, {0, n_}), square.cells);
-    reflect(false, reflectors, factors, stored);
+    clear(queue_, stored);
+    copy(queue_, column_range(stored, {0, n_}), square.cells);
+    reflect(queue_, false, reflectors, factors, stored);
   };
   for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
     const Scratch pair = pair_for(node->distance, n_);
     expand(pair.cells, node->reflectors.cells, node->factors);
-    deliver(stacking(node->distance, square, pair).reversed());
+    stacking(node->distance, square, pair).reversed().run();
   }
-  expand(blocks.state().interior, reflectors_.state().interior, factors_);
+  expand(cells_of(blocks), cells_of(reflectors_), factors_);
   move_into(target, transposing(blocks, {}));
 }
 
@@ -97,8 +101,8 @@ AnyArray Tsqr::in_blocks(const AnyArray& matrix, const AnyArray& exponents) cons
   // LAPACK counts rows in `int`, and cuSOLVER its workspace, which can be twice the block.
   const Index rows = ceil_div(matrix.shape()[0], leaves_);
   if (on_gpu ? rows * matrix.shape()[1] >= Index{1} << 29 : rows >= Index{1} << 31) {
-    fail("{}: a rank would have {} rows of shape {}, and takes under {}; use more ranks", call_, rows,
-         to_string(matrix.shape()), on_gpu ? "2^29 elements" : "2^31 rows");
+    fail(ErrorCode::unsupported, "{}: a rank would have {} rows of shape {}, and takes under {}; use more ranks", call_,
+         rows, to_string(matrix.shape()), on_gpu ? "2^29 elements" : "2^31 rows");
   }
   Movement movement = transposing(matrix, {});
   movement.call = call_;
@@ -110,11 +114,11 @@ AnyArray Tsqr::in_blocks(const AnyArray& matrix, const AnyArray& exponents) cons
 Scratch Tsqr::pair_for(int distance, Index width) const {
   const int rank = sharding_.mesh().rank();
   const bool takes_in = rank % (2 * distance) == 0 && rank + distance < leaves_;
-  return {reflectors_.element_type(), takes_in ? width : 0, 2 * n_};
+  return {queue_, reflectors_.element_type(), takes_in ? width : 0, 2 * n_};
 }
 
 /// Puts this rank's `top` above that of the rank `distance` further on.
-Shipment Tsqr::stacking(int distance, const Scratch& top, const Scratch& pair) const {
+Transfer Tsqr::stacking(int distance, const Scratch& top, const Scratch& pair) const {
   const Mesh& mesh = sharding_.mesh();
   Plan plan;
   plan.rank = mesh.rank();
@@ -128,7 +132,7 @@ Shipment Tsqr::stacking(int distance, const Scratch& top, const Scratch& pair) c
   } else if (plan.rank % (2 * distance) == distance && top.cells.extents.size() > 0) {
     plan.sends.push_back(piece(plan.rank - distance, n_));
   }
-  return {mesh, std::move(plan), top.cells.type, top.memory, pair.memory};
+  return Transfer::of(mesh, std::move(plan), {Field{top.cells.type, top.memory, pair.memory}});
 }
 
 }  // namespace kshard::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "linalg/distribution/look_ahead.hpp"
+#include "comm/transfer.hpp"
+#include "linalg/local/submatrix.hpp"
 
 #include <kshard/array/any_array.hpp>
 
@@ -32,9 +33,10 @@ class Tsqr {
 
   AnyArray in_blocks(const AnyArray& matrix, const AnyArray& exponents) const;
   Scratch pair_for(int distance, Index width) const;
-  Shipment stacking(int distance, const Scratch& top, const Scratch& pair) const;
+  Transfer stacking(int distance, const Scratch& top, const Scratch& pair) const;
 
   const char* call_;
+  Queue& queue_;
   Index n_;
   int leaves_;
   Sharding sharding_;  // of a transpose, which holds each block column-major

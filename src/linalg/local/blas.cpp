@@ -2,8 +2,6 @@
 #include "linalg/local/elementwise.hpp"
 #include "linalg/vendor/vendor.hpp"
 
-#include <kshard/core/detail/launch.hpp>
-
 #include <optional>
 
 namespace kshard::detail {
@@ -18,53 +16,46 @@ char letter_of(Form form) {
 
 bool is_contiguous_column(const Strided& x) { return x.extents[1] == 1 && is_dense(x); }
 
-/// BLAS conjugates only what it also transposes. For the other case this holds a conjugated copy.
-class Unconjugated {
- public:
-  explicit Unconjugated(const MatrixOperand& a) : matrix_(a) {
-    if (a.form != Form::conjugated) return;
-    copy_.emplace(a.cells.type, a.rows(), a.columns());
-    conjugate_into(copy_->cells, a.cells);
-    matrix_ = copy_->cells;
-  }
-
-  const MatrixOperand* operator->() const { return &matrix_; }
-
- private:
-  MatrixOperand matrix_;
-  std::optional<Scratch> copy_;
-};
+/// BLAS conjugates only what it also transposes. For the other case this makes a conjugated `copy`.
+MatrixOperand unconjugated(Queue& queue, const MatrixOperand& a, std::optional<Scratch>& copy) {
+  if (a.form != Form::conjugated) return a;
+  conjugate_into(queue, copy.emplace(queue, a.cells.type, a.rows(), a.columns()).cells, a.cells);
+  return copy->cells;
+}
 
 /// The vendor sees each row-major matrix as its column-major transpose.
-void gemm_tile(const Strided& c, const Unconjugated& a, const Unconjugated& b, const Number& alpha,
-               const Number& beta) {
-  if (is_contiguous_column(c) && is_contiguous_column(b->cells) && b->form == Form::plain && a->form != Form::adjoint) {
-    return vendor::gemv(a->form == Form::plain ? 'T' : 'N', alpha, flipped(a->cells), b->cells, beta, c);
+void gemm_tile(Queue& queue, const Strided& c, const MatrixOperand& left, const MatrixOperand& right,
+               const Number& alpha, const Number& beta) {
+  std::optional<Scratch> copies[2];
+  const MatrixOperand a = unconjugated(queue, left, copies[0]);
+  const MatrixOperand b = unconjugated(queue, right, copies[1]);
+  if (is_contiguous_column(c) && is_contiguous_column(b.cells) && b.form == Form::plain && a.form != Form::adjoint) {
+    return vendor::blas().gemv(queue, a.form == Form::plain ? 'T' : 'N', alpha, flipped(a.cells), b.cells, beta, c);
   }
-  vendor::gemm(letter_of(b->form), letter_of(a->form), alpha, flipped(b->cells), flipped(a->cells), beta, flipped(c));
+  vendor::blas().gemm(queue, letter_of(b.form), letter_of(a.form), alpha, flipped(b.cells), flipped(a.cells), beta,
+                      flipped(c));
 }
 
 /// The most rows, columns and summed indices of one call to BLAS.
-Dims tile_for(const Strided& c, const MatrixOperand& a, const MatrixOperand& b, Index most) {
-  Dims tile = Dims::filled(3, most);
+Dims tile_for(const Tuning& tuning, const Strided& c, const MatrixOperand& a, const MatrixOperand& b,
+              Index max_extent) {
+  Dims tile = Dims::filled(3, max_extent);
   const auto fit = [&](const MatrixOperand& x, int rows_dim, int columns_dim) {
     if (transposes(x.form)) std::swap(rows_dim, columns_dim);
     if (x.form == Form::conjugated) {
       for (const int dim : {rows_dim, columns_dim}) tile[dim] = std::min<Index>(tile[dim], 1024);
     }
-    if (x.cells.strides[0] > most) tile[rows_dim] = 1;  // the distance between rows is an `int` too
+    if (x.cells.strides[0] > max_extent) tile[rows_dim] = 1;  // the distance between rows is an `int` too
   };
   // BLAS would pack a long run of narrow rows to memory and read it back. A strip stays in cache.
   if (const Index width = std::max(b.columns(), a.columns());
-      !unconverted_queue().tuning().gpu_kernels && b.columns() > 1 && width <= 256) {
-    tile[0] = std::min(most, (Index{512} << 10) * unconverted_queue().tuning().host_threads / (width * c.type.bytes));
+      tuning.blocks_for_cache && b.columns() > 1 && width <= 256) {
+    tile[0] = std::min(max_extent, (Index{512} << 10) * tuning.host_threads / (width * c.type.bytes));
   }
   // Given many rows, OpenBLAS's gemv reads a short piece of each. Given four, it reads them from end to end.
   const Index row_bytes = a.columns() * c.type.bytes;
   const bool has_long_rows = a.form == Form::plain && row_bytes >= Index{32} << 10 && row_bytes <= Index{512} << 10;
-  if (b.columns() == 1 && has_long_rows && !unconverted_queue().tuning().gpu_kernels &&
-      unconverted_queue().tuning().host_threads == 1)
-    tile[0] = 4;
+  if (b.columns() == 1 && has_long_rows && tuning.blocks_for_cache && tuning.host_threads == 1) tile[0] = 4;
   fit(c, 0, 1);
   fit(a, 0, 2);
   fit(b, 2, 1);
@@ -72,68 +63,70 @@ Dims tile_for(const Strided& c, const MatrixOperand& a, const MatrixOperand& b, 
 }
 
 /// `b` is row-major, `t` is not `conjugated`, and `is_lower` describes it in its form.
-void solve_by_halves(bool from_left, const MatrixOperand& t, bool is_lower, bool unit_diagonal, const Strided& b) {
+void solve_by_halves(Queue& queue, bool from_left, const MatrixOperand& t, bool is_lower, bool unit_diagonal,
+                     const Strided& b) {
   // A CPU's trsm runs far below its gemm, so only small triangles are left to it.
-  if (unconverted_queue().tuning().gpu_kernels || t.rows() <= smallest_triangle) {
-    return vendor::trsm(from_left ? 'R' : 'L', is_lower != transposes(t.form) ? 'U' : 'L', letter_of(t.form),
-                        unit_diagonal ? 'U' : 'N', flipped(t.cells), flipped(b));
+  if (!queue.tuning().blocks_for_cache || t.rows() <= smallest_triangle) {
+    return vendor::blas().trsm(queue, from_left ? 'R' : 'L', is_lower != transposes(t.form) ? 'U' : 'L',
+                               letter_of(t.form), unit_diagonal ? 'U' : 'N', flipped(t.cells), flipped(b));
   }
   Span first{0, round_up(t.rows() / 2, smallest_triangle)};
   Span second{first.end, t.rows()};
   if (is_lower != from_left) std::swap(first, second);
   const auto part = [&](Span span) { return from_left ? row_range(b, span) : column_range(b, span); };
-  solve_by_halves(from_left, t.part(first, first), is_lower, unit_diagonal, part(first));
+  solve_by_halves(queue, from_left, t.part(first, first), is_lower, unit_diagonal, part(first));
   if (from_left) {
-    gemm(part(second), t.part(second, first), part(first), -1, 1);
+    gemm(queue, part(second), t.part(second, first), part(first), -1, 1);
   } else {
-    gemm(part(second), part(first), t.part(first, second), -1, 1);
+    gemm(queue, part(second), part(first), t.part(first, second), -1, 1);
   }
-  solve_by_halves(from_left, t.part(second, second), is_lower, unit_diagonal, part(second));
+  solve_by_halves(queue, from_left, t.part(second, second), is_lower, unit_diagonal, part(second));
 }
 
-void solve_triangle(bool from_left, const MatrixOperand& t, bool is_lower, bool unit_diagonal, const Strided& b) {
+void solve_triangle(Queue& queue, bool from_left, const MatrixOperand& t, bool is_lower, bool unit_diagonal,
+                    const Strided& b) {
   if (b.extents.size() == 0) return;
-  if (is_column_major(b)) return solve_triangle(!from_left, t.transposed(), !is_lower, unit_diagonal, flipped(b));
+  if (is_column_major(b))
+    return solve_triangle(queue, !from_left, t.transposed(), !is_lower, unit_diagonal, flipped(b));
   if (t.form == Form::conjugated) {
-    conjugate_into(b, b);
-    solve_triangle(from_left, t.cells, is_lower, unit_diagonal, b);
-    return conjugate_into(b, b);
+    conjugate_into(queue, b, b);
+    solve_triangle(queue, from_left, t.cells, is_lower, unit_diagonal, b);
+    return conjugate_into(queue, b, b);
   }
-  // The halving passes over the right-process sides several times, so it gets as many as stay in cache.
+  // The halving passes over the right-hand sides several times, so it gets as many as stay in cache.
   const Index count = b.extents[from_left ? 1 : 0];
-  const Index batch =
-      unconverted_queue().tuning().gpu_kernels ? count : Index{512} * unconverted_queue().tuning().host_threads;
+  const Index batch = queue.tuning().blocks_for_cache ? Index{512} * queue.tuning().host_threads : count;
   for (Index begin = 0; begin < count; begin += batch) {
     const Span sides{begin, std::min(begin + batch, count)};
-    solve_by_halves(from_left, t, is_lower, unit_diagonal, from_left ? column_range(b, sides) : row_range(b, sides));
+    solve_by_halves(queue, from_left, t, is_lower, unit_diagonal,
+                    from_left ? column_range(b, sides) : row_range(b, sides));
   }
 }
 
 }  // namespace
 
-void gemm(const Strided& c, const MatrixOperand& a, const MatrixOperand& b, const Number& alpha, const Number& beta,
-          Index most) {
-  if (is_column_major(c)) return gemm(flipped(c), b.transposed(), a.transposed(), alpha, beta, most);
+void gemm(Queue& queue, const Strided& c, const MatrixOperand& a, const MatrixOperand& b, const Number& alpha,
+          const Number& beta, Index max_extent) {
+  if (is_column_major(c)) return gemm(queue, flipped(c), b.transposed(), a.transposed(), alpha, beta, max_extent);
   const Dims extents{c.extents[0], c.extents[1], a.columns()};
-  if (extents[2] == 0 || alpha == 0.0) return rescale(c, beta);
-  const Dims tile = tile_for(c, a, b, most);
+  if (extents[2] == 0 || alpha == 0.0) return rescale(queue, c, beta);
+  const Dims tile = tile_for(queue.tuning(), c, a, b, max_extent);
   const auto span = [&](int dim, Index begin) { return Span{begin, std::min(begin + tile[dim], extents[dim])}; };
   for (Span i = span(0, 0); i.size() > 0; i = span(0, i.end)) {
     for (Span j = span(1, 0); j.size() > 0; j = span(1, j.end)) {
       for (Span k = span(2, 0); k.size() > 0; k = span(2, k.end)) {
-        gemm_tile(submatrix(c, i, j), Unconjugated(a.part(i, k)), Unconjugated(b.part(k, j)), alpha,
-                  k.begin == 0 ? beta : Number(1));
+        gemm_tile(queue, submatrix(c, i, j), a.part(i, k), b.part(k, j), alpha, k.begin == 0 ? beta : Number(1));
       }
     }
   }
 }
 
-void solve_left(const Strided& t, const Triangular& how, const Strided& b) {
-  solve_triangle(true, {t, how.form}, how.is_lower(), how.unit_diagonal, b);
+void solve_left(Queue& queue, const Strided& t, const Triangular& how, const Strided& b) {
+  solve_triangle(queue, true, {t, how.form}, how.is_lower(), how.unit_diagonal, b);
 }
 
-void solve_right(const Strided& t, const Triangular& how, const Strided& b) {
-  solve_triangle(false, {t, how.form}, how.is_lower(), how.unit_diagonal, b);
+void solve_right(Queue& queue, const Strided& t, const Triangular& how, const Strided& b) {
+  solve_triangle(queue, false, {t, how.form}, how.is_lower(), how.unit_diagonal, b);
 }
 
 }  // namespace kshard::detail

@@ -33,9 +33,10 @@ struct MatrixOperand {
 /// BLAS counts in `int`.
 inline constexpr Index max_for_blas = std::numeric_limits<int>::max() / 2;
 
-/// `c = alpha a b + beta c`, in tiles of at most `most` rows and columns. A `beta` of zero means that `c` is not read.
-void gemm(const Strided& c, const MatrixOperand& a, const MatrixOperand& b, const Number& alpha = 1,
-          const Number& beta = 0, Index most = max_for_blas);
+/// `c = alpha a b + beta c`, in tiles of at most `max_extent` rows and columns. A `beta` of zero means that `c` is not
+/// read.
+void gemm(Queue& queue, const Strided& c, const MatrixOperand& a, const MatrixOperand& b, const Number& alpha = 1,
+          const Number& beta = 0, Index max_extent = max_for_blas);
 
 /// How to read a triangular matrix.
 struct Triangular {
@@ -48,7 +49,7 @@ struct Triangular {
 };
 
 /// `b = t^-1 b`, and `b = b t^-1`.
-void solve_left(const Strided& t, const Triangular& how, const Strided& b);
-void solve_right(const Strided& t, const Triangular& how, const Strided& b);
+void solve_left(Queue& queue, const Strided& t, const Triangular& how, const Strided& b);
+void solve_right(Queue& queue, const Strided& t, const Triangular& how, const Strided& b);
 
 }  // namespace kshard::detail

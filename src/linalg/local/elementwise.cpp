@@ -6,25 +6,23 @@
 namespace kshard::detail {
 namespace {
 
-/// A real factor multiplies each part of a complex number by itself, so that an infinite part spoils no other.
 template <class T>
-struct Times {
-  T factor;
+struct Combination {
+  T alpha;
+  T beta;
+  bool has_y;
 
-  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& x) const {
+  /// A real factor multiplies each part of a complex number by itself, so that an infinite part spoils no other.
+  KOKKOS_FORCEINLINE_FUNCTION static T times(const T& factor, const T& x) {
     if constexpr (is_complex<T>) {
       if (factor.imag() == 0) return T(factor.real() * x.real(), factor.real() * x.imag());
     }
     return factor * x;
   }
-};
 
-template <class T>
-struct Combination {
-  Times<T> alpha;
-  Times<T> beta;
-
-  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& x, const T& y) const { return alpha(x) + beta(y); }
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& x, const T& y) const {
+    return has_y ? times(alpha, x) + times(beta, y) : times(alpha, x);
+  }
 };
 
 struct Conjugate {
@@ -43,38 +41,62 @@ struct ZeroWherePositive {
 
 }  // namespace
 
-void axpby(const Strided& y, const Number& alpha, const Strided& x, const Number& beta) {
+Strided real_parts(Strided cells) {
+  for (int d = 0; d < cells.strides.rank(); ++d) cells.strides[d] *= parts_of(cells.type);
+  cells.type = real_part(cells.type);
+  return cells;
+}
+
+Strided as_real(const Strided& cells) {
+  Strided reals = real_parts(cells);
+  const int last = cells.extents.rank() - 1;
+  reals.extents[last] *= parts_of(cells.type);
+  reals.strides[last] = 1;
+  return reals;
+}
+
+void axpby(Queue& queue, const Strided& y, const Number& alpha, const Strided& x, const Number& beta) {
   static const std::string label = "kshard::axpby";
   with_number(y.type, [&](auto zero) {
     using T = decltype(zero);
-    const Times<T> times_alpha{narrow<T>(alpha)};
-    if (beta == 0.0) return assign<T>(label, y, times_alpha, operand<const T>(x));
-    assign<T>(label, y, Combination<T>{times_alpha, {narrow<T>(beta)}}, operand<const T>(x), operand<const T>(y));
+    const Combination<T> f{narrow<T>(alpha), narrow<T>(beta), beta != 0.0};
+    assign<T>(queue, label, y, f, operand<const T>(x), operand<const T>(f.has_y ? y : x));
   });
 }
 
-void rescale(const Strided& y, const Number& beta) {
-  if (beta == 0.0) return clear(unconverted_queue(), y);
-  if (beta != 1.0) axpby(y, beta, y, 0);
+void rescale(Queue& queue, const Strided& y, const Number& beta) {
+  if (beta == 0.0) return clear(queue, y);
+  if (beta != 1.0) axpby(queue, y, beta, y, 0);
 }
 
-void conjugate_into(const Strided& y, const Strided& x) {
-  with_number(y.type, [&](auto zero) {
-    using T = decltype(zero);
-    assign<T>("kshard::conjugate", y, Conjugate(), operand<const T>(x));
+void conjugate_into(Queue& queue, const Strided& y, const Strided& x) {
+  with_real(y.type, [&](auto zero) {
+    using T = Kokkos::complex<decltype(zero)>;
+    assign<T>(queue, "kshard::conjugate", y, Conjugate(), operand<const T>(x));
   });
 }
 
-void fill_with(const Strided& cells, const Number& value) {
-  with_number(cells.type, [&](auto zero) { fill_cells(cells, narrow<decltype(zero)>(value)); });
+void magnitudes_into(Queue& queue, const Strided& y, const Strided& x) {
+  with_number(x.type, [&](auto zero) {
+    assign<double>(queue, "kshard::magnitudes", y, Magnitude(), operand<const decltype(zero)>(x));
+  });
 }
 
-void keep_triangle(const Strided& a, Triangle triangle, const Dims& origin) {
-  const Index sign = triangle == Triangle::lower ? 1 : -1;
-  const Operand<Counter> past_diagonal{{sign * (origin[1] - origin[0])}, {-sign, sign}};
-  with_number(a.type, [&](auto zero) {
-    launch(unconverted_queue(), "kshard::triangle",
-           element_loop(a.extents, ZeroWherePositive(), operand<decltype(zero)>(a), past_diagonal));
+void fill_with(Queue& queue, const Strided& cells, double value) {
+  if (!is_real(cells.type)) clear(queue, cells);
+  with_real(cells.type, [&](auto zero) { fill_cells(queue, real_parts(cells), static_cast<decltype(zero)>(value)); });
+}
+
+void keep_triangle(Queue& queue, const Strided& a, Triangle triangle, const Dims& origin) {
+  const Index parts = parts_of(a.type);
+  const Index offset = parts * (origin[1] - origin[0]);
+  const Operand<Counter> past_diagonal = triangle == Triangle::lower
+                                             ? Operand<Counter>{{offset + 1 - parts}, {-parts, 1}}
+                                             : Operand<Counter>{{-offset}, {parts, -1}};
+  const Strided reals = as_real(a);
+  with_real(a.type, [&](auto zero) {
+    launch(queue, "kshard::triangle",
+           element_loop(reals.extents, ZeroWherePositive(), operand<decltype(zero)>(reals), past_diagonal));
   });
 }
 

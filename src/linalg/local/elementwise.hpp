@@ -1,6 +1,7 @@
 #pragma once
 
-// Kernels on one rank's cells, which may have any strides.
+// Kernels on one rank's cells, which may have any strides. Those that treat the two parts of a complex number alike are
+// compiled for real numbers only.
 
 #include "core/numbers.hpp"
 
@@ -9,18 +10,59 @@
 
 namespace kshard::detail {
 
+/// How many real numbers an element has.
+inline Index parts_of(const ElementType& type) { return is_real(type) ? 1 : 2; }
+
+Strided real_parts(Strided cells);
+
+/// Cells whose last axis is contiguous, as real numbers. If they are complex, that axis becomes twice as long.
+Strided as_real(const Strided& cells);
+
+/// Calls `f(T())` with the type of the real parts of one of the four element types.
+template <class F>
+decltype(auto) with_real(const ElementType& type, const F& f) {
+  return real_part(type).scalar == Scalar::f32 ? f(float{}) : f(double{});
+}
+
+/// A term of `dot` or `vdot`.
+struct WideProduct {
+  bool conjugates_first = false;
+  double factor = 1;  ///< Of each operand.
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION Widened<T> operator()(const T& a, const T& b) const {
+    return (widen(conjugates_first ? conjugate(a) : a) * factor) * (widen(b) * factor);
+  }
+};
+
+struct ScaledSquare {
+  double factor;
+
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(double x) const { return squared_magnitude(x * factor); }
+};
+
+struct Magnitude {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(const T& x) const {
+    return magnitude(widen(x));
+  }
+};
+
 /// `y = alpha x + beta y`. As in BLAS, a `beta` of zero means that `y` is not read.
-void axpby(const Strided& y, const Number& alpha, const Strided& x, const Number& beta);
+void axpby(Queue& queue, const Strided& y, const Number& alpha, const Strided& x, const Number& beta);
 
 /// `y = beta y`, in the same sense.
-void rescale(const Strided& y, const Number& beta);
+void rescale(Queue& queue, const Strided& y, const Number& beta);
 
-/// `y` may be `x`.
-void conjugate_into(const Strided& y, const Strided& x);
+/// For complex cells. `y` may be `x`.
+void conjugate_into(Queue& queue, const Strided& y, const Strided& x);
 
-void fill_with(const Strided& cells, const Number& value);
+/// `y` holds doubles.
+void magnitudes_into(Queue& queue, const Strided& y, const Strided& x);
 
-/// Zeroes what lies outside a triangle of a larger matrix, of which `a` is the part that starts at `origin`.
-void keep_triangle(const Strided& a, Triangle triangle, const Dims& origin = {0, 0});
+void fill_with(Queue& queue, const Strided& cells, double value);
+
+/// Zeroes what lies outside a triangle of a larger row-major matrix, of which `a` is the part that starts at `origin`.
+void keep_triangle(Queue& queue, const Strided& a, Triangle triangle, const Dims& origin = {0, 0});
 
 }  // namespace kshard::detail

@@ -39,10 +39,10 @@ inline Strided diagonal_within(const Strided& a, const Dims& origin = {0, 0}) {
   return {square.data, a.space, a.type, {end - first}, {a.strides[0] + a.strides[1]}};
 }
 
-/// A dense matrix on workspace from the pool.
+/// A dense matrix on a queue's workspace.
 struct Scratch {
-  Scratch(const ElementType& type, Index rows, Index columns)
-      : memory(unconverted_queue().borrow(Space::device, rows * columns * type.bytes)),
+  Scratch(Queue& queue, const ElementType& type, Index rows, Index columns)
+      : memory(queue.borrow(Space::device, rows * columns * type.bytes)),
         cells(dense(memory.data(), Space::device, type, {rows, columns})) {}
 
   Memory memory;

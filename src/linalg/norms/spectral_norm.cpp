@@ -2,33 +2,22 @@
 // rises to that of `a`, and does so although rounding spoils the orthogonality of the vectors.
 
 #include "array/storage.hpp"
-#include "core/fail.hpp"
+#include "linalg/arguments.hpp"
 #include "linalg/conditioning/scaling.hpp"
 #include "linalg/local/elementwise.hpp"
-#include "linalg/norms/line_sums.hpp"
-#include "linalg/norms/spectral_norm.hpp"
+#include "linalg/norms/norms.hpp"
 
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/linalg/matmul.hpp>
-#include <kshard/linalg/norm.hpp>
-#include <kshard/random/draw.hpp>
+#include <kshard/random/arrays.hpp>
 
 namespace kshard::detail {
 namespace {
 
-struct DrawAt {
-  random::Key key;
-
-  KOKKOS_FUNCTION float operator()(Index index) const { return random::normal_at<float>(key, index); }
-};
-
 struct DividedBy {
   double divisor;
 
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION Widened<T> operator()(const T& x) const {
-    return widen(x) / divisor;
-  }
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(double x) const { return x / divisor; }
 };
 
 /// The largest eigenvalue of the symmetric matrix with a zero diagonal and these elements beside it, by bisection.
@@ -52,9 +41,10 @@ double largest_eigenvalue(const std::vector<double>& beside) {
 }
 
 void divide_into(const AnyArray& target, const AnyArray& source, double divisor) {
-  with_number(target.element_type(), [&](auto zero) {
+  with_real(target.element_type(), [&](auto zero) {
     using T = decltype(zero);
-    assign<T>("kshard::norm", target.state().interior, DividedBy{divisor}, operand<const T>(source.state().interior));
+    assign<T>(queue_of(target), "kshard::norm", as_real(cells_of(target)), DividedBy{divisor},
+              operand<const T>(as_real(cells_of(source))));
   });
 }
 
@@ -67,14 +57,12 @@ double normalize(const AnyArray& x) {
 
 /// For a matrix whose `largest` magnitude is far from both ends of the range.
 double largest_singular_value(const AnyArray& a, double largest) {
-  const auto vector_along = [&](int dim) {
-    return borrow_array(a.element_type(), {a.shape()[dim]}, sharding_along(a, dim));
-  };
-  AnyArray next = vector_along(0);
-  AnyArray last = vector_along(1);
-  with_number(a.element_type(), [&](auto zero) {
-    assign<decltype(zero)>("kshard::norm", last.state().interior, DrawAt{random::key(0)}, flat_indices(last));
-  });
+  AnyArray next = borrow_along(a, 0, a.element_type());
+  AnyArray last = borrow_along(a, 1, a.element_type());
+  const AnyArray drawn = borrow_along(a, 1, real_part(a.element_type()));
+  draw_normal(drawn, random::key(0));
+  clear(queue_of(a), cells_of(last));
+  copy(queue_of(a), real_parts(cells_of(last)), cells_of(drawn));
   normalize(last);
 
   const double epsilon = epsilon_of(a.element_type());
@@ -97,7 +85,8 @@ double largest_singular_value(const AnyArray& a, double largest) {
     if (estimate <= before * (1 + 16 * epsilon)) return estimate;
     check += std::max<std::size_t>(16, check / 2);
   }
-  fail("norm: the two-norm has not converged in {} products; Norm::frobenius bounds it from above", max_products);
+  fail(ErrorCode::unsupported,
+       "norm: the two-norm has not converged in {} products; Norm::frobenius bounds it from above", max_products);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "array/storage.hpp"
 #include "linalg/arguments.hpp"
-#include "linalg/products/multiply.hpp"
 #include "linalg/products/product.hpp"
 
 #include <kshard/linalg/matmul.hpp>
@@ -48,16 +47,18 @@ AxisNames inherited_names(const std::vector<FreeAxis>& axes) {
   return names;
 }
 
-void begin_product(const char* call, std::initializer_list<const AnyArray*> arrays, const MatmulOptions& options) {
-  begin_call(call, arrays, "alpha", options.alpha.real(), options.alpha.imag(), "beta", options.beta.real(),
-             options.beta.imag(), "forms", options.a, options.b, "schedule", options.schedule, "panel", options.panel);
+ProfilingRegion begin_product(const char* call, std::initializer_list<const AnyArray*> arrays,
+                              const MatmulOptions& options) {
+  return begin_call(call, arrays, "alpha", options.alpha.real(), options.alpha.imag(), "beta", options.beta.real(),
+                    options.beta.imag(), "forms", options.a, options.b, "schedule", options.schedule, "panel",
+                    options.panel);
 }
 
 }  // namespace
 
 AnyArray matmul(const char* call, const AnyArray& a, const AnyArray& b, const std::optional<Sharding>& sharding,
                 MatmulOptions options) {
-  begin_product(call, {&a, &b}, options);
+  const ProfilingRegion region = begin_product(call, {&a, &b}, options);
   expect_reachable(call, a.mesh(), sharding);
   const Dims shape = product_shape(a.shape(), b.shape(), a.element_type(), options);
   const std::vector<FreeAxis> axes = free_axes(a, b, options);
@@ -69,7 +70,7 @@ AnyArray matmul(const char* call, const AnyArray& a, const AnyArray& b, const st
 }
 
 void matmul_into(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options) {
-  begin_product("matmul", {&a, &b, &c}, options);
+  const ProfilingRegion region = begin_product("matmul", {&a, &b, &c}, options);
   expect_result_shape("matmul", c, product_shape(a.shape(), b.shape(), a.element_type(), options));
   c.rank() == 2 ? multiply_matrices(c, a, b, options) : multiply_with_vector(c, a, b, options);
 }

@@ -1,4 +1,3 @@
-#include "comm/mesh_state.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/products/product.hpp"
 
@@ -41,7 +40,7 @@ Product product_of(const AnyArray& c, const AnyArray& a, const AnyArray& b, cons
 }
 
 MatmulCost matmul_cost(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options) {
-  for (const AnyArray* operand : {&a, &b}) expect_reachable("matmul", c.mesh(), operand->sharding());
+  for (const AnyArray* operand : {&a, &b}) expect_reachable("matmul", c.mesh(), operand->mesh());
   return product_of(c, a, b, options).summary();
 }
 

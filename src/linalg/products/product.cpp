@@ -1,7 +1,5 @@
-#include "core/numbers.hpp"
+#include "core/fail.hpp"
 #include "linalg/products/product.hpp"
-
-#include <kshard/linalg/detail/operands.hpp>
 
 namespace kshard::detail {
 namespace {

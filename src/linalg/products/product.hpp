@@ -84,4 +84,8 @@ Dims product_shape(const Dims& a, const Dims& b, const ElementType& type, const 
 /// Throws unless the arrays fit each other.
 Product product_of(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
 
+/// `matmul_into` for two matrices, and for a matrix and a vector in either order. The shapes fit.
+void multiply_matrices(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
+void multiply_with_vector(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
+
 }  // namespace kshard::detail

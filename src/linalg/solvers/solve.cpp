@@ -24,7 +24,7 @@ EquilibratedLu factor_scaled(const char* call, const AnyArray& a, const FactorOp
 /// for large rows. So where the rows differ much and the outcome is poor, it tries two scalings of the columns first.
 EquilibratedLu equilibrate_and_factor(const char* call, const AnyArray& a, const FactorOptions& options) {
   constexpr double harmless_spread = 8;
-  begin_call(call, {&a}, to_string(options));
+  const ProfilingRegion region = begin_call(call, {&a}, to_string(options));
   expect_square(call, a);
   expect_finite(call, a);
   const AnyArray rows = normalizing_exponents(a, 0);
@@ -60,7 +60,7 @@ AnyFactor AnyFactor::well_conditioned_lu(const char* call, const AnyArray& a, co
 }
 
 AnyArray solve(const AnyArray& a, const AnyArray& b, const FactorOptions& options) {
-  begin_call("solve", {&a, &b});
+  const ProfilingRegion region = begin_call("solve", {&a, &b});
   expect_right_side("solve", a.shape(), b);
   return AnyFactor::well_conditioned_lu("solve", a, options).solve(b);
 }

@@ -8,15 +8,16 @@ namespace kshard::detail {
 
 AnyArray solve_triangular(const AnyArray& a, const AnyArray& b, Triangle triangle, const TriangularOptions& options) {
   const char* const call = "solve_triangular";
-  begin_call(call, {&a, &b}, "triangle", triangle, "form", options.form, "unit diagonal", options.unit_diagonal,
-             to_string(options.layout));
+  const ProfilingRegion region = begin_call(call, {&a, &b}, "triangle", triangle, "form", options.form, "unit diagonal",
+                                            options.unit_diagonal, to_string(options.layout));
   expect_square(call, a);
   expect_right_side(call, a.shape(), b);
   const CyclicMatrix t = CyclicMatrix::copy_of(call, a, triangle, StorageOrder::row_major, options.layout);
   const Diagonal pivots = options.unit_diagonal ? Diagonal() : read_diagonal(t);
   if (const Index pivot = pivots.first_bad; pivot != Diagonal::nowhere) {
     const char* const fault = pivots.is_zero ? "singular" : "not finite";
-    throw PivotError(fmt::format("{}: the matrix is {} at pivot {}", call, fault, pivot), pivot);
+    throw PivotError(fmt::format("{}: the matrix is {} at pivot {}", call, fault, pivot), pivot,
+                     pivots.is_zero ? ErrorCode::singular : ErrorCode::invalid_argument);
   }
   const Index nearest = options.unit_diagonal ? 1 : 0;
   expect_finite(call, a,
@@ -28,7 +29,7 @@ AnyArray solve_triangular(const AnyArray& a, const AnyArray& b, Triangle triangl
     scaling = of_rows;
   }
   AnyArray x = allocate(call, b.element_type(), b.shape(), b.sharding(), {}, Zeroed::nothing, b.names());
-  substitute(call, {t, {Triangular{triangle, options.form, options.unit_diagonal}}, {}, scaling}, x, b);
+  substitute(call, {t, {Triangular{triangle, options.form, options.unit_diagonal}}}, scaling, x, b);
   return x;
 }
 

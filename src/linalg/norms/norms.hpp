@@ -2,19 +2,17 @@
 
 #include "linalg/local/submatrix.hpp"
 
-#include <kshard/array/any_array.hpp>
+#include <kshard/linalg/norm.hpp>
 
 namespace kshard::detail {
-
-/// The sharding of a vector that lies along the rows (0) or the columns (1) of a matrix.
-inline Sharding sharding_along(const AnyArray& a, int dim) {
-  return {a.mesh(), a.sharding().partition().select({dim})};
-}
 
 /// Sets `terms` to a double for each element in some rows of this rank's shard.
 using TermsOfRows = FunctionRef<void(const Strided& terms, Span rows)>;
 
 /// Collective: the sum of the terms in each row (0) or column (1), on workspace from the pool.
 AnyArray line_sums(const AnyArray& a, int dim, TermsOfRows make_terms);
+
+/// Collective: the largest singular value of a finite matrix, given the largest magnitude in it, which is not zero.
+double spectral_norm(const AnyArray& a, double largest);
 
 }  // namespace kshard::detail
