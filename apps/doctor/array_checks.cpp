@@ -57,15 +57,15 @@ std::string check_creation(const Setup& setup) {
 }
 
 std::string check_transport(const Setup& setup, Transport transport) {
-  if (transport == Transport::gpu_aware && setup.mesh.transport() != transport) {
-    // To try it where MPI has not confirmed it might crash.
-    return "not available. It is not the default here; KSHARD_TRANSPORT=gpu_aware tries it";
-  }
   std::optional<Mesh> mesh;
   try {
     mesh = Mesh(MPI_COMM_WORLD, {{"x", automatic}}, {transport});
   } catch (const Error& error) {
     return std::string("not available. ") + error.what();
+  }
+  if (transport == Transport::gpu_aware && setup.mesh.transport() != transport) {
+    // To send device memory where MPI has not confirmed it might crash.
+    return "not available. MPI was built for it, but it is not the default here; KSHARD_TRANSPORT=gpu_aware tries it";
   }
   if (mesh->transport() != transport)
     return "not available. The ranks cannot map shared memory, or /dev/shm is too small";

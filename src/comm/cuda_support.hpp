@@ -2,15 +2,10 @@
 
 // Whether MPI may be given GPU memory. Each library tells in its own way, and some abort when asked in another.
 
+#include <string>
 #include <string_view>
 
 namespace kshard::detail {
-
-enum class CudaSupport {
-  absent,
-  built_in,  ///< Whether the network layer of this run has it too, nothing tells.
-  active
-};
 
 /// What there is to ask. A function that the library lacks is null.
 struct MpiLibrary {
@@ -20,9 +15,15 @@ struct MpiLibrary {
   bool is_enabled_by_variable = false;            ///< Cray's MPICH_GPU_SUPPORT_ENABLED=1.
 };
 
-CudaSupport cuda_support_of(const MpiLibrary& library);
+struct CudaSupport {
+  bool is_confirmed = false;  ///< Enough for `gpu_aware` to be the default.
+  std::string obstacles{};    ///< Each condition that fails, and how to meet it. With none, a user may ask for it.
+};
 
-/// That of the library which is running.
+/// `allocates_async` says that Kokkos takes device memory from `cudaMallocAsync`.
+CudaSupport cuda_support_of(const MpiLibrary& library, bool allocates_async);
+
+/// That of this build, with the library which is running.
 CudaSupport own_cuda_support();
 
 }  // namespace kshard::detail

@@ -47,21 +47,18 @@ Transport choose_transport(Transport wanted, const Abilities& can) {
   }
   if (!can.has_gpu || wanted == Transport::staged) return wanted;
   if (wanted != Transport::gpu_aware) {
-    fail("transport {} cannot reach GPU memory; use staged or gpu_aware", to_string(wanted));
+    fail(ErrorCode::unsupported, "transport {} cannot reach GPU memory; use staged or gpu_aware", to_string(wanted));
   }
-  if (!can.mpi_reads_gpu_memory && !can.mpi_may_read_gpu_memory) {
-    fail(
-        "transport gpu_aware needs an MPI that reports CUDA support, and a Kokkos without cudaMallocAsync; use staged");
-  }
-  return wanted;
+  if (can.gpu_aware_obstacles.empty()) return wanted;
+  fail(ErrorCode::unsupported, "transport gpu_aware cannot be had. {} Or use staged.", can.gpu_aware_obstacles);
 }
 
 }  // namespace
 
 Abilities own_abilities() {
-  const CudaSupport support = on_gpu && !pools_device_memory ? own_cuda_support() : CudaSupport::absent;
+  const CudaSupport support = on_gpu ? own_cuda_support() : CudaSupport();
   const bool as_gpu = Kokkos::is_initialized() ? Context::on_default_instance()->tuning().gpu_kernels : is_asynchronous;
-  return {on_gpu, as_gpu, support == CudaSupport::active, support != CudaSupport::absent};
+  return {on_gpu, as_gpu, support.is_confirmed, support.obstacles};
 }
 
 Settings resolve(const MeshOptions& options, const Abilities& abilities) {

@@ -11,7 +11,7 @@ struct Abilities {
   bool has_gpu = false;
   bool gpu_style = false;
   bool mpi_reads_gpu_memory = false;
-  bool mpi_may_read_gpu_memory = false;  ///< Enough for a user who asks for `gpu_aware`, but not for the default.
+  std::string gpu_aware_obstacles{};  ///< With none, a user may ask for `gpu_aware` although MPI does not confirm it.
 };
 
 Abilities own_abilities();

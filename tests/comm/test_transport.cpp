@@ -2,6 +2,7 @@
 #include "comm/mesh_state.hpp"
 #include "comm/ring.hpp"
 #include "comm/store_choice.hpp"
+#include "core/fail.hpp"
 #include "support/probes.hpp"
 #include "support/ranks.hpp"
 
@@ -47,24 +48,44 @@ int query_that_asserts() {
 }  // namespace
 
 TEST(CudaSupport, IsAskedOfEachMpiInTheWayThatItSurvives) {
-  using detail::cuda_support_of;
-  using detail::CudaSupport;
+  const auto expect_obstacle = [](const detail::MpiLibrary& library, const std::string& fix) {
+    const detail::CudaSupport support = detail::cuda_support_of(library, false);
+    EXPECT_FALSE(support.is_confirmed) << library.version;
+    EXPECT_NE(support.obstacles.find(fix), std::string::npos) << library.version << ": " << support.obstacles;
+    EXPECT_EQ(support.obstacles.find("Kokkos"), std::string::npos);
+  };
   const char* const cray = "MPI VERSION    : CRAY MPICH version 8.1.28.29 (ANL base 3.4a2)";
-  EXPECT_EQ(cuda_support_of({cray, query_that_asserts, query_gpu<1>, false}), CudaSupport::absent);
-  EXPECT_EQ(cuda_support_of({cray, query_that_asserts, nullptr, true}), CudaSupport::active);
-  EXPECT_EQ(cuda_support_of({"MPICH Version:\t3.4.3", query_that_asserts, query_gpu<0>}), CudaSupport::absent);
-  EXPECT_EQ(cuda_support_of({"MPICH Version:\t3.4.3", query_that_asserts, query_gpu<1>}), CudaSupport::active);
-  EXPECT_EQ(cuda_support_of({"MPICH Version:\t3.4.3", query_that_asserts}), CudaSupport::absent);
-  EXPECT_EQ(cuda_support_of({"MPICH Version: 4.2.0", query_cuda<0>, query_gpu<0>, true}), CudaSupport::absent);
-  EXPECT_EQ(cuda_support_of({"Open MPI v4.1.4, package", query_cuda<1>}), CudaSupport::built_in);
-  EXPECT_EQ(cuda_support_of({"Open MPI v4.1.4, package", query_cuda<0>}), CudaSupport::absent);
-  EXPECT_EQ(cuda_support_of({"Open MPI v5.0.3, package", query_cuda<1>}), CudaSupport::active);
-  EXPECT_EQ(cuda_support_of({"Another MPI", nullptr, nullptr, true}), CudaSupport::absent);
+  expect_obstacle({cray, query_that_asserts, query_gpu<1>, false}, "set MPICH_GPU_SUPPORT_ENABLED=1");
+  expect_obstacle({"MPICH Version:\t3.4.3", query_that_asserts, query_gpu<0>}, "MPIR_CVAR_ENABLE_GPU");
+  expect_obstacle({"MPICH Version: 4.2.0", query_cuda<0>, query_gpu<0>, true}, "MPIR_CVAR_ENABLE_GPU");
+  expect_obstacle({"MPICH Version:\t3.4.3", query_that_asserts}, "cannot be asked");
+  expect_obstacle({"Another MPI", nullptr, nullptr, true}, "cannot be asked");
+  expect_obstacle({"Open MPI v4.1.4, package", query_cuda<0>},
+                  "reports no CUDA support: use one configured --with-cuda");
+  for (const detail::MpiLibrary& library : {detail::MpiLibrary{cray, query_that_asserts, nullptr, true},
+                                            {"MPICH Version:\t3.4.3", query_that_asserts, query_gpu<1>},
+                                            {"Open MPI v5.0.3, package", query_cuda<1>}}) {
+    EXPECT_TRUE(detail::cuda_support_of(library, false).is_confirmed) << library.version;
+  }
+}
+
+TEST(CudaSupport, NamesKokkosAndMpiEachWhereItIsInTheWay) {
+  const detail::CudaSupport of_kokkos = detail::cuda_support_of({"Open MPI v5.0.3", query_cuda<1>}, true);
+  EXPECT_FALSE(of_kokkos.is_confirmed);
+  EXPECT_EQ(of_kokkos.obstacles.rfind("Kokkos allocates with cudaMallocAsync", 0), 0U);
+  const detail::CudaSupport of_both = detail::cuda_support_of({"Open MPI v5.0.3", query_cuda<0>}, true);
+  const detail::Abilities gpu{true, true, of_both.is_confirmed, of_both.obstacles};
+  EXPECT_ERROR(chosen(Transport::gpu_aware, gpu), "--with-cuda", "MALLOC_ASYNC=OFF", "staged");
+  for (const Transport transport : {Transport::gpu_aware, Transport::mpi}) {
+    const std::optional<Error> error = detail::failure_of([&] { chosen(transport, gpu); });
+    EXPECT_TRUE(error && error->code() == ErrorCode::unsupported);
+  }
 }
 
 TEST(Transport, IsGpuAwareOnlyOnRequestWhereMpiCannotConfirmIt) {
   const ScopedVariable unset("KSHARD_TRANSPORT", "");
-  const detail::Abilities unconfirmed{true, true, false, true};
+  const detail::CudaSupport support = detail::cuda_support_of({"Open MPI v4.1.4, package", query_cuda<1>}, false);
+  const detail::Abilities unconfirmed{true, true, support.is_confirmed, support.obstacles};
   EXPECT_EQ(chosen(Transport::fastest, unconfirmed), Transport::staged);
   EXPECT_EQ(chosen(Transport::gpu_aware, unconfirmed), Transport::gpu_aware);
 }
@@ -78,7 +99,6 @@ TEST(Transport, IsChosenFromWhatTheMachineCanDo) {
   EXPECT_EQ(chosen(Transport::fastest, gpu), Transport::staged);
   EXPECT_EQ(chosen(Transport::fastest, gpu_with_aware_mpi), Transport::gpu_aware);
   EXPECT_EQ(chosen(Transport::staged, gpu_with_aware_mpi), Transport::staged);
-  EXPECT_ERROR(chosen(Transport::gpu_aware, gpu), "reports CUDA support");
   EXPECT_ERROR(chosen(Transport::mpi, gpu), "cannot reach GPU memory");
 }
 
