@@ -51,6 +51,7 @@ Partition with_holders_only(const Partition& kept, Index extent, const Layout& l
 }  // namespace
 
 AnyArray expand_dims(const AnyArray& array, const std::vector<Index>& axes) {
+  const ProfilingRegion region("expand_dims");
   const Index rank = array.rank() + static_cast<Index>(axes.size());
   std::vector<int> dims(static_cast<std::size_t>(rank));
   for (const Index axis : axes) {
@@ -65,6 +66,7 @@ AnyArray expand_dims(const AnyArray& array, const std::vector<Index>& axes) {
 }
 
 AnyArray squeeze(const AnyArray& array, const std::vector<Axis>& axes) {
+  const ProfilingRegion region("squeeze");
   const std::vector<int> dropped = in_call("squeeze", [&] { return distinct_axes(array, axes); });
   std::vector<int> kept;
   for (int d = 0; d < array.rank(); ++d) {

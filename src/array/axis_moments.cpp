@@ -1,5 +1,5 @@
 #include "array/axis_sum.hpp"
-#include "core/numbers.hpp"
+#include "array/widen.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/detail/assign.hpp>
@@ -12,10 +12,12 @@ namespace {
 /// What a cell adds to a sum. One kernel serves both moments, which halves the time to compile them.
 struct MomentTerm {
   bool is_squared_distance;
+  Index bias;
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION double operator()(const T& value, const Widened<T>& center) const {
-    return is_squared_distance ? squared_magnitude(widen(value) - center) : real_of(widen(value));
+    const auto wide = Widen<Widened<T>>{bias}(value);
+    return is_squared_distance ? squared_magnitude(wide - center) : real_of(wide);
   }
 };
 
@@ -48,7 +50,7 @@ void sum_terms(const AxisReduction& reduction, const AnyArray& totals, const Any
   Queue& queue = queue_of(array);
   const ElementType real = element_type<double>();
   const Strided& cells = array.state().interior;
-  const Slabs slabs(cells.extents, Index{1} << (on_gpu ? 24 : 17));
+  const Slabs slabs(cells.extents, queue.tuning().line_sum_terms);
   const Memory term_memory = queue.borrow(Space::device, slabs.largest() * real.bytes);
   const Memory sum_memory =
       queue.borrow(Space::device, std::min(slabs.largest(), totals.box().shape().size()) * real.bytes);
@@ -59,7 +61,7 @@ void sum_terms(const AxisReduction& reduction, const AnyArray& totals, const Any
     Strided center = part_of(centers.state().storage, reduced);
     center.strides = reduction.on_reduced_axes(center.strides, 0);
     const Strided terms = dense(term_memory.data(), Space::device, real, slab.shape());
-    dispatch(cells.type.scalar, [&](auto tag) {
+    dispatch_for_reals(cells.type.scalar, [&](auto tag) {
       using T = typename decltype(tag)::Type;
       assign<double>(queue, label, terms, term, operand<const T>(part_of(cells, slab)),
                      operand<const Widened<T>>(center));
@@ -82,7 +84,7 @@ AnyArray wide_sums(const AxisReduction& reduction, const AnyArray& array) {
   const ElementType& type = array.element_type();
   AnyArray totals = reduction.borrow(is_real(type) ? element_type<double>() : element_type<Kokkos::complex<double>>());
   if (holds_integers(type)) {
-    sum_terms(reduction, totals, array, MomentTerm{false}, totals);
+    sum_terms(reduction, totals, array, {false, bias_of(type)}, totals);
   } else {
     reduction.sum_cells(totals.state().storage, array.state().interior);
   }
@@ -96,7 +98,7 @@ AnyArray spread_along(const char* call, const AnyArray& array, const AlongAxes& 
   const AnyArray means = wide_sums(reduction, array);
   divide(means, means, {reduction.count(), false});
   const AnyArray squares = reduction.borrow(element_type<double>());
-  sum_terms(reduction, squares, array, MomentTerm{true}, means);
+  sum_terms(reduction, squares, array, {true, bias_of(array.element_type())}, means);
   reduction.sum_over_ranks(squares);
   divide(result, squares, {std::max(reduction.count() - static_cast<double>(along.ddof), 0.0), takes_root});
   return reduction.finish(result);

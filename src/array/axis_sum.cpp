@@ -3,7 +3,6 @@
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
 #include "comm/vector_sum.hpp"
-#include "core/dispatch.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/detail/assign.hpp>
@@ -14,11 +13,12 @@
 namespace kshard::detail {
 namespace {
 
-/// Sums the elements of `summed` at each index of `kept`, on the host. To keep all threads busy, each sum may be left
+/// Sums the elements of `summed` at each index of `kept`. To keep all threads busy, each sum may be left
 /// in several parts: part `p` of sum `m` goes to `out[p * kept.size() + m]`.
 template <class T, class Total>
 struct PartialSums {
   const T* in;
+  Widen<Total> convert;
   Total* out;
   Offsets<1> kept;
   Offsets<1> summed;
@@ -49,7 +49,8 @@ struct PartialSums {
     Lanes lanes(Reducer{Total(0), Add()});
     for_each_row(summed.row_length(), begin, end, [&](Index k, Index count) {
       const Index step = summed.row_stride(0);
-      lanes.take(StoredValues<T>{first + offset(summed, k)}, 0, count * step, step);
+      const T* const row = first + offset(summed, k);
+      lanes.take([row, wide = convert](Index j) { return wide(row[j]); }, 0, count * step, step);
     });
     return lanes.total();
   }
@@ -57,23 +58,25 @@ struct PartialSums {
   void sum_of_columns(Total* totals, const T* first, Index width, Index begin, Index end) const {
     std::fill_n(totals, width, Total(0));
     const Index step = kept.row_stride(0);
+    const Widen<Total> wide = convert;  // which no store to the totals can change
     for (Index k = begin; k < end; ++k) {
       const T* const row = first + offset(summed, k);
-      for (Index j = 0; j < width; ++j) totals[j] = Add()(totals[j], Convert<Total>()(row[j * step]));
+      for (Index j = 0; j < width; ++j) totals[j] = Add()(totals[j], wide(row[j * step]));
     }
   }
 };
 
 template <class T, class Total>
-void sum_as_gpu(Queue& queue, const std::string& label, Total* out, const T* in, const Offsets<1>& kept,
-                const Offsets<1>& summed, const SumSplit& split) {
-  const Slabs sums = launches_over(queue.tuning(), kept.extents());
-  const Slabs terms = launches_over(queue.tuning(), summed.extents());
+void sum_as_gpu(Queue& queue, const std::string& label, const PartialSums<T, Total>& work, const SumSplit& split) {
+  const Slabs sums = launches_over(queue.tuning(), work.kept.extents());
+  const Slabs terms = launches_over(queue.tuning(), work.summed.extents());
+  Total* out = work.out;
   for (Index s = 0; s < sums.count(); out += sums[s++].shape().size()) {
     for (Index t = 0; t < terms.count(); ++t) {
-      SumBlock<T, Total> kernel(in, kept, sums[s], summed, terms[t], split);
+      SumBlock<T, Total> kernel(work.in, work.kept, sums[s], work.summed, terms[t], split);
+      kernel.convert = work.convert;
       kernel.out = out;
-      kernel.part_stride = kept.size();
+      kernel.part_stride = work.kept.size();
       kernel.adds = t > 0;
       launch_blocks(queue, label, kernel.blocks(), block_threads * Index{sizeof(Total)}, kernel);
     }
@@ -82,7 +85,7 @@ void sum_as_gpu(Queue& queue, const std::string& label, Total* out, const T* in,
 
 /// Writes the sums densely to `out`. Neither set of axes is empty.
 template <class T, class Total>
-void sum_shard(Queue& queue, Total* out, const T* in, const Offsets<1>& kept, const Offsets<1>& summed,
+void sum_shard(Queue& queue, Total* out, const T* in, Index bias, const Offsets<1>& kept, const Offsets<1>& summed,
                bool may_split = true) {
   static const std::string label = "kshard::sum";
   const bool sums_rows = summed.size() > 1 && (kept.size() == 1 || summed.row_stride(0) < kept.row_stride(0));
@@ -95,14 +98,14 @@ void sum_shard(Queue& queue, Total* out, const T* in, const Offsets<1>& kept, co
   const Index results = split.parts * kept.size();
   const Memory partial = queue.borrow(Space::device, split.parts > 1 ? results * Index{sizeof(Total)} : 0);
   Total* const target = split.parts > 1 ? partial.as<Total>() : out;
+  const PartialSums<T, Total> sums{in, {bias}, target, kept, summed, split.parts, sums_rows};
   if (has_gpu_loops(queue)) {
-    if constexpr (is_asynchronous) sum_as_gpu(queue, label, target, in, kept, summed, split);
+    if constexpr (is_asynchronous) sum_as_gpu(queue, label, sums, split);
   } else if constexpr (!on_gpu) {
-    const PartialSums<T, Total> sums{in, target, kept, summed, split.parts, sums_rows};
     on_threads(queue, label, results, [&](int /*thread*/, Index begin, Index end) { sums.on_host(begin, end); });
   }
   if (split.parts == 1) return;
-  sum_shard<Total, Total>(queue, out, target, Offsets<1>({kept.size()}, Dims{1}),
+  sum_shard<Total, Total>(queue, out, target, 0, Offsets<1>({kept.size()}, Dims{1}),
                           Offsets<1>({split.parts}, Dims{kept.size()}), false);
 }
 
@@ -155,10 +158,10 @@ void AxisReduction::sum_cells(const Strided& totals, const Strided& cells) const
   if (cells.extents.size() == 0) return clear(queue_of(array_), totals);
   Dims terms = Dims::filled(cells.extents.rank(), 1);
   for (const int d : summed_) terms[d] = cells.extents[d];
-  dispatch(cells.type.scalar, [&](auto tag) {
+  dispatch_by_size(cells.type.scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
     sum_shard(queue_of(array_), operand<Accumulator<T>>(totals).first, operand<const T>(cells).first,
-              Offsets<1>(totals.extents, cells.strides), Offsets<1>(terms, cells.strides));
+              bias_of(cells.type), Offsets<1>(totals.extents, cells.strides), Offsets<1>(terms, cells.strides));
   });
 }
 
@@ -175,6 +178,7 @@ AnyArray AxisReduction::finish(const AnyArray& result) const {
 AnyArray sum_on_device(const char* call, const AnyArray& out, const Mesh& mesh, const Layout& layout,
                        const ElementType& type, Index count, FunctionRef<void(void*)> sum_locally) {
   network_of(mesh).enter(call, "into", out, "of", count, type);
+  expect_one_context(call, mesh, out.mesh());
   if (out.mesh() != mesh || out.shape()[0] != count || out.layout().cuts(0).blocks() > 1) {
     fail("{}: the result must be a replicated array of {} on the inputs' mesh, and is {}", call, count, to_string(out));
   }

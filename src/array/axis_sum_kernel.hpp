@@ -2,6 +2,8 @@
 
 // Sums along some axes of a shard, on a GPU.
 
+#include "array/widen.hpp"
+
 #include <kshard/array/reducers.hpp>
 #include <kshard/core/detail/block_reduce.hpp>
 #include <kshard/core/detail/element_loop.hpp>
@@ -71,6 +73,7 @@ class SumBlock {
     summed_.start_at(terms.lo);
   }
 
+  Widen<Total> convert;
   Total* out = nullptr;
   Index part_stride = 0;
   bool adds = false;  ///< To what `out` holds.
@@ -103,7 +106,7 @@ class SumBlock {
     Total total = 0;
     KSHARD_NO_UNROLL
     for (unsigned column = worker; column < term_map_.threads(); column += parts_ << log_lanes_) {
-      visit_column(terms, term_map_, column, [&](const T& term) { total = Add()(total, Convert<Total>()(term)); });
+      visit_column(terms, term_map_, column, [&](const T& term) { total = Add()(total, convert(term)); });
     }
     return total;
   }

@@ -87,6 +87,7 @@ Dims strides_within(const char* call, const Mesh& mesh, const Layout& layout, co
     fail("{}: {} and {} are not on the same processes in the same order; reshard one of them", call, to_string(layout),
          to_string(input.layout()));
   }
+  expect_one_context(call, mesh, input.mesh());
   const auto axes = alignment.axes_of(input);
   Dims strides = Dims::filled(layout.rank(), 0);
   for (int own = 0; own < input.rank(); ++own) {

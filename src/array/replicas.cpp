@@ -1,13 +1,11 @@
-#include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/array.hpp>
 #include <kshard/array/detail/replicas.hpp>
 #include <kshard/array/reducers.hpp>
+#include <kshard/comm/detail/all_reduce.hpp>
 #include <kshard/core/detail/fold.hpp>
-
-#include <fmt/ranges.h>
 
 namespace kshard::detail {
 namespace {
@@ -67,9 +65,10 @@ void expect_equal_replicas(std::string_view call, const AnyArray& array, const V
   const AxisList& axes = array.layout().replica_axes();
   const Grid& grid = array.mesh().grid();
   if (grid.block_count(axes) == 1 || bits.empty()) return;
-  Network& network = network_of(array.mesh());
-  const auto hash = static_cast<Index>(hash_of_shard(array, bits));
-  if (network.all().all(network.along(axes).largest(hash) == hash)) return;
+  // Summed over the ranks, this is the sum of each replica's difference from the first.
+  const int weight = array.layout().replica(array.mesh().rank()) == 0 ? 1 - grid.block_count(axes) : 1;
+  const std::uint64_t term = static_cast<std::uint64_t>(weight) * hash_of_shard(array, bits);
+  if (all_reduce(array.mesh(), Reducer<std::uint64_t, Add>{0, {}}, term) == 0) return;
   std::vector<std::string> names;
   for (const int axis : axes) {
     if (grid.size(axis) > 1) names.push_back(grid.axes()[static_cast<std::size_t>(axis)].name);

@@ -19,6 +19,7 @@ void expect_same_cells(const AnyArray& out, const AnyArray& input) {
          to_string(input.shape()), to_string(out.shape()));
   }
   expect_same_names("stencil", out.names(), input.names());
+  expect_one_context("stencil", out.mesh(), input.mesh());
   if (congruence(out.mesh(), input.mesh()) != Congruence::same_order || !equivalent(out.layout(), input.layout())) {
     fail("stencil: {} and {} are cut differently; reshard one of them", to_string(out), to_string(input));
   }

@@ -36,8 +36,10 @@ class ViewFitter {
   Index high(int d) const { return ghosts_[static_cast<std::size_t>(d)].after(block(d), blocks(d)); }
   Index owned(int d) const { return view_.cells.extents[d] - low(d) - high(d); }
 
+  /// An all-reduce, since ranks in different calls could meet in a broadcast.
   Dims of_rank(int root, Dims values) const {
-    all_.broadcast(&values[0], values.rank() * Index{sizeof(Index)}, root);
+    if (all_.rank() != root) values = Dims::filled(values.rank(), 0);
+    all_.sum(&values[0], values.rank());
     return values;
   }
 
@@ -90,7 +92,9 @@ class ViewFitter {
   void fit_shape(const Dims& shape) {
     const Dims first = of_rank(0, shape);
     all_.agree(call_, [&] {
-      if (shape != first) fail("the global shape is {}, but on rank 0 it is {}", to_string(shape), to_string(first));
+      if (shape == first) return;
+      fail(ErrorCode::mismatched_calls, "the global shape is {}, but on rank 0 it is {}", to_string(shape),
+           to_string(first));
     });
     Dims found;
     for (int d = 0; d < rank_; ++d) found.push_back(cuts(d).extent());
@@ -168,8 +172,7 @@ class ViewFitter {
       fail(
           "{}: the indices of the OffsetViews on axis {} are neither the same on every rank, nor those of the blocks "
           "that their extents and {} give. If faces are held twice, make each a ghost by Ghosts::low_high; if blocks "
-          "are "
-          "on other ranks, change the sharding; to ignore the indices, give view.view()",
+          "are on other ranks, change the sharding; to ignore the indices, give view.view()",
           call_, d, to_string(Ghosts::from_axes(ghosts_)));
     }
   }

@@ -104,6 +104,10 @@ Queue& queue_of(const Mesh& mesh) { return network_of(mesh).context().queue(); }
 
 bool have_one_context(const Mesh& a, const Mesh& b) { return network_of(a).own_context == network_of(b).own_context; }
 
+void expect_one_context(std::string_view call, const Mesh& a, const Mesh& b) {
+  if (!have_one_context(a, b)) fail("{}: the arrays are on two execution instances; reshard one of them", call);
+}
+
 Congruence congruence(const Mesh& a, const Mesh& b) {
   if (&a.state() == &b.state()) return Congruence::same_order;
   int result = MPI_UNEQUAL;

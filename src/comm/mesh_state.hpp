@@ -19,6 +19,9 @@ inline Network& network_of(const Mesh& mesh) { return *mesh.state().network; }
 
 bool have_one_context(const Mesh& a, const Mesh& b);
 
+/// For a call whose kernels would read arrays of both meshes, in the order of only one.
+void expect_one_context(std::string_view call, const Mesh& a, const Mesh& b);
+
 /// Whether two meshes hold the same processes, and whether in the same order.
 enum class Congruence { same_order, other_order, other_processes };
 

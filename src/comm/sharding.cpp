@@ -32,6 +32,7 @@ Sharding replicated(const Mesh& mesh) { return {mesh, P()}; }
 bool equivalent(const Sharding& s, const Sharding& t, const Dims& shape) {
   const Layout a = detail::in_call("equivalent", [&] { return s.layout(shape); });
   const Layout b = detail::in_call("equivalent", [&] { return t.layout(shape); });
+  if (!detail::have_one_context(s.mesh(), t.mesh())) return false;
   const detail::Congruence relation = detail::congruence(s.mesh(), t.mesh());
   if (relation != detail::Congruence::other_order)
     return relation == detail::Congruence::same_order && equivalent(a, b);

@@ -1,3 +1,4 @@
+#include "core/fail.hpp"
 #include "core/late_work.hpp"
 #include "support/probes.hpp"
 #include "support/ranks.hpp"
@@ -47,6 +48,12 @@ std::vector<std::pair<std::string, std::function<void()>>> calls_on(const Array<
            [=] {
              get_element(u, {1, 1});
            }},
+          {"expand_dims", [=] { expand_dims(u, 0); }},
+          {"stack",
+           [=] {
+             stack({u, u});
+           }},
+          {"allclose", [=] { allclose(u, u); }},
           {"to_host", [=] { to_host(u); }},
           {"random::normal", [=] { random::normal_into(u, random::key(1)); }}};
 }
@@ -76,6 +83,29 @@ TEST(PublicCalls, LeaveTheDefaultInstanceAloneOnAMeshThatHasAnother) {
   }
 }
 
+TEST(PublicCalls, RefuseToComputeWithArraysOfTwoInstances) {
+  const auto u = arange<double, 2>({5, 4}, partitioned(plane()), Ghosts(1));
+  const auto v = arange<double, 2>({5, 4}, partitioned(on_another_instance(plane())), Ghosts(1));
+  const char* const two = "on two execution instances; reshard";
+  EXPECT_ERROR(astype_into(u, v), "map: ", two);
+  EXPECT_ERROR(allclose(u, v), "allclose: ", two);
+  EXPECT_ERROR(histogram(u, Bins(2, 0, 20), v), "histogram: ", two);
+  EXPECT_ERROR(stencil_into(u, Below(), v), "stencil: ", two);
+  EXPECT_ERROR(reduce_into(empty<double, 1>({2}, replicated(u.mesh())), Sum(), CountAndValue(), v), two);
+  EXPECT_FALSE(equivalent(u.sharding(), v.sharding(), u.shape()));
+}
+
+TEST(PublicCalls, SayWhatKindOfErrorTheyThrow) {
+  const auto code_of = [](const std::function<void()>& f) { return detail::failure_of(f).value().code(); };
+  const Sharding cut = partitioned(line());
+  const auto u = zeros<double, 1>({6}, cut);
+  EXPECT_EQ(code_of([&] { sum(u, 1, keepdims); }), ErrorCode::invalid_argument);
+  EXPECT_EQ(code_of([] { sum(Array<double, 1>()); }), ErrorCode::invalid_state);
+  EXPECT_EQ(code_of([&] { empty<double, 1>({Index{1} << 55}, cut); }), ErrorCode::out_of_memory);
+  NEED_SEVERAL_RANKS();
+  EXPECT_EQ(code_of([&] { from_local(u.local(), {6 + world_rank()}, cut); }), ErrorCode::mismatched_calls);
+}
+
 TEST(ReduceInto, CountsEachElementOnce) {
   in_both_styles([] {
     for (const Sharding& sharding : {partitioned(plane()), partitioned(line()), replicated(plane())}) {
@@ -91,16 +121,30 @@ TEST(ReduceInto, CountsEachElementOnce) {
   });
 }
 
-TEST(ReduceInto, WaitsOnlyForMessages) {
+TEST(SumsOnTheDevice, WaitOnlyForMessagesOnEveryTransport) {
   const ScopedGpu gpu;
-  const auto u = arange<double, 2>({20, 7}, partitioned(Mesh::xy(MPI_COMM_WORLD)));
-  const auto out = empty<double, 1>({2}, replicated(u.mesh()));
-  const auto call = [&] { reduce_into(out, Sum(), CountAndValue(), u); };
-  call();
-  const KokkosEvents events = kokkos_events_of(call);
-  EXPECT_EQ(events.allocations, std::vector<std::string>());
-  EXPECT_EQ(events.fences, std::vector<std::string>());
-  EXPECT_EQ(events.waits_for_results + events.waits_for_counts + events.other_waits, 0);
+  for (const Transport transport : transports()) {
+    SCOPED_TRACE(to_string(transport));
+    const auto u = arange<double, 2>({20, 7}, partitioned(Mesh::xy(MPI_COMM_WORLD, automatic, automatic, {transport})));
+    const auto out = empty<double, 1>({2}, replicated(u.mesh()));
+    Array<double, 2> total;
+    Array<double, 1> means;
+    const auto call = [&] {
+      total = {};
+      means = {};
+      reduce_into(out, Sum(), CountAndValue(), u);
+      total = sum(u, keepdims);
+      means = mean(u, 0);
+    };
+    call();
+    const KokkosEvents events = kokkos_events_of(call);
+    EXPECT_EQ(events.allocations, std::vector<std::string>());
+    EXPECT_EQ(events.fences, std::vector<std::string>());
+    EXPECT_EQ(events.waits_for_results + events.waits_for_counts + events.other_waits, 0);
+    EXPECT_EQ(values_of(out), (std::vector<double>{140, 9730}));
+    EXPECT_EQ(values_of(total), std::vector<double>{9730});
+    EXPECT_EQ(values_of(means).back(), 72.5);
+  }
 }
 
 }  // namespace kshard::test

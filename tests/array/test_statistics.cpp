@@ -123,6 +123,29 @@ TEST(Statistics, FindTheEndsOfSignedAndUnsignedTypes) {
   EXPECT_EQ(std::tuple(min(is_first), max(is_first), argmin(is_first)), std::tuple(false, true, Index{1}));
 }
 
+template <class T>
+void expect_moments_of_both_ends() {
+  SCOPED_TRACE(to_string(element_type<T>()));
+  using Limits = std::numeric_limits<T>;
+  const auto a = from_values<T, 2>({2, 1}, partitioned(line()), {Limits::min(), Limits::max()});
+  const auto total = detail::SumOf<T>{Limits::min()} + Limits::max();
+  const double radius = (static_cast<double>(Limits::max()) - static_cast<double>(Limits::min())) / 2;
+  const double center = static_cast<double>(Limits::min()) + radius;
+  EXPECT_EQ(std::tuple(sum(a), mean(a), variance(a)), std::tuple(total, center, radius * radius));
+  EXPECT_EQ(std::tuple(values_of(sum(a, 0))[0], values_of(mean(a, 0))[0], values_of(variance(a, 0))[0]),
+            std::tuple(total, center, radius * radius));
+}
+
+TEST(Statistics, TellUnsignedFromSignedTypesOfOneSize) {
+  in_both_styles([] {
+    expect_moments_of_both_ends<std::int8_t>();
+    expect_moments_of_both_ends<std::uint8_t>();
+    expect_moments_of_both_ends<std::uint16_t>();
+    expect_moments_of_both_ends<unsigned>();
+    expect_moments_of_both_ends<std::uint64_t>();
+  });
+}
+
 TEST(Statistics, OfNothing) {
   const auto nothing = zeros<float, 2>({3, 0}, partitioned(plane()));
   EXPECT_TRUE(std::isnan(mean(nothing)));

@@ -1,6 +1,8 @@
 #include "comm/mismatch.hpp"
 #include "support/probes.hpp"
 
+#include <Kokkos_OffsetView.hpp>
+
 #include <thread>
 
 namespace kshard::test {
@@ -43,6 +45,9 @@ TEST(Mismatch, OfCallsThatMakeArraysIsAnErrorAfterWhichTheMeshWorks) {
   const auto view = t.a.clone().local();
   EXPECT_ERROR(t.odd ? from_local(view, t.a.shape(), t.rows, Ghosts(1)) : from_local(view, t.rows, Ghosts(1)),
                different);
+  const Kokkos::Experimental::OffsetView<double*, Kokkos::LayoutRight, MemorySpace> offsets(
+      Kokkos::View<double*, Kokkos::LayoutRight, MemorySpace>("cells", 6), {-1});
+  EXPECT_ERROR(t.odd ? void(sum(t.a)) : void(from_local(offsets, {4 * world_size()}, t.rows)), different);
   EXPECT_ERROR(all_gather(t.first), different);
   EXPECT_ERROR(gather(t.a, world_rank()), different);
   EXPECT_EQ(sum(roll(t.b, 1, 0)), 512);
