@@ -43,7 +43,7 @@ if(Kokkos_ENABLE_CUDA)
 else()
   kshard_add_sources(kshard_core core core device_host)
 endif()
-kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce communicator cuda_support exchange mesh
+kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce communicator cuda_support deferred_checks exchange mesh
                    message_window network payload placement plan_cache process_group ring runtime settings sharding
                    signal_catcher stop transfer vector_sum waiting)
 kshard_add_sources(kshard_core array array alignment allocate any_array array_exchange axes boundary broadcast callback cells
@@ -118,8 +118,12 @@ endif()
 
 if(KSHARD_ENABLE_PARTICLES)
   kshard_add_part(particles)
-  kshard_add_sources(kshard_particles sets particles field_link files id_order migrate rows shipping sort sort_by_key
-                     sort_pairs stale_memory store)
+  kshard_add_sources(kshard_particles sets particles distributor field_link id_order migrate rows sort sort_by_key sort_pairs
+                     stale_memory store tree)
   kshard_add_sources(kshard_particles paint particles paint)
-  target_link_libraries(kshard_particles PUBLIC kshard_io)
+  target_link_libraries(kshard_particles PUBLIC kshard_core)
+  if(KSHARD_ENABLE_IO)
+    kshard_add_sources(kshard_particles sets particles files)
+    target_link_libraries(kshard_particles PUBLIC kshard_io)
+  endif()
 endif()

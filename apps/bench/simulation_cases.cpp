@@ -32,10 +32,7 @@ Outcome force_in_step(const Options& options, Index n, Index last_step) {
   app::Phases phases;
   gravity.find_forces(set, phases);
   for (Index step = 1; step < last_step; ++step) {
-    const pm::Leap leap(cosmology.omega_m, time_after(step - 1), time_after(step));
-    particles::move_and_migrate(set, leap.kick_and_drift(set));
-    gravity.find_forces_in_place(set, phases);
-    leap.kick(set);
+    pm::Leap(cosmology.omega_m, time_after(step - 1), time_after(step)).run(gravity, set, phases);
     if (step % pm::steps_between_sorts == 0) particles::sort_by_cell(set);
   }
   const particles::Set<float> drifted = set.clone();

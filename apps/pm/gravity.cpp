@@ -44,7 +44,8 @@ template <class T>
 const Array<T, 4>& Gravity<T>::solve() const {
   fft::solve_poisson_into(source_, source_, plan_);
   fill_halo(source_, {{}, false, {}});
-  for_each_simd("pm::descend", source_.box(), Descend<T>{source_.global(), field_.global()});
+  for_each_simd("pm::descend", source_.mesh().execution_space(), source_.box(),
+                Descend<T>{source_.global(), field_.global()});
   return field_;
 }
 

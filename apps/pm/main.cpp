@@ -74,10 +74,7 @@ class Simulation {
   }
 
   void leap(const particles::Set<T>& set, double to) {
-    const Leap step(options_.cosmology.omega_m, now(), to);
-    run_.phases().time("move", [&] { particles::move_and_migrate(set, step.kick_and_drift(set)); });
-    gravity_.find_forces_in_place(set, run_.phases());
-    run_.phases().time("move", [&] { step.kick(set); });
+    Leap(options_.cosmology.omega_m, now(), to).run(gravity_, set, run_.phases());
   }
 
   void advance(Index step) {

@@ -4,8 +4,7 @@
 // exactly, however long the step.
 
 #include "pm/cosmology.hpp"
-
-#include <kshard/kshard.hpp>
+#include "pm/gravity.hpp"
 
 namespace kshard::pm {
 
@@ -18,7 +17,8 @@ void add_scaled(const particles::Set<T>& set, const char* target, double factor,
   const T* const x = set.template field<T, 2>(source).data();
   const auto scale = static_cast<T>(factor);
   for_each(
-      "pm::add_scaled", Box<1>{{0}, {3 * set.local_size()}}, KOKKOS_LAMBDA(Index i) { y[i] += scale * x[i]; });
+      "pm::add_scaled", set.mesh().execution_space(), Box<1>{{0}, {3 * set.local_size()}},
+      KOKKOS_LAMBDA(Index i) { y[i] += scale * x[i]; });
 }
 
 template <class T>
@@ -66,9 +66,12 @@ class Leap {
             static_cast<T>((to_.d1 - from_.d1) / middle_.momentum())};
   }
 
+  /// The whole step, which leaves the forces at its end. Collective.
   template <class T>
-  void kick(const particles::Set<T>& set) const {
-    add_scaled(set, "momentum", (to_.momentum() - middle_.momentum()) / to_.d1, "force");
+  void run(const Gravity<T>& gravity, const particles::Set<T>& set, app::Phases& phases) const {
+    phases.time("move", [&] { particles::move_and_migrate(set, kick_and_drift(set)); });
+    gravity.find_forces_in_place(set, phases);
+    phases.time("move", [&] { add_scaled(set, "momentum", (to_.momentum() - middle_.momentum()) / to_.d1, "force"); });
   }
 
  private:
@@ -88,7 +91,7 @@ Array<T, 4> by_starting_node(const particles::Set<T>& set, const char* field) {
   const auto source = set.template field<T, 2>(field);
   const auto ids = set.ids();
   for_each(
-      "pm::go_back", set.indices(), KOKKOS_LAMBDA(Index row) {
+      "pm::go_back", set.mesh().execution_space(), set.indices(), KOKKOS_LAMBDA(Index row) {
         const Point<3> node = unravel_index(ids(row), shape);
         for (int d = 0; d < 3; ++d) {
           positions(row, d) = static_cast<T>(node[d]);

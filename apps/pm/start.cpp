@@ -78,7 +78,8 @@ particles::Set<T> perturbed_lattice(const Gravity<T>& gravity, const Array<T, 3>
   const Array<T, 4>& field = add_order(growth.d1, growth.f1);
   if (order == 2) {
     fill_halo(field);
-    for_each("pm::second_order", delta.box(), SecondOrderSource<T>{field.global(), gravity.source().global()});
+    for_each("pm::second_order", delta.mesh().execution_space(), delta.box(),
+             SecondOrderSource<T>{field.global(), gravity.source().global()});
     add_order(3 * growth.d2 / 7, growth.f2);
   }
   add_scaled(set, "position", 1, "displacement");
@@ -89,7 +90,8 @@ template <class T>
 void expect_perturbative(const particles::Set<T>& set) {
   double squares = 0;
   Kokkos::parallel_reduce("pm::displacements",
-                          Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>(0, 3 * set.local_size()),
+                          Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>(set.mesh().execution_space(), 0,
+                                                                                        3 * set.local_size()),
                           AddSquare<T>{set.template field<T, 2>("displacement").data()}, squares);
   MPI_Allreduce(MPI_IN_PLACE, &squares, 1, MPI_DOUBLE, MPI_SUM, set.mesh().comm());
   const Shape<3> shape = set.shape();

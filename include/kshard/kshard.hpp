@@ -52,7 +52,10 @@
 #endif
 
 #if KSHARD_ENABLE_PARTICLES
-#include <kshard/particles/files.hpp>
 #include <kshard/particles/migrate.hpp>
 #include <kshard/particles/paint.hpp>
+#include <kshard/particles/tree.hpp>
+#if KSHARD_ENABLE_IO
+#include <kshard/particles/files.hpp>
+#endif
 #endif

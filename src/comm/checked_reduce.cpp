@@ -14,6 +14,7 @@ struct Header {
   bool do_calls_differ = false;
   bool do_optional_arrays_differ = false;
   bool do_optional_arguments_differ = false;
+  bool has_check_failed = false;
 };
 
 constexpr Index header_bytes = sizeof(Header);
@@ -36,6 +37,7 @@ void combine_messages(void* earlier, void* later, int* /*count*/, MPI_Datatype* 
   b.do_calls_differ |= a.do_calls_differ || a.calls != b.calls || b.calls != current_reduction.calls;
   b.do_optional_arrays_differ |= a.do_optional_arrays_differ || a.optional.arrays != b.optional.arrays;
   b.do_optional_arguments_differ |= a.do_optional_arguments_differ || a.optional.arguments != b.optional.arguments;
+  b.has_check_failed |= a.has_check_failed;
   std::memcpy(later, &b, sizeof b);
   if (b.do_calls_differ || current_reduction.combine == nullptr) return;
   (*current_reduction.combine)(static_cast<std::byte*>(earlier) + header_bytes,
@@ -122,7 +124,7 @@ CheckedReduce::~CheckedReduce() {
   for (auto& [bytes, comm] : for_large_) MPI_Comm_free(&comm);
 }
 
-void CheckedReduce::run(void* value, Index bytes, Combine combine) {
+bool CheckedReduce::run(void* value, Index bytes, Combine combine) {
   constexpr std::size_t max_sizes = 8;
   if (bytes <= small_bytes) return run_once(for_small_, value, bytes, combine, no_time_limit);
   if (for_large_.count(bytes) == 0) {
@@ -130,7 +132,7 @@ void CheckedReduce::run(void* value, Index bytes, Combine combine) {
     if (for_large_.size() == max_sizes) return run_once(parent_, value, bytes, combine, no_time_limit);
     MPI_Comm_dup(parent_, &for_large_[bytes]);
   }
-  run_once(for_large_[bytes], value, bytes, combine, no_time_limit);
+  return run_once(for_large_[bytes], value, bytes, combine, no_time_limit);
 }
 
 void CheckedReduce::compare_calls(double seconds) {
@@ -138,13 +140,14 @@ void CheckedReduce::compare_calls(double seconds) {
   run_once(for_small_, nullptr, 0, nothing, seconds);
 }
 
-void CheckedReduce::run_once(MPI_Comm comm, void* value, Index bytes, Combine combine, double seconds) {
+bool CheckedReduce::run_once(MPI_Comm comm, void* value, Index bytes, Combine combine, double seconds) {
   group_->throw_if_stopped();
   CallLog& log = group_->log();
   const auto size = static_cast<std::uint64_t>(bytes);
   group_->all_reduce_id = mix_hash(mix_hash(0, static_cast<std::uint64_t>(id_)), bytes <= small_bytes ? 0 : size) | 1U;
-  const std::optional<Header> all =
-      reduce_with_header(comm, {mix_hash(log.hash(), size), log.take_optional()}, value, bytes, combine, seconds);
+  Header own{mix_hash(log.hash(), size), log.take_optional()};
+  own.has_check_failed = group_->deferred_checks.has_failed();
+  const std::optional<Header> all = reduce_with_header(comm, own, value, bytes, combine, seconds);
   if (!all) {
     abort_job(fmt::format("after {} s, not every rank has come to {}; each must make the same calls", seconds,
                           log.latest_call()));
@@ -157,6 +160,7 @@ void CheckedReduce::run_once(MPI_Comm comm, void* value, Index bytes, Combine co
         "ranges. Give every rank the same key, and each draws its own shard; for a stream of a rank's own, call "
         "random::uniform_at or normal_at in a kernel");
   }
+  return all->has_check_failed;
 }
 
 void CheckedReduce::report_mismatch() {

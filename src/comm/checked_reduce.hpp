@@ -28,14 +28,14 @@ class CheckedReduce {
   ProcessGroup& group() const { return *group_; }
   Index id() const { return id_; }
 
-  /// Combines one value of `bytes` from each rank, in order of rank.
-  void run(void* value, Index bytes, Combine combine);
+  /// Combines one value of `bytes` from each rank, in order of rank. Says whether a deferred check has failed on any.
+  bool run(void* value, Index bytes, Combine combine);
 
   /// Throws unless the ranks have made the same calls. Aborts the job if some do not come in time.
   void compare_calls(double seconds = no_time_limit);
 
  private:
-  void run_once(MPI_Comm comm, void* value, Index bytes, Combine combine, double seconds);
+  bool run_once(MPI_Comm comm, void* value, Index bytes, Combine combine, double seconds);
   [[noreturn]] void report_mismatch();
 
   std::shared_ptr<ProcessGroup> group_;

@@ -56,12 +56,16 @@ void Communicator::compare_calls(double seconds) const {
 }
 
 void Communicator::all_reduce(void* value, Index bytes, Combine combine) const {
-  if (size_ > 1) check_->run(value, bytes, combine);
+  DeferredChecks& deferred = group().deferred_checks;
+  if (!(size_ > 1 ? check_->run(value, bytes, combine) : deferred.has_failed())) return;
+  const std::optional<Error> error = deferred.take_error(size_ > 1 ? fmt::format("on rank {}: ", rank_) : "");
+  const std::vector<Index> has_error = all_gather({error ? 1 : 0});
+  throw share(error, static_cast<int>(std::find(has_error.begin(), has_error.end(), 1) - has_error.begin()));
 }
 
 template <class T, class F>
 void Communicator::reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, const F& f) const {
-  if (size_ == 1) return;
+  if (size_ == 1 && !check_) return;
   // MPI cuts a long vector into pieces, which gains more than a second all-reduce costs.
   constexpr Index max_in_one_piece = 8192;
   if (!check_ || count > max_in_one_piece) {

@@ -21,8 +21,9 @@ struct Request {
 
 /// Owns an MPI communicator, and has the small collectives by which its ranks stay in step.
 ///
-/// The all-reduces of a checked communicator throw if the ranks have made different calls. Any other collective on its
-/// communicator should follow one of them, with no `Network::enter` in between.
+/// The all-reduces of a checked communicator throw if the ranks have made different calls, or one of their
+/// `DeferredChecks` has failed. Any other collective on its communicator should follow one of them, with no
+/// `Network::enter` in between.
 class Communicator {
  public:
   /// These four are collective over `parent`.

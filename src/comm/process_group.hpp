@@ -1,6 +1,7 @@
 #pragma once
 
 #include "comm/call_log.hpp"
+#include "comm/deferred_checks.hpp"
 
 #include <mpi.h>
 
@@ -34,6 +35,8 @@ class ProcessGroup : public std::enable_shared_from_this<ProcessGroup> {
 
   /// Names the all-reduce that this rank is in, or is 0. Ranks that are in the same one leave it to find a mismatch.
   std::uint64_t all_reduce_id = 0;
+
+  DeferredChecks deferred_checks;
 
  private:
   struct Notice {

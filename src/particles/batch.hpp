@@ -13,14 +13,14 @@ namespace kshard::detail::swarm {
 template <class T, int Width, int Components>
 class Batch {
  public:
-  static constexpr Index most = 64;
+  static constexpr Index max_size = 64;
 
-  /// False if it cannot take them: if one is not at home, or only the run knows the components.
+  /// False if one is not at home.
   bool load(const Cloud<T, Width, Components>& cloud, Index first, Index count) {
     const T* const x = cloud.positions + 3 * first;
     int strays = 0;
     for (Index n = 0; n < count; ++n) strays += cloud.home.contains(x + 3 * n) ? 0 : 1;
-    if (strays > 0 || Components == 0) return false;
+    if (strays > 0) return false;
     for (Index n = 0; n < count; ++n) {
       Index offset = -cloud.corner;
       for (int d = 0; d < 3; ++d) {
@@ -41,7 +41,8 @@ class Batch {
   template <class Wanted>
   void paint(const Cloud<T, Width, Components>& cloud, Index n, const T* values, const Wanted& is_wanted) const {
     T along[line];
-    for (int m = 0; m < line; ++m) along[m] = weights_[2][m / step][n] * (values == nullptr ? 1 : values[m % step]);
+    for (int m = 0; m < line; ++m)
+      along[m] = weights_[2][m / Components][n] * (values == nullptr ? 1 : values[m % Components]);
     for_lines(cloud, n, is_wanted, [&](T* nodes, T weight) {
       T sums[line];
       for (int m = 0; m < line; ++m) sums[m] = nodes[m] + weight * along[m];
@@ -69,14 +70,13 @@ class Batch {
     for_lines(cloud, n, EveryPlane(), [&](const T* nodes, T weight) {
       for (int m = 0; m < line; ++m) along[m] += weight * nodes[m];
     });
-    T sums[step] = {};
-    for (int m = 0; m < line; ++m) sums[m % step] += weights_[2][m / step][n] * along[m];
-    for (int c = 0; c < step; ++c) values[c] = sums[c];
+    T sums[Components] = {};
+    for (int m = 0; m < line; ++m) sums[m % Components] += weights_[2][m / Components][n] * along[m];
+    for (int c = 0; c < Components; ++c) values[c] = sums[c];
   }
 
  private:
-  static constexpr int step = components_at_once<Components>;
-  static constexpr int line = Width * step;
+  static constexpr int line = Width * Components;
 
   template <class Wanted, class F>
   void for_lines(const Cloud<T, Width, Components>& cloud, Index n, const Wanted& is_wanted, const F& f) const {
@@ -89,29 +89,34 @@ class Batch {
     }
   }
 
-  Index offsets_[most] = {};
-  int planes_[most] = {};
-  T weights_[3][Width][most] = {};
+  Index offsets_[max_size] = {};
+  int planes_[max_size] = {};
+  T weights_[3][Width][max_size] = {};
 };
 
-/// Calls `in_batch(cloud, batch, n, values)` for each of the rows, or where there can be no batch `alone(cloud, row)`.
-template <class T, int Width, int Components, class InBatch, class Alone>
+/// Calls `in_batch(cloud, batch, n, values)` for each of the rows, and `one_by_one(begin, end)` for those that can be
+/// in no batch. That should not be inlined, or it is compiled for each instruction set.
+template <class T, int Width, int Components, class InBatch, class OneByOne>
 void for_batches(const Cloud<T, Width, Components>& shared, Index begin, Index end, const InBatch& in_batch,
-                 const Alone& alone) {
-  with_best_instructions([&] {
-    const Cloud<T, Width, Components> cloud = shared;
-    Batch<T, Width, Components> batch;
-    for (Index first = begin; first < end; first += batch.most) {
-      const Index count = std::min(batch.most, end - first);
-      if (batch.load(cloud, first, count)) {
+                 const OneByOne& one_by_one) {
+  if constexpr (Components == 0) {
+    one_by_one(begin, end);
+  } else {
+    with_best_instructions([&] {
+      const Cloud<T, Width, Components> cloud = shared;
+      Batch<T, Width, Components> batch;
+      for (Index first = begin; first < end; first += batch.max_size) {
+        const Index count = std::min(batch.max_size, end - first);
+        if (!batch.load(cloud, first, count)) {
+          one_by_one(first, first + count);
+          continue;
+        }
         for (Index n = 0; n < count; ++n) {
           in_batch(cloud, batch, n, cloud.values == nullptr ? nullptr : cloud.values + (first + n) * Components);
         }
-      } else {
-        for (Index row = first; row < first + count; ++row) alone(cloud, row);
       }
-    }
-  });
+    });
+  }
 }
 
 }  // namespace kshard::detail::swarm

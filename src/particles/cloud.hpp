@@ -1,6 +1,8 @@
 #pragma once
 
-#include "particles/positions.hpp"
+#include <kshard/particles/detail/home.hpp>
+
+#include <cmath>
 
 namespace kshard::detail::swarm {
 
@@ -37,12 +39,12 @@ struct EveryPlane {
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(int /*plane*/) const { return true; }
 };
 
-/// What a particle and an array have to do with each other. `Components` is their number, or 0 if only the run knows.
+/// Interpolates between particles and the nodes of a shard. `Components` is their number, or 0 if only the run knows.
 template <class T, int Width, int Components>
 struct Cloud {
   const T* positions;
   T* values;     ///< A field, or null for a weight of 1.
-  T* nodes;      ///< The first owned one.
+  T* nodes;      ///< The first owned one, or null in an empty shard.
   Index corner;  ///< The offset that its global index would give.
   Index strides[3];
   Index any_components;
@@ -51,12 +53,20 @@ struct Cloud {
 
   KOKKOS_FORCEINLINE_FUNCTION Index components() const { return Components > 0 ? Components : any_components; }
 
-  /// Notes a particle that is not.
-  KOKKOS_FORCEINLINE_FUNCTION bool is_home(Index row) const {
+  template <int Others>
+  Cloud<T, Width, Others> with_components() const {
+    return {positions, values, nodes, corner, {strides[0], strides[1], strides[2]}, any_components, home, has_strays};
+  }
+
+  /// Notes a particle that is not, and sets `count` results to NaN, since they may be used before the error is thrown.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_home(Index row, T* results, Index count) const {
     if (home.contains(positions + 3 * row)) return true;
-    Kokkos::atomic_exchange(has_strays, 1);
+    *has_strays = 1;
+    for (Index i = 0; i < count; ++i) results[i] = static_cast<T>(NAN);
     return false;
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool can_paint(Index row) const { return is_home(row, nodes, nodes == nullptr ? 0 : 1); }
 
   KOKKOS_FORCEINLINE_FUNCTION int first_plane(Index row) const {
     return Shares<T, Width>::at(positions[3 * row]).first;
@@ -82,7 +92,7 @@ struct Cloud {
   /// `add(node, amount)` does the adding.
   template <class Wanted, class Add>
   KOKKOS_FORCEINLINE_FUNCTION void paint(Index row, const Wanted& is_wanted, const Add& add) const {
-    if (!is_home(row)) return;
+    if (!can_paint(row)) return;
     for (Index c = 0; c < components(); ++c) {
       const T value = values == nullptr ? 1 : values[row * components() + c];
       for_nodes(row, is_wanted, [&](T* node, T weight) { add(node + c, weight * value); });
@@ -90,7 +100,7 @@ struct Cloud {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void read(Index row) const {
-    if (!is_home(row)) return;
+    if (!is_home(row, values + row * components(), components())) return;
     constexpr int at_once = components_at_once<Components>;
     for (Index first = 0; first < components(); first += at_once) {
       T sums[at_once] = {};

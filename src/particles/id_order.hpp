@@ -1,7 +1,7 @@
 #pragma once
 
+#include "particles/distributor.hpp"
 #include "particles/rows.hpp"
-#include "particles/shipping.hpp"
 
 #include <optional>
 
@@ -24,8 +24,13 @@ class IdOrder {
   const Store& store_;
   Index total_;
   RowList leaving_;
-  std::optional<Shipping> shipping_;
+  std::optional<Distributor> distributor_;
   RowList arrived_;
 };
+
+/// The way back: fills an empty store with the rows of arrays, migrates and sorts. It asks for one array at a time, so
+/// that only one is held beside the store. `code` is for a shape that does not fit.
+Store assemble(const char* call, Store store, const std::vector<std::string>& names,
+               FunctionRef<AnyArray(const std::string&)> array_of, ErrorCode code);
 
 }  // namespace kshard::detail::swarm

@@ -1,14 +1,10 @@
-#include "core/strided.hpp"
-#include "particles/positions.hpp"
+#include "core/fail.hpp"
+#include "particles/distributor.hpp"
 #include "particles/rows.hpp"
-#include "particles/shipping.hpp"
 
-#include <kshard/core/detail/box_loop.hpp>
-#include <kshard/core/detail/fold.hpp>
 #include <kshard/particles/migrate.hpp>
 
 #include <cmath>
-#include <numeric>
 
 namespace kshard::detail::swarm {
 namespace {
@@ -17,14 +13,32 @@ struct StayPut {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index /*row*/) const {}
 };
 
-/// Wraps a position into the box, and says whether it is then another rank's, or not finite.
+/// Lists the marked rows that leave, in rising order. It takes eight marks at a time, since most are not set.
 template <class T>
-struct WrapAndLeave {
+struct SelectLeavers {
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first mark must be its lowest byte");
+  using value_type = Row;
+
+  const std::uint64_t* marks;
+  Index count;
   T* positions;
   Home<T> home;
   Shape<3> shape;
+  Row* leavers;
+  Row* total;
 
-  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index row) const {
+  KOKKOS_FUNCTION void operator()(Index word, Row& place, bool is_final) const {
+    Index row = 8 * word;
+    for (std::uint64_t rest = marks[word]; rest != 0 && row < count; rest >>= 8U, ++row) {
+      if ((rest & 0xFFU) == 0 || !leaves(row)) continue;
+      if (is_final) leavers[place] = static_cast<Row>(row);
+      ++place;
+    }
+    if (is_final && 8 * (word + 1) >= count) *total = place;
+  }
+
+  /// Wraps a position into the box, and says whether it is then another rank's, or not finite.
+  KOKKOS_FORCEINLINE_FUNCTION bool leaves(Index row) const {
     T* const x = positions + 3 * row;
     if (home.contains(x)) return false;
     for (int d = 0; d < 3; ++d) {
@@ -44,186 +58,151 @@ struct AxisBlocks {
   Index count;
   Index own;
 
-  /// How many blocks ahead a wrapped coordinate lies, from 0 to `count - 1`.
-  template <class T>
-  KOKKOS_FUNCTION Index ahead(T x) const {
-    const auto cell = static_cast<Index>(x);
-    return wrap(partition_point(count, [&](Index block) { return ends[block] <= cell; }) - own, count);
+  KOKKOS_FUNCTION Index block_of(Index cell) const {
+    return partition_point(count, [&](Index block) { return ends[block] <= cell; });
+  }
+
+  /// The shorter way round.
+  KOKKOS_FUNCTION Index distance_to(Index block) const {
+    const Index ahead = wrap(block - own, count);
+    return 2 * ahead > count ? count - ahead : ahead;
   }
 };
 
-/// The largest of each, over particles and then over ranks.
-struct Survey {
-  Index reach[3];  // in blocks, the shorter way round
-  Index rounds;
-  Index has_fault;
-  Index faulty_id;
-};
+/// The largest of each, over leavers and then over ranks. The first three are the distances in blocks.
+using Survey = Values<Index, 6>;
+constexpr int survey_rounds = 3;
+constexpr int survey_has_fault = 4;
+constexpr int survey_faulty_id = 5;
 
-struct Largest {
-  using Value = Survey;
-  Survey identity{{}, 0, 0, std::numeric_limits<Index>::min()};
-
-  KOKKOS_FUNCTION static Index larger(Index a, Index b) { return a < b ? b : a; }
-
-  KOKKOS_FUNCTION static Survey combine(Survey a, const Survey& b) {
-    for (int d = 0; d < 3; ++d) a.reach[d] = larger(a.reach[d], b.reach[d]);
-    a.has_fault = larger(a.has_fault, b.has_fault);
-    a.faulty_id = larger(a.faulty_id, b.faulty_id);
-    return a;
-  }
-};
-
+/// Also stores the leaver's destination, as the row-major number of its block.
 template <class T>
 struct SurveyLeaver {
   const T* positions;
   const Index* ids;
   const Row* leavers;
   AxisBlocks axes[3];
-  Survey nothing;
+  Index* destinations;
 
   KOKKOS_FUNCTION Survey operator()(Index i) const {
     const Index row = leavers[i];
-    Survey survey = nothing;
+    Survey survey{0, 0, 0, 0, 0, INT64_MIN};
+    Index destination = 0;
     for (int d = 0; d < 3; ++d) {
       const T x = positions[3 * row + d];
-      if (!std::isfinite(x)) return {{}, 0, 1, ids[row]};
-      const Index ahead = axes[d].ahead(x);
-      survey.reach[d] = 2 * ahead > axes[d].count ? axes[d].count - ahead : ahead;
+      if (!std::isfinite(x)) return {0, 0, 0, 0, 1, ids[row]};
+      const Index block = axes[d].block_of(static_cast<Index>(x));
+      survey[d] = axes[d].distance_to(block);
+      destination = destination * axes[d].count + block;
     }
+    destinations[i] = destination;
     return survey;
   }
 };
 
-/// The ranks within a reach of this one, numbered in row-major order of their offsets.
-struct Neighbourhood {
-  AxisBlocks axes[3];
-  Index reach[3];
-
-  KOKKOS_FUNCTION Index width(int d) const { return 2 * reach[d] < axes[d].count ? 2 * reach[d] + 1 : axes[d].count; }
-
-  template <class T>
-  KOKKOS_FUNCTION Index slot(const T* x) const {
-    Index number = 0;
-    for (int d = 0; d < 3; ++d) number = number * width(d) + (axes[d].ahead(x[d]) + reach[d]) % axes[d].count;
-    return number;
-  }
-
-  std::vector<int> ranks(const Layout& layout, int own) const {
-    std::vector<int> all{own};
-    for (int d = 0; d < 3; ++d) {
-      std::vector<int> wider;
-      for (const int rank : all) {
-        for (Index step = 0; step < width(d); ++step) {
-          const auto block = static_cast<int>(wrap(axes[d].own + step - reach[d], axes[d].count));
-          wider.push_back(layout.grid().with_block(rank, layout.axes(d), block));
-        }
-      }
-      all = std::move(wider);
-    }
-    return all;
-  }
+/// Some ranks, in rising order of their blocks' numbers.
+struct Peers {
+  std::vector<int> ranks;
+  std::vector<Index> next_blocks;  // each one's number, plus 1
 };
 
-template <class T>
-struct FindSlot {
-  const T* positions;
-  const Row* leavers;
-  Neighbourhood neighbourhood;
-  Index* slots;
-
-  KOKKOS_FUNCTION void operator()(Index i) const { slots[i] = neighbourhood.slot(positions + 3 * Index{leavers[i]}); }
-};
-
-template <class T>
 class Migration {
  public:
   Migration(std::string_view call, Store& store, const std::vector<int>& excused)
-      : call_(call), store_(store), excused_(excused) {
+      : call_(call), store_(store), queue_(store.queue()), excused_(excused) {
     const Layout& layout = store.layout();
     std::vector<Index> ends;
     for (int d = 0; d < 3; ++d) {
       for (int block = 0; block < layout.cuts(d).blocks(); ++block) ends.push_back(layout.cuts(d).end(block));
     }
-    const Dims length{static_cast<Index>(ends.size())};
-    ends_ = unconverted_queue().borrow(Space::device, length[0] * Index{sizeof(Index)});
-    copy(unconverted_queue(), dense(ends_.data(), Space::device, element_type<Index>(), length),
-         dense(ends.data(), Space::host, element_type<Index>(), length));
+    ends_ = uploaded(queue_, ends);
     const Index* first = ends_.as<Index>();
     for (int d = 0; d < 3; ++d) {
-      near_.axes[d] = {first, layout.cuts(d).blocks(), layout.block(store.mesh().rank(), d)};
-      first += near_.axes[d].count;
+      axes_[d] = {first, layout.cuts(d).blocks(), layout.block(store.mesh().rank(), d)};
+      first += axes_[d].count;
     }
   }
 
-  void run(const Memory& strays, Index rows_per_round) {
-    const RowList leavers =
-        select(strays, store_.size(),
-               WrapAndLeave<T>{positions(), Home<T>(store_.box()), store_.layout().shape().as_shape<3>()});
-    const Survey survey = survey_ranks(leavers, rows_per_round);
-    if (survey.has_fault != 0)
-      fail("{}: the position of the particle with id {} is not finite", call_, survey.faulty_id);
-    std::copy_n(survey.reach, 3, near_.reach);
+  template <class T>
+  void run(T* positions, const Memory& strays, Index rows_per_round) {
+    const RowList leavers = select_leavers(positions, strays);
+    const Memory destinations = queue_.borrow(Space::device, leavers.size * Index{sizeof(Index)});
+    const SurveyLeaver<T> kernel{positions,
+                                 store_.ids().memory.as<Index>(),
+                                 leavers.data(),
+                                 {axes_[0], axes_[1], axes_[2]},
+                                 destinations.as<Index>()};
+    Survey survey = largest_over(queue_, "kshard::particles::survey", leavers.size, kernel);
+    survey[survey_rounds] = ceil_div(leavers.size, rows_per_round);
+    network_of(store_.mesh()).all().largest(survey.values, std::size(survey.values));
+    if (survey[survey_has_fault] > 0) {
+      fail("{}: the position of the particle with id {} is not finite", call_, survey[survey_faulty_id]);
+    }
 
     // The last leave first. Their gaps are filled from rows that lie beyond all that are still to leave.
-    Index left = leavers.size();
-    for (Index round = 0; round < survey.rounds; ++round) {
+    const Peers peers = peers_within(survey.values);
+    Index left = leavers.size;
+    for (Index round = 0; round < survey[survey_rounds]; ++round) {
       const Index count = std::min(left, rows_per_round);
       left -= count;
-      send(leavers.data() + left, count);
+      send(peers, leavers.data() + left, destinations.as<Index>() + left, count);
     }
   }
 
  private:
-  T* positions() const { return store_.positions().memory.template as<T>(); }
-
-  Survey survey_ranks(const RowList& leavers, Index rows_per_round) const {
-    const SurveyLeaver<T> kernel{positions(),
-                                 store_.ids().memory.template as<Index>(),
-                                 leavers.data(),
-                                 {near_.axes[0], near_.axes[1], near_.axes[2]},
-                                 Largest().identity};
-    Survey survey = fold(unconverted_queue(), "kshard::particles::survey", Largest(),
-                         BoxLoop<1, SurveyLeaver<T>>({{0}, {leavers.size()}}, kernel));
-    survey.rounds = ceil_div(leavers.size(), rows_per_round);
-    network_of(store_.mesh()).all().largest(reinterpret_cast<Index*>(&survey), sizeof survey / sizeof(Index));
-    return survey;
+  template <class T>
+  RowList select_leavers(T* positions, const Memory& strays) const {
+    RowList leavers(queue_, store_.size());
+    if (leavers.size == 0) return leavers;
+    const Memory total = queue_.borrow(Space::pinned, sizeof(Row));
+    scan(queue_, "kshard::particles::select", ceil_div(leavers.size, 8),
+         SelectLeavers<T>{strays.as<std::uint64_t>(), leavers.size, positions, Home<T>(store_.box()),
+                          store_.layout().shape().as_shape<3>(), leavers.data(), total.as<Row>()});
+    queue_.synchronize(WaitFor::count);
+    leavers.size = *total.as<Row>();
+    return leavers;
   }
 
-  void send(const Row* leavers, Index count) {
-    std::vector<int> peers = near_.ranks(store_.layout(), store_.mesh().rank());
-    const Memory slots = unconverted_queue().borrow(Space::device, count * Index{sizeof(Index)});
-    launch_each(unconverted_queue(), "kshard::particles::find_owners", count,
-                FindSlot<T>{positions(), leavers, near_, slots.as<Index>()});
-    const RowList order = sort_by_key(slots.as<Index>(), count, 0, static_cast<Index>(peers.size()) - 1);
-
-    std::vector<Index> sent(peers.size());
-    std::iota(sent.begin(), sent.end(), 1);
-    sent = count_below(slots.as<Index>(), order, sent);
-    std::adjacent_difference(sent.begin(), sent.end(), sent.begin());
-    const Shipping shipping(store_.mesh(), std::move(peers), std::move(sent));
-    const Index staying = store_.size() - count;
-    store_.reserve(call_, staying + shipping.arrivals(), excused_);
-
-    const RowList rows(count);
-    gather_rows(reinterpret_cast<std::byte*>(rows.data()), reinterpret_cast<const std::byte*>(leavers), sizeof(Row),
-                order.data(), count);
-    std::vector<Cargo> cargo;
-    for (const Column& column : store_.columns()) {
-      cargo.push_back(
-          {column.row_bytes(), unconverted_queue().borrow(Space::device, count * column.row_bytes()), column.memory});
-      gather_rows(cargo.back().source.data(), column.memory.data(), column.row_bytes(), rows.data(), count);
-      close_gaps(column, store_.size(), leavers, count);
+  Peers peers_within(const Index* reach) const {
+    Peers peers{{store_.mesh().rank()}, {1}};
+    for (int d = 0; d < 3; ++d) {
+      const Peers narrower = std::exchange(peers, {});
+      for (std::size_t i = 0; i < narrower.ranks.size(); ++i) {
+        for (int block = 0; block < axes_[d].count; ++block) {
+          if (axes_[d].distance_to(block) > reach[d]) continue;
+          peers.ranks.push_back(store_.layout().grid().with_block(narrower.ranks[i], store_.layout().axes(d), block));
+          peers.next_blocks.push_back((narrower.next_blocks[i] - 1) * axes_[d].count + block + 1);
+        }
+      }
     }
-    shipping.deliver(cargo, staying);
-    store_.set_size(staying + shipping.arrivals());
+    return peers;
+  }
+
+  void send(const Peers& peers, const Row* leavers, const Index* destinations, Index count) {
+    const RowList order = sort_by_key(queue_, destinations, count, 0, store_.mesh().size() - 1);
+    const Distributor distributor(store_.mesh(), peers.ranks,
+                                  count_below(queue_, destinations, order, peers.next_blocks));
+    const Index staying = store_.size() - count;
+    store_.reserve(call_, staying + distributor.arrivals(), excused_);
+
+    const RowList rows(queue_, count);
+    gather_rows(queue_, rows.memory.data(), reinterpret_cast<const std::byte*>(leavers), sizeof(Row), order);
+    std::vector<Buffer> buffers;
+    for (const Column& column : store_.columns()) {
+      buffers.push_back({column.row_bytes(), queue_.borrow(Space::device, count * column.row_bytes()), column.memory});
+      gather_rows(queue_, buffers.back().source.data(), column.memory.data(), column.row_bytes(), rows);
+    }
+    close_gaps(store_, leavers, count);
+    distributor.deliver(buffers, staying);
+    store_.set_size(staying + distributor.arrivals());
   }
 
   std::string_view call_;
   Store& store_;
+  Queue& queue_;
   const std::vector<int>& excused_;
   Memory ends_;
-  Neighbourhood near_{};
+  AxisBlocks axes_[3] = {};
 };
 
 }  // namespace
@@ -234,19 +213,20 @@ void migrate(std::string_view call, Store& store, const particles::MigrateOption
   if (options.buffer_bytes < 1) fail("{}: buffer_bytes must be positive, not {}", call, options.buffer_bytes);
   Index particle_bytes = 0;
   for (const Column& column : store.columns()) particle_bytes += column.row_bytes();
-  const Memory strays = unconverted_queue().borrow(Space::device, round_up(store.size(), 8));
+  const Context::Headroom headroom(store.queue().context());
+  const Memory strays = store.queue().borrow(Space::device, round_up(store.size(), 8));
   mark_strays(strays);
-  with_positions(store, [&](auto* positions) {
-    Migration<std::remove_pointer_t<decltype(positions)>>(call, store, excused)
-        .run(strays, std::max<Index>(1, options.buffer_bytes / particle_bytes));
-  });
+  const Index rows_per_round = std::max<Index>(1, options.buffer_bytes / particle_bytes);
+  with_positions(store,
+                 [&](auto* positions) { Migration(call, store, excused).run(positions, strays, rows_per_round); });
 }
 
 void migrate(std::string_view call, Store& store, const particles::MigrateOptions& options) {
   with_positions(store, [&](auto* positions) {
     using Kernel = MoveAndMark<std::remove_pointer_t<decltype(positions)>, StayPut>;
     migrate(call, store, options, [&](const Memory& strays) {
-      for_each_simd("kshard::particles::mark_strays", Box<1>{{0}, {store.size()}}, Kernel(store, {}, strays));
+      launch_simd(store.queue(), "kshard::particles::mark_strays",
+                  BoxLoop<1, Kernel>({{0}, {store.size()}}, Kernel(store, {}, strays)));
     });
   });
 }

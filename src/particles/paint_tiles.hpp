@@ -4,8 +4,6 @@
 
 #include <kshard/core/detail/thread_block.hpp>
 
-#include <cmath>
-
 namespace kshard::detail::swarm {
 
 struct AddAtomically {
@@ -19,7 +17,7 @@ struct AddAtomically {
 /// and sums those that fall in a tile around the middle one in scratch memory. The others go straight to the mesh.
 ///
 /// Scratch memory adds only 32-bit integers without compare-and-swap, so the tile is in fixed point. Its unit is a
-/// 32nd of a float's rounding at 1, and a node that wraps around carries to the mesh.
+/// 32nd of a float's machine epsilon, and a node that wraps around carries to the mesh.
 template <int Width>
 struct PaintTiles {
   static constexpr int particles = 4 * block_threads;
@@ -77,7 +75,7 @@ struct PaintTiles {
 
   template <class Block>
   KOKKOS_FORCEINLINE_FUNCTION void paint(Index row, const Tile& tile) const {
-    if (!cloud.is_home(row)) return;
+    if (!cloud.can_paint(row)) return;
     const Axis x = Axis::at(cloud.positions[3 * row]);
     const Axis y = Axis::at(cloud.positions[3 * row + 1]);
     const Axis z = Axis::at(cloud.positions[3 * row + 2]);

@@ -4,88 +4,71 @@
 namespace kshard::detail::swarm {
 namespace {
 
-struct CountBelow {
-  const Index* keys;
-  const Row* order;
-  Index count;
-  Index* limits;  // which become the answers
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const Index limit = limits[i];
-    limits[i] = partition_point(count, [&](Index place) { return keys[order[place]] < limit; });
-  }
-};
-
+/// `target[to[i]] = source[from[i]]`, where a null list stands for `i`.
 template <class Word>
-struct CopyRow {
-  Word* target;
-  const Word* source;
-  Index words;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index to, Index from) const {
-    for (Index w = 0; w < words; ++w) target[to * words + w] = source[from * words + w];
-  }
-};
-
-template <class F>
-void with_row_copier(std::byte* target, const std::byte* source, Index row_bytes, const F& f) {
-  const auto in_words = [&](auto word) {
-    using Word = decltype(word);
-    f(CopyRow<Word>{reinterpret_cast<Word*>(target), reinterpret_cast<const Word*>(source),
-                    row_bytes / Index{sizeof word}});
-  };
-  if (row_bytes % 4 == 0) return in_words(std::uint32_t{});
-  in_words(std::uint8_t{});
+void copy_words(Queue& queue, std::byte* target, const Row* to, const std::byte* source, const Row* from,
+                Index row_bytes, Index count) {
+  auto* const out = reinterpret_cast<Word*>(target);
+  const auto* const in = reinterpret_cast<const Word*>(source);
+  const Index words = row_bytes / Index{sizeof(Word)};
+  launch_each(
+      queue, "kshard::particles::copy_rows", count, KOKKOS_LAMBDA(Index i) {
+        Word* const row = out + (to == nullptr ? i : to[i]) * words;
+        const Word* const original = in + (from == nullptr ? i : from[i]) * words;
+        for (Index w = 0; w < words; ++w) row[w] = original[w];
+      });
 }
 
-template <class Copier>
-struct GatherRows {
-  Copier copy;
-  const Row* from;
-
-  KOKKOS_FUNCTION void operator()(Index i) const { copy(i, from[i]); }
-};
-
-template <class Copier>
-struct CloseGaps {
-  Copier copy;
-  const Row* gone;
-  Index count;
-  Index new_size;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const Index row = new_size + i;
-    const Index gone_before = partition_point(count, [&](Index place) { return gone[place] < row; });
-    if (gone_before < count && gone[gone_before] == row) return;
-    const Index gaps = partition_point(count, [&](Index place) { return gone[place] < new_size; });
-    copy(gone[i - (gone_before - gaps)], row);
-  }
-};
+auto* row_copier(Index row_bytes) {
+  return row_bytes % 4 == 0 ? &copy_words<std::uint32_t> : &copy_words<std::uint8_t>;
+}
 
 }  // namespace
 
-std::vector<Index> count_below(const Index* keys, const RowList& order, const std::vector<Index>& limits) {
+Memory uploaded(Queue& queue, const std::vector<Index>& values) {
+  Memory memory = queue.borrow(Space::device, static_cast<Index>(values.size() * sizeof(Index)));
+  queue.upload(memory.data(), values.data(), memory.bytes());
+  return memory;
+}
+
+std::vector<Index> count_below(Queue& queue, const Index* keys, const RowList& order,
+                               const std::vector<Index>& limits) {
   const auto count = static_cast<Index>(limits.size());
-  const Memory shared = unconverted_queue().borrow(Space::pinned, count * Index{sizeof(Index)});
-  unconverted_queue().synchronize(WaitFor::other);
-  std::copy(limits.begin(), limits.end(), shared.as<Index>());
-  launch_each(unconverted_queue(), "kshard::particles::count_below", count,
-              CountBelow{keys, order.data(), order.size(), shared.as<Index>()});
-  unconverted_queue().synchronize(WaitFor::other);
-  return {shared.as<Index>(), shared.as<Index>() + count};
+  const Memory on_device = uploaded(queue, limits);
+  const Memory pinned = queue.borrow(Space::pinned, on_device.bytes());
+  const auto* const limit = on_device.as<Index>();
+  auto* const answers = pinned.as<Index>();
+  const Row* const rows = order.data();
+  const Index size = order.size;
+  launch_each(
+      queue, "kshard::particles::count_below", count, KOKKOS_LAMBDA(Index i) {
+        answers[i] = partition_point(size, [&](Index place) { return keys[rows[place]] < limit[i]; });
+      });
+  queue.synchronize(WaitFor::count);
+  return {answers, answers + count};
 }
 
-void gather_rows(std::byte* target, const std::byte* source, Index row_bytes, const Row* from, Index count) {
-  with_row_copier(target, source, row_bytes, [&](auto copy) {
-    launch_each(unconverted_queue(), "kshard::particles::gather", count, GatherRows<decltype(copy)>{copy, from});
-  });
+void gather_rows(Queue& queue, std::byte* target, const std::byte* source, Index row_bytes, const RowList& from) {
+  row_copier(row_bytes)(queue, target, nullptr, source, from.data(), row_bytes, from.size);
 }
 
-void close_gaps(const Column& column, Index size, const Row* gone, Index count) {
-  with_row_copier(column.memory.data(), column.memory.data(), column.row_bytes(), [&](auto copy) {
-    launch_each(unconverted_queue(), "kshard::particles::close_gaps", count,
-                CloseGaps<decltype(copy)>{copy, gone, count, size - count});
-  });
+void close_gaps(const Store& store, const Row* gone, Index count) {
+  const Index new_size = store.size() - count;
+  const RowList places(store.queue(), count);  // for each of the last rows; one that is gone itself stays where it is
+  Row* const to = places.data();
+  launch_each(
+      store.queue(), "kshard::particles::find_gaps", count, KOKKOS_LAMBDA(Index i) {
+        const Index row = new_size + i;
+        const Index gone_before = partition_point(count, [&](Index place) { return gone[place] < row; });
+        const Index gaps = partition_point(count, [&](Index place) { return gone[place] < new_size; });
+        const bool is_gone = gone_before < count && gone[gone_before] == row;
+        to[i] = gone[is_gone ? gone_before : i - (gone_before - gaps)];
+      });
+  for (const Column& column : store.columns()) {
+    std::byte* const rows = column.memory.data();
+    const Index bytes = column.row_bytes();
+    row_copier(bytes)(store.queue(), rows, to, rows + new_size * bytes, nullptr, bytes, count);
+  }
 }
 
 Strided cells_of(const Column& column, Index size) {

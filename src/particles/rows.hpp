@@ -2,6 +2,10 @@
 
 // Kernels that choose, order and move the rows of one rank. All pointers are to device memory.
 
+#include "core/late_work.hpp"
+
+#include <kshard/array/reducers.hpp>
+#include <kshard/core/detail/fold.hpp>
 #include <kshard/core/detail/launch.hpp>
 #include <kshard/particles/detail/store.hpp>
 
@@ -15,20 +19,23 @@ using Row = std::int32_t;
 inline constexpr Index max_rows = std::numeric_limits<Row>::max();
 
 /// Rows in some order.
-class RowList {
- public:
+struct RowList {
   RowList() = default;
-  explicit RowList(Index size)
-      : memory_(unconverted_queue().borrow(Space::device, size * Index{sizeof(Row)})), size_(size) {}
+  RowList(Queue& queue, Index count) : memory(queue.borrow(Space::device, count * Index{sizeof(Row)})), size(count) {}
 
-  Row* data() const { return memory_.as<Row>(); }
-  Index size() const { return size_; }
-  void truncate(Index size) { size_ = size; }
+  Row* data() const { return memory.as<Row>(); }
 
- private:
-  Memory memory_;
-  Index size_ = 0;
+  Memory memory;
+  Index size = 0;
 };
+
+/// Calls `f` with a pointer to the positions, in their own type.
+template <class F>
+decltype(auto) with_positions(const Store& store, const F& f) {
+  const Column& positions = store.positions();
+  if (positions.type.scalar == Scalar::f32) return f(positions.memory.as<float>());
+  return f(positions.memory.as<double>());
+}
 
 /// The first `i` in [0, count) at which `is_below(i)` is false, where it is true for all before and none after.
 template <class Predicate>
@@ -45,54 +52,43 @@ KOKKOS_FORCEINLINE_FUNCTION Index partition_point(Index count, const Predicate& 
   return first;
 }
 
-/// Takes eight marks at a time, since most are not set.
-template <class Predicate>
-struct Select {
-  using value_type = Row;
-
-  const std::uint64_t* marks;
-  Index count;
-  Predicate is_chosen;
-  Row* chosen;
-
-  KOKKOS_FUNCTION void operator()(Index word, Row& place, bool is_final) const {
-    Index row = 8 * word;
-    for (std::uint64_t rest = marks[word]; rest != 0 && row < count; rest >>= 8U, ++row) {
-      if ((rest & 0xFFU) == 0 || !is_chosen(row)) continue;
-      if (is_final) chosen[place] = static_cast<Row>(row);
-      ++place;
-    }
-  }
-};
-
-using RowRange = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
-
-/// The marked rows for which the predicate holds, in rising order. It may be asked twice about each. `marks` has a bool
-/// for each row, and room up to a multiple of eight.
-template <class Predicate>
-RowList select(const Memory& marks, Index count, const Predicate& is_chosen) {
-  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first mark must be its lowest byte");
-  RowList list(count);
-  Row total = 0;
-  if (count > 0) {
-    Kokkos::parallel_scan("kshard::particles::select", RowRange(0, ceil_div(count, 8)),
-                          Select<Predicate>{marks.as<std::uint64_t>(), count, is_chosen, list.data()}, total);
-  }
-  list.truncate(total);
-  return list;
+/// Queues a Kokkos scan over [0, count). It returns no total, for which the host would wait.
+template <class Kernel>
+void scan(Queue& queue, const char* label, Index count, const Kernel& kernel) {
+  const Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>> range(queue.instance(), 0, count);
+  submit(queue, [=] { Kokkos::parallel_scan(label, range, kernel); });
 }
 
-/// The rows in rising order of their keys, which lie from `least` to `most`. Equal keys keep their order.
-RowList sort_by_key(const Index* keys, Index count, Index least, Index most);
+/// The largest of each of the `Values` that `f` gives in [0, count), or else the lowest `Index`.
+template <class F, class Result = std::invoke_result_t<F, Index>>
+Result largest_over(Queue& queue, const std::string& label, Index count, const F& f) {
+  const auto op = Reduction<Max, Result>::make(Max());
+  if (count == 0) return op.identity;
+  const Memory result = queue.borrow(Space::pinned, sizeof(Result));
+  fold_into(queue, label, op, BoxLoop<1, F>({{0}, {count}}, f), result.as<Result>());
+  queue.synchronize(WaitFor::count);
+  return *result.as<Result>();
+}
+
+/// The rows in rising order of their keys, which lie from `min_key` to `max_key`. Equal keys keep their order.
+RowList sort_by_key(Queue& queue, const Index* keys, Index count, Index min_key, Index max_key);
+
+/// CUB's stable sort of the rows 0, 1, ... by their `keys`, which have so many `bits` and are overwritten. On a CPU
+/// that acts as a GPU, the standard library stands in. `Key` is `std::uint32_t` or `std::uint64_t`.
+template <class Key>
+RowList sort_pairs(Queue& queue, Key* keys, const RowList& rows, int bits);
 
 /// For each of the `limits`, how many keys lie below it. `order` is that of `sort_by_key`.
-std::vector<Index> count_below(const Index* keys, const RowList& order, const std::vector<Index>& limits);
+std::vector<Index> count_below(Queue& queue, const Index* keys, const RowList& order, const std::vector<Index>& limits);
 
 /// `target[i] = source[from[i]]`, for rows of `row_bytes`.
-void gather_rows(std::byte* target, const std::byte* source, Index row_bytes, const Row* from, Index count);
+void gather_rows(Queue& queue, std::byte* target, const std::byte* source, Index row_bytes, const RowList& from);
 
-/// Takes `count` rows, given in rising order, out of `size`, and fills their places with the last of the others.
-void close_gaps(const Column& column, Index size, const Row* gone, Index count);
+/// Fills the places of `count` rows, given in rising order, with the last of the others, in each field.
+void close_gaps(const Store& store, const Row* gone, Index count);
+
+/// A copy in workspace.
+Memory uploaded(Queue& queue, const std::vector<Index>& values);
 
 /// The first `size` rows of a column.
 Strided cells_of(const Column& column, Index size);

@@ -1,4 +1,4 @@
-#include "particles/positions.hpp"
+#include "core/context.hpp"
 #include "particles/rows.hpp"
 
 #include <kshard/particles/migrate.hpp>
@@ -7,46 +7,31 @@ namespace kshard::detail::swarm {
 namespace {
 
 template <class T>
-struct FindCell {
-  const T* positions;
-  Home<T> home;
-  Box<3> box;
-  Index* cells;
-
-  KOKKOS_FUNCTION void operator()(Index row) const {
-    const T* const x = positions + 3 * row;
-    if (!home.contains(x)) {
-      cells[row] = box.size();
-      return;
-    }
-    Index cell = 0;
-    for (int d = 0; d < 3; ++d) cell = cell * box.extent(d) + static_cast<Index>(x[d]) - box.lo[d];
-    cells[row] = cell;
-  }
-};
-
-RowList order_of_cells(const Store& store) {
+RowList order_of_cells(const Store& store, const T* positions) {
   const Box<3> box = store.box().as_box<3>();
-  const Memory cells = unconverted_queue().borrow(Space::device, store.size() * Index{sizeof(Index)});
-  with_positions(store, [&](auto* positions) {
-    using T = std::remove_pointer_t<decltype(positions)>;
-    launch_each(unconverted_queue(), "kshard::particles::find_cells", store.size(),
-                FindCell<T>{positions, Home<T>(store.box()), box, cells.as<Index>()});
-  });
-  return sort_by_key(cells.as<Index>(), store.size(), 0, box.size());
+  const Home<T> home(store.box());
+  const Memory memory = store.queue().borrow(Space::device, store.size() * Index{sizeof(Index)});
+  auto* const cells = memory.as<Index>();
+  launch_each(
+      store.queue(), "kshard::particles::find_cells", store.size(), KOKKOS_LAMBDA(Index row) {
+        const T* const x = positions + 3 * row;
+        const auto along = [&](int d) { return static_cast<Index>(x[d]) - box.lo[d]; };
+        cells[row] = home.contains(x) ? (along(0) * box.extent(1) + along(1)) * box.extent(2) + along(2) : box.size();
+      });
+  return sort_by_key(store.queue(), cells, store.size(), 0, box.size());
 }
 
 }  // namespace
 
 void sort_by_cell(Store& store) {
   if (store.size() == 0) return;
-  const RowList order = order_of_cells(store);
+  const Context::Headroom headroom(store.queue().context());
+  const RowList order = with_positions(store, [&](auto* positions) { return order_of_cells(store, positions); });
   for (const Column& column : store.columns()) {
     Column sorted = column;
-    sorted.memory = unconverted_queue().borrow(
-        Space::device, column.memory.bytes());  // by capacity, so that the pool's block keeps fitting
-    gather_rows(sorted.memory.data(), column.memory.data(), column.row_bytes(), order.data(), store.size());
-    copy(unconverted_queue(), cells_of(column, store.size()), cells_of(sorted, store.size()));
+    sorted.memory = store.queue().borrow(Space::device, store.size() * column.row_bytes());
+    gather_rows(store.queue(), sorted.memory.data(), column.memory.data(), column.row_bytes(), order);
+    copy(store.queue(), cells_of(column, store.size()), cells_of(sorted, store.size()));
   }
 }
 

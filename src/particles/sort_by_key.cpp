@@ -1,16 +1,16 @@
 #include "core/strided.hpp"
-#include "particles/sort_pairs.hpp"
+#include "particles/rows.hpp"
 
 namespace kshard::detail::swarm {
 namespace {
 
-/// Keys as unsigned numbers that count from the least.
+/// Keys as unsigned numbers that count from the smallest.
 struct ShiftedKeys {
   const Index* keys;
-  std::uint64_t least;
+  std::uint64_t min_key;
 
   KOKKOS_FORCEINLINE_FUNCTION std::uint64_t operator[](Index row) const {
-    return static_cast<std::uint64_t>(keys[row]) - least;
+    return static_cast<std::uint64_t>(keys[row]) - min_key;
   }
 };
 
@@ -47,60 +47,53 @@ struct CountsToPlaces {
   }
 };
 
-template <class Key>
-struct MakePair {
-  ShiftedKeys shifted;
-  Key* keys;
-  Row* rows;
-
-  KOKKOS_FUNCTION void operator()(Index row) const {
-    keys[row] = static_cast<Key>(shifted[row]);
-    rows[row] = static_cast<Row>(row);
-  }
-};
-
 int bit_width(std::uint64_t value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
 
-RowList sort_as_cpu(const ShiftedKeys& keys, Index count, int bits) {
-  const Index workers = std::min<Index>(unconverted_queue().tuning().host_threads, ceil_div(count, 1024));
+RowList sort_as_cpu(Queue& queue, const ShiftedKeys& keys, Index count, int bits) {
+  const Index workers = std::min<Index>(queue.tuning().host_threads, ceil_div(count, 1024));
   // The table of counts is about as long as the keys, so one thread sorts by cell in one pass.
   const int widest = std::max(7, bit_width(static_cast<std::uint64_t>(count / workers)) + 1);
   const auto digit_bits = static_cast<int>(ceil_div(bits, ceil_div(bits, widest)));
-  const RowList places(workers << digit_bits);
+  const RowList places(queue, workers << digit_bits);
 
   RowList order;
   for (int shift = 0; shift < bits; shift += digit_bits) {
-    clear(unconverted_queue(), dense(places.data(), Space::device, element_type<Row>(), {places.size()}));
-    const RowList next(count);
+    clear(queue, dense(places.data(), Space::device, element_type<Row>(), {places.size}));
+    const RowList next(queue, count);
     RadixPass pass{keys,  order.data(), nullptr, places.data(),
                    count, workers,      shift,   (std::uint64_t{1} << digit_bits) - 1};
-    launch_each(unconverted_queue(), "kshard::particles::count_digits", workers, pass);
-    Kokkos::parallel_scan("kshard::particles::place_digits", RowRange(0, places.size()), CountsToPlaces{places.data()});
+    launch_each(queue, "kshard::particles::count_digits", workers, pass);
+    scan(queue, "kshard::particles::place_digits", places.size, CountsToPlaces{places.data()});
     pass.to = next.data();
-    launch_each(unconverted_queue(), "kshard::particles::order_digits", workers, pass);
+    launch_each(queue, "kshard::particles::order_digits", workers, pass);
     order = next;
   }
   return order;
 }
 
 template <class Key>
-RowList sort_as_gpu(const ShiftedKeys& shifted, Index count, int bits) {
-  const Memory keys = unconverted_queue().borrow(Space::device, count * Index{sizeof(Key)});
-  const RowList rows(count);
-  launch_each(unconverted_queue(), "kshard::particles::make_pairs", count,
-              MakePair<Key>{shifted, keys.as<Key>(), rows.data()});
-  return sort_pairs(keys.as<Key>(), rows, bits);
+RowList sort_as_gpu(Queue& queue, const ShiftedKeys& shifted, Index count, int bits) {
+  const Memory memory = queue.borrow(Space::device, count * Index{sizeof(Key)});
+  const RowList list(queue, count);
+  auto* const keys = memory.as<Key>();
+  Row* const rows = list.data();
+  launch_each(
+      queue, "kshard::particles::make_pairs", count, KOKKOS_LAMBDA(Index row) {
+        keys[row] = static_cast<Key>(shifted[row]);
+        rows[row] = static_cast<Row>(row);
+      });
+  return sort_pairs(queue, keys, list, bits);
 }
 
 }  // namespace
 
-RowList sort_by_key(const Index* keys, Index count, Index least, Index most) {
+RowList sort_by_key(Queue& queue, const Index* keys, Index count, Index min_key, Index max_key) {
   if (count == 0) return {};
-  const ShiftedKeys shifted{keys, static_cast<std::uint64_t>(least)};
-  const int bits = std::max(1, bit_width(static_cast<std::uint64_t>(most) - shifted.least));
-  if (!unconverted_queue().tuning().gpu_kernels) return sort_as_cpu(shifted, count, bits);
-  return bits <= 32 ? sort_as_gpu<std::uint32_t>(shifted, count, bits)
-                    : sort_as_gpu<std::uint64_t>(shifted, count, bits);
+  const ShiftedKeys shifted{keys, static_cast<std::uint64_t>(min_key)};
+  const int bits = std::max(1, bit_width(static_cast<std::uint64_t>(max_key) - shifted.min_key));
+  if (!queue.tuning().gpu_kernels) return sort_as_cpu(queue, shifted, count, bits);
+  return bits <= 32 ? sort_as_gpu<std::uint32_t>(queue, shifted, count, bits)
+                    : sort_as_gpu<std::uint64_t>(queue, shifted, count, bits);
 }
 
 }  // namespace kshard::detail::swarm

@@ -1,3 +1,4 @@
+#include "comm/deferred_checks.hpp"
 #include "core/fail.hpp"
 
 #include <kshard/array/reducers.hpp>
@@ -26,35 +27,66 @@ struct HashOfWord {
   }
 };
 
-std::uint64_t checksum_of(const Memory& memory) {
+struct CompareChecksums {
+  const std::uint64_t* now;
+  std::uint64_t* before;
+  int* has_changed;
+
+  KOKKOS_FUNCTION void operator()(Index /*only*/) const {
+    if (*now != *before) *has_changed = 1;
+    *before = *now;
+  }
+};
+
+/// In pinned memory, once the queue has come so far.
+Memory checksum_of(Queue& queue, const Memory& memory) {
+  Memory checksum = queue.borrow(Space::pinned, sizeof(std::uint64_t));
   const HashOfWord hash{memory.as<unsigned char>(), memory.bytes()};
-  return fold(unconverted_queue(), "kshard::particles::checksum", Reducer{std::uint64_t{0}, Add()},
-              BoxLoop<1, HashOfWord>({{0}, {ceil_div(memory.bytes(), 8)}}, hash));
+  fold_into(queue, "kshard::particles::checksum", Reducer{std::uint64_t{0}, Add()},
+            BoxLoop<1, HashOfWord>({{0}, {ceil_div(memory.bytes(), 8)}}, hash), checksum.as<std::uint64_t>());
+  return checksum;
 }
 
-bool is_shared(const Memory& memory) { return memory.owner().use_count() > 1; }
+bool is_shared(const Memory& memory) { return memory.bytes() > 0 && memory.owner().use_count() > 1; }
+
+std::string lost_write(const std::string& field) {
+  return fmt::format(
+      "a write to the field '{}' was lost: it went to a View from before migrate, resize or remove_field. Take "
+      "that View anew, or hold the field by auto or as a particles::FieldView, which follows the set",
+      field);
+}
 
 }  // namespace
 
-void StaleMemory::watch(const std::string& field, const Memory& memory) {
-  if (is_shared(memory)) blocks_.push_back({field, memory, checksum_of(memory)});
+void StaleMemory::watch(Queue& queue, const std::string& field, const Memory& memory) {
+  if (is_shared(memory)) blocks_.push_back({field, memory, checksum_of(queue, memory)});
 }
 
-void StaleMemory::expect_unchanged(std::string_view field) {
+void StaleMemory::check_blocks(std::string_view field, FunctionRef<void(const Block&)> check) {
   for (auto block = blocks_.begin(); block != blocks_.end();) {
-    if (!field.empty() && block->field != field) {
-      ++block;
-      continue;
-    }
-    const std::uint64_t checksum = checksum_of(block->memory);
-    if (std::exchange(block->checksum, checksum) != checksum) {
-      fail(
-          "a write to the field '{}' was lost: it went to a View from before migrate, resize or remove_field. Take "
-          "that View anew, or hold the field by auto or as a particles::FieldView, which follows the set",
-          block->field);
-    }
-    block = is_shared(block->memory) ? block + 1 : blocks_.erase(block);
+    const bool is_wanted = field.empty() || block->field == field;
+    if (is_wanted) check(*block);
+    block = is_wanted && !is_shared(block->memory) ? blocks_.erase(block) : block + 1;
   }
+}
+
+void StaleMemory::expect_unchanged(Queue& queue, std::string_view field) {
+  check_blocks(field, [&](const Block& block) {
+    const Memory checksum = checksum_of(queue, block.memory);
+    queue.synchronize(WaitFor::other);
+    const std::uint64_t now = *checksum.as<std::uint64_t>();
+    if (std::exchange(*block.checksum.as<std::uint64_t>(), now) == now) return;
+    throw Error(lost_write(block.field), ErrorCode::invalid_state);
+  });
+}
+
+void StaleMemory::check_later(Queue& queue, DeferredChecks& checks, std::string_view call) {
+  check_blocks({}, [&](const Block& block) {
+    const Memory checksum = checksum_of(queue, block.memory);
+    launch_each(queue, "kshard::particles::compare_checksums", 1,
+                CompareChecksums{checksum.as<std::uint64_t>(), block.checksum.as<std::uint64_t>(),
+                                 checks.flag(queue, call, lost_write(block.field), ErrorCode::invalid_state)});
+  });
 }
 
 }  // namespace kshard::detail::swarm

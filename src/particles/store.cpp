@@ -1,9 +1,7 @@
 #include "comm/mesh_state.hpp"
+#include "core/fail.hpp"
 #include "core/strided.hpp"
-#include "particles/positions.hpp"
 #include "particles/rows.hpp"
-
-#include <kshard/core/for_each.hpp>
 
 namespace kshard::detail::swarm {
 namespace {
@@ -44,34 +42,33 @@ std::string describe(const std::vector<Column>& columns) {
 }
 
 /// The same field in new memory for `capacity` rows, with the first `kept` of them copied.
-Column reallocated(const Column& column, Index capacity, Index kept) {
+Column reallocated(Queue& queue, const Column& column, Index capacity, Index kept) {
   Column result = column;
   result.memory = Memory(Space::device, capacity * column.row_bytes(), "kshard::particles::" + column.name);
-  if (kept > 0) copy(unconverted_queue(), cells_of(result, kept), cells_of(column, kept));
+  if (kept > 0) copy(queue, cells_of(result, kept), cells_of(column, kept));
   return result;
 }
 
-void clear_rows(const Column& column, Index begin, Index end) {
+void clear_rows(Queue& queue, const Column& column, Index begin, Index end) {
   if (begin >= end) return;
-  clear(unconverted_queue(), dense(column.memory.data() + begin * column.row_bytes(), Space::device,
-                                   element_type<std::uint8_t>(), {(end - begin) * column.row_bytes()}));
+  clear(queue, dense(column.memory.data() + begin * column.row_bytes(), Space::device, element_type<std::uint8_t>(),
+                     {(end - begin) * column.row_bytes()}));
 }
 
 template <class T>
-struct PlaceOnNode {
-  T* positions;
-  Index* ids;
-  Box<3> box;
-  Shape<3> shape;
-
-  KOKKOS_FUNCTION void operator()(Index i, Index j, Index k) const {
+void place_on_nodes(const Store& store, T* positions) {
+  const Box<3> box = store.box().as_box<3>();
+  const Shape<3> shape = store.layout().shape().as_shape<3>();
+  auto* const ids = store.ids().memory.as<Index>();
+  const auto place = KOKKOS_LAMBDA(Index i, Index j, Index k) {
     const Index row = ((i - box.lo[0]) * box.extent(1) + j - box.lo[1]) * box.extent(2) + k - box.lo[2];
     positions[3 * row] = static_cast<T>(i);
     positions[3 * row + 1] = static_cast<T>(j);
     positions[3 * row + 2] = static_cast<T>(k);
     ids[row] = (i * shape[1] + j) * shape[2] + k;
-  }
-};
+  };
+  launch(store.queue(), "kshard::particles::lattice", BoxLoop(box, place));
+}
 
 }  // namespace
 
@@ -117,9 +114,9 @@ void Store::add(std::string_view call, const std::string& name, const ElementTyp
     if (row.rank() == 1 && (row[0] < 1 || row[0] > max_row_bytes / type.bytes)) {
       fail("a field has 1 to {} components of {}, not {}", max_row_bytes / type.bytes, to_string(type), row[0]);
     }
-    column = reallocated(column, ids().memory.bytes() / ids().row_bytes(), 0);
+    column = reallocated(queue(), column, ids().memory.bytes() / ids().row_bytes(), 0);
   });
-  clear_rows(column, 0, size_);
+  clear_rows(queue(), column, 0, size_);
   columns_.push_back(std::move(column));
 }
 
@@ -128,7 +125,7 @@ void Store::remove(std::string_view name) {
   const Column* const found = find(name);
   if (found == nullptr) fail("remove_field: there is no field '{}'; the particles have {}", name, describe(columns_));
   if (found == &positions() || found == &ids()) fail("remove_field: every particle has '{}'", name);
-  stale_.watch(found->name, found->memory);
+  stale_.watch(queue(), found->name, found->memory);
   columns_.erase(columns_.begin() + (found - columns_.data()));
 }
 
@@ -143,18 +140,11 @@ void Store::reserve(std::string_view call, Index size, const std::vector<int>& e
       if (size <= capacity && !leaves_views) continue;
       // The eighth to spare lets particles come and go for many steps without a new allocation.
       const Column old =
-          std::exchange(column, reallocated(column, size <= capacity ? capacity : size + size / 8, size_));
+          std::exchange(column, reallocated(queue(), column, size <= capacity ? capacity : size + size / 8, size_));
       column.views->update_views(column.memory, extents(column));
-      stale_.watch(old.name, old.memory);
+      stale_.watch(queue(), old.name, old.memory);
     }
   });
-}
-
-std::vector<int> Store::plain_views() const {
-  std::vector<int> counts;
-  counts.reserve(columns_.size());
-  for (const Column& column : columns_) counts.push_back(column.plain_views());
-  return counts;
 }
 
 void Store::set_size(Index size) {
@@ -165,7 +155,7 @@ void Store::set_size(Index size) {
 void Store::resize(std::string_view call, Index size) {
   check(call);
   reserve(call, size);
-  for (const Column& column : columns_) clear_rows(column, size_, size);
+  for (const Column& column : columns_) clear_rows(queue(), column, size_, size);
   set_size(size);
 }
 
@@ -177,7 +167,7 @@ Store Store::clone() const {
   network_of(mesh()).all().agree("clone", [&] {
     expect_no_lost_write();
     for (Column& column : result.columns_) {
-      column = reallocated(column, size_ + size_ / 8, size_);
+      column = reallocated(queue(), column, size_ + size_ / 8, size_);
       column.views = std::make_shared<FieldLink>();
     }
   });
@@ -194,13 +184,8 @@ void Store::check(std::string_view call) const {
 }
 
 void fill_lattice(Store& store) {
-  const Box<3> box = store.box().as_box<3>();
-  store.resize("lattice", box.size());
-  with_positions(store, [&](auto* positions) {
-    using Kernel = PlaceOnNode<std::remove_pointer_t<decltype(positions)>>;
-    for_each("kshard::particles::lattice", box,
-             Kernel{positions, store.ids().memory.as<Index>(), box, store.layout().shape().as_shape<3>()});
-  });
+  store.resize("lattice", store.box().shape().size());
+  with_positions(store, [&](auto* positions) { place_on_nodes(store, positions); });
 }
 
 }  // namespace kshard::detail::swarm

@@ -15,6 +15,10 @@ foreach(name skip_the_last_sum swap_the_last_halos end_with_own_keys add_vectors
   add_failure(${name} RANKS 3) # it passes by the cause that it ends with
   set_tests_properties(failures.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*the ranks make different calls")
 endforeach()
+if(KSHARD_ENABLE_PARTICLES)
+  target_link_libraries(failures PRIVATE kshard::particles)
+  add_failure(paint_a_stray_and_end RANKS 2 CODE failure ONCE "paint_into: [^\n]*outside its rank's box")
+endif()
 add_failure(keep_static_mesh RANKS 2 CODE 0 NEVER "outlived|error")
 add_failure(keep_static_array CODE 0 ONCE "an array outlived Kokkos::finalize")
 add_failure(drop_a_plan_and_end RANKS 3 CODE 0 ONCE "got 1" NEVER "never finished|outlived")

@@ -14,6 +14,16 @@ void throw_on_one_rank() {
   ks::sum(a);
 }
 
+/// Where the check is deferred, no collective follows that could throw it.
+void paint_a_stray_and_end() {
+#if KSHARD_ENABLE_PARTICLES
+  const auto set = ks::particles::lattice<float>({4, 4, 4}, ks::partitioned(line()));
+  const auto density = ks::zeros<float, 3>(set.shape(), set.sharding(), ks::Ghosts(1));
+  if (set.mesh().rank() == 1) Kokkos::deep_copy(set.positions(), 0);
+  ks::particles::paint_into(density, set);
+#endif
+}
+
 void keep_static_mesh() {
   static const ks::Mesh mesh = line();
   ks::reshard(matrix(mesh), {mesh, ks::P(ks::none, "x")});
@@ -81,9 +91,10 @@ int main(int argc, char** argv) {
   if (name == "own_the_runtime") return own_the_runtime(argc, argv);
   if (name == "start_nothing") return start_nothing();
   if (name == "print_arguments") return ks::run(argc, argv, print_arguments);
-  Programs programs{{"throw_everywhere", throw_everywhere},       {"throw_on_one_rank", throw_on_one_rank},
-                    {"keep_static_mesh", keep_static_mesh},       {"keep_static_array", keep_static_array},
-                    {"drop_a_plan_and_end", drop_a_plan_and_end}, {"make_five_meshes", make_five_meshes}};
+  Programs programs{{"throw_everywhere", throw_everywhere},          {"throw_on_one_rank", throw_on_one_rank},
+                    {"keep_static_mesh", keep_static_mesh},          {"keep_static_array", keep_static_array},
+                    {"drop_a_plan_and_end", drop_a_plan_and_end},    {"make_five_meshes", make_five_meshes},
+                    {"paint_a_stray_and_end", paint_a_stray_and_end}};
   for (const auto more : {mismatched_calls, bad_accesses, signals}) programs.merge(more());
   return ks::run(argc, argv, [&] { programs.at(name)(); });
 }

@@ -1,4 +1,4 @@
-# The ways in which users get kshard. Only FetchContent compiles the library again, and only its core.
+# The ways in which users get kshard. Only FetchContent compiles the library again, and only its core and particles.
 if(NOT KSHARD_ENABLE_IO OR NOT KSHARD_ENABLE_LINALG)
   return()
 endif()

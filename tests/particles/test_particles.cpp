@@ -1,6 +1,9 @@
-#include "io/fixture.hpp"
 #include "particles/helpers.hpp"
 #include "support/probes.hpp"
+
+#if KSHARD_ENABLE_IO
+#include "io/fixture.hpp"
+#endif
 
 #include <numeric>
 
@@ -241,8 +244,8 @@ TEST(Particles, RefuseBadInputOnEveryRank) {
     set.add_field<double>("value");
     EXPECT_ERROR(particles::migrate(set), "id 2", "not finite");
     EXPECT_EQ(set.count(), 3);
-    EXPECT_ERROR(particles::paint_into(density, set), "not finite");
-    EXPECT_ERROR(particles::read_into(set, "value", density), "not finite");
+    EXPECT_ERROR((particles::paint_into(density, set), sum(density)), "paint_into", "not finite");
+    EXPECT_ERROR((particles::read_into(set, "value", density), sum(density)), "read_into", "not finite");
   }
   const auto set = particles::lattice<double>({4, 4, 4}, partitioned(plane()));
   const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts(1));
@@ -258,6 +261,19 @@ TEST(Particles, RefuseBadInputOnEveryRank) {
     EXPECT_ERROR(particles::Set<float>({4, 4, 4}, replicated(line())), "particles::Set");
   }
 }
+
+TEST(Particles, GiveErrorsTheirCodes) {
+  const auto set = dealt<double>({4, 4, 4}, partitioned(line()), {{NAN, 0, 0}});
+  const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts(1));
+  EXPECT_TRUE(throws_code(ErrorCode::invalid_argument, [&] { particles::migrate(set); }));
+  EXPECT_TRUE(throws_code(ErrorCode::invalid_argument, [&] { particles::paint_into(density, set), sum(density); }));
+  const auto removed = set.add_field<int>("kind");
+  set.remove_field("kind");
+  Kokkos::deep_copy(removed, 12345);
+  EXPECT_TRUE(throws_code(ErrorCode::invalid_state, [&] { set.clone(); }));
+}
+
+#if KSHARD_ENABLE_IO
 
 using ParticleFiles = Files;
 
@@ -284,6 +300,13 @@ TEST_F(ParticleFiles, AreInOrderOfIdAndLoadOnAnyGrid) {
   Kokkos::deep_copy(set.ids(), 5);
   EXPECT_ERROR(particles::save(file, "twins", set), "id 5");
   EXPECT_FALSE(file.contains("twins"));
+
+  const auto load = [&](const char* group) {
+    return [&, group] { particles::load<float>(file, group, set.sharding()); };
+  };
+  EXPECT_TRUE(throws_code(ErrorCode::not_found, load("/")));
+  file.save("dust/label", zeros<double, 1>({299}, partitioned(line())), replacing());
+  EXPECT_TRUE(throws_code(ErrorCode::damaged_file, load("dust")));
 }
 
 TEST(Particles, LoadFromFormat1) {
@@ -293,6 +316,8 @@ TEST(Particles, LoadFromFormat1) {
   EXPECT_EQ((by_id<float, 2>(set, "position")), (std::vector<float>{0.5, 1, 2, 3.25, 0, 1}));
   EXPECT_EQ((by_id<double, 1>(set, "mass")), (std::vector{1.5, 2.5}));
 }
+
+#endif
 
 TEST(Particles, OrderSparseIds) {
   const std::vector<Index> ids{Index{1} << 62, -3, 7, std::numeric_limits<Index>::min(), 8};

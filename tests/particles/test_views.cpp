@@ -93,7 +93,7 @@ TEST(PlainViews, AreWatchedUntilAfterTheirLastWrite) {
       set.resize(set.local_size() - 1);
       if (world_rank() == 0) Kokkos::deep_copy(before, 1);
     }
-    EXPECT_ERROR(particles::paint_into(density, set), "paint_into:", "'kind' was lost");
+    EXPECT_ERROR((particles::paint_into(density, set), sum(density)), "paint_into:", "'kind' was lost");
 
     const auto removed = set.field<std::int8_t>("kind");
     set.remove_field("kind");

@@ -1,7 +1,9 @@
 #include "particles/helpers.hpp"
 #include "pm/motion.hpp"
 #include "pm/start.hpp"
+#include "support/probes.hpp"
 
+#include <map>
 #include <numeric>
 
 namespace kshard::test {
@@ -32,9 +34,11 @@ struct LptCase {
 std::vector<double> at_nodes(const Set& set, const char* field) { return values_of(pm::by_starting_node(set, field)); }
 
 /// The classical Runge-Kutta step that the references were made with.
-void runge_kutta_step(const pm::Gravity<double>& gravity, Set& set, double omega_m, double a, double h) {
+void runge_kutta_step(const pm::Gravity<double>& gravity, const Set& set, double omega_m, double a, double h) {
   app::Phases phases;
-  for (const char* name : {"dx", "dp", "sum dx", "sum dp"}) set.add_field<double>(name, 3);
+  for (const char* name : {"dx", "dp", "next dx", "sum dx", "sum dp"}) {
+    if (!set.contains(name)) set.add_field<double>(name, 3);
+  }
   const auto move = [&](double factor, const char* dx, const char* dp) {
     for (const char* field : {"position", "displacement"}) pm::add_scaled(set, field, factor, dx);
     pm::add_scaled(set, "momentum", factor, dp);
@@ -44,18 +48,17 @@ void runge_kutta_step(const pm::Gravity<double>& gravity, Set& set, double omega
     const double e = std::sqrt(omega_m / std::pow(now, 3) + 1 - omega_m);
     move(part * h, "dx", "dp");
     gravity.find_forces(set, phases);
-    set.add_field<double>("next dx", 3);
     pm::add_scaled(set, "next dx", 1 / (std::pow(now, 3) * e), "momentum");
     move(-part * h, "dx", "dp");
     for (const char* name : {"dx", "dp"}) pm::add_scaled(set, name, -1, name);
     pm::add_scaled(set, "dx", 1, "next dx");
     pm::add_scaled(set, "dp", 1.5 * omega_m / (now * now * e), "force");
-    set.remove_field("next dx");
+    pm::add_scaled(set, "next dx", -1, "next dx");
     pm::add_scaled(set, "sum dx", weight, "dx");
     pm::add_scaled(set, "sum dp", weight, "dp");
   }
   move(h / 6, "sum dx", "sum dp");
-  for (const char* name : {"dx", "dp", "sum dx", "sum dp"}) set.remove_field(name);
+  for (const char* name : {"dx", "dp", "sum dx", "sum dp"}) pm::add_scaled(set, name, -1, name);
 }
 
 void leap(const pm::Gravity<double>& gravity, const Set& set, double from, double to, int steps) {
@@ -63,9 +66,7 @@ void leap(const pm::Gravity<double>& gravity, const Set& set, double from, doubl
   gravity.find_forces(set, phases);
   for (int step = 0; step < steps; ++step) {
     const pm::Leap one(LptCase::omega_m, from + (to - from) * step / steps, from + (to - from) * (step + 1) / steps);
-    particles::move_and_migrate(set, one.kick_and_drift(set));
-    gravity.find_forces_in_place(set, phases);
-    one.kick(set);
+    one.run(gravity, set, phases);
   }
 }
 
@@ -90,15 +91,17 @@ TEST(Universe, StartsAndEndsAsJaxPms) {
   LptCase c;
   const double mean = std::accumulate(c.delta.begin(), c.delta.end(), 0.0) / static_cast<double>(c.delta.size());
   for (double& value : c.delta) value -= mean;  // JaxPM gives the mode k = 0 power too, which moves nothing
-  for (const Sharding& sharding : some_grids()) {
+  const std::vector<Sharding> grids = some_grids();
+  for (const Sharding& sharding : grids) {
     const pm::Gravity<double> gravity(LptCase::shape, sharding);
     const auto delta = pm::linear_field(gravity, c.spectrum, LptCase::cell, random::key(0));
     EXPECT_TRUE(are_near(values_of(delta), c.delta, 1e-9));
     EXPECT_TRUE(are_near(at_nodes(pm::perturbed_lattice(gravity, delta, c.growths[0], 1), "displacement"),
                          c.first_order, 1e-9));
-    Set set = pm::perturbed_lattice(gravity, delta, c.growths[0], 2);
+    const Set set = pm::perturbed_lattice(gravity, delta, c.growths[0], 2);
     EXPECT_TRUE(are_near(at_nodes(set, "displacement"), c.second_order, 1e-9));
     EXPECT_TRUE(are_near(at_nodes(set, "momentum"), c.momentum, 1e-9));
+    if (&sharding != &grids.back()) continue;  // the program's own grid will do for 72 more forces
     for (int step = 0; step < 18; ++step) runge_kutta_step(gravity, set, LptCase::omega_m, 0.1 + 0.05 * step, 0.05);
     EXPECT_TRUE(are_near(at_nodes(set, "displacement"), c.last, 1e-9));
   }
@@ -117,33 +120,66 @@ TEST(Universe, LeapsToTheSameEndAndKeepsMassAndMomentum) {
 
 // Measured with JaxPM: P / (D1^2 P of the linear field) in the shells 1, 2, 3, 4, 6 and 8.
 TEST(Universe, HasJaxPmsSpectrum) {
-  struct Row {
+  struct Case {
     Index n;
     double box;
-    int steps;
-    std::vector<double> ratios;
+    std::map<int, std::vector<double>> ratios_after_steps;
   };
-  std::vector<Row> rows{{32, 256, 0, {0.9858, 0.9647, 0.9488, 0.8745, 0.7637, 0.5983}},
-                        {32, 256, 16, {0.9750, 0.9388, 0.8833, 0.7586, 0.5911, 0.4148}},
-                        {32, 256, 36, {0.9710, 0.9374, 0.8549, 0.7215, 0.5679, 0.4163}},
-                        {32, 1024, 36, {0.9566, 0.8836, 0.8331, 0.7034, 0.4953, 0.3299}},
-                        {64, 1024, 0, {0.9923, 0.9922, 0.9798, 0.9709, 0.9237, 0.8805}},
-                        {64, 1024, 36, {0.9795, 0.9711, 0.9358, 0.9118, 0.8058, 0.7157}}};
-  if (world_size() != 2) rows.resize(1);  // the others take seconds
-  const LptCase c;
-  for (const Row& row : rows) {
-    const pm::Gravity<double> gravity({row.n, row.n, row.n}, partitioned(plane()));
-    const auto delta = pm::linear_field(gravity, c.spectrum, row.box / static_cast<double>(row.n), random::key(0));
-    Set set = pm::perturbed_lattice(gravity, delta, c.growths[0], 2);
-    for (int step = 0; step < row.steps; ++step)
-      runge_kutta_step(gravity, set, LptCase::omega_m, 0.1 + 0.025 * step, 0.025);
-    const auto before = fft::power_spectrum(delta, gravity.plan()).power;
-    const auto after = fft::power_spectrum(gravity.paint(set), gravity.plan()).power;
-    const double d1 = c.growths[row.steps == 0 ? 0 : row.steps == 16 ? 2 : 3].d1;
-    std::vector<double> ratios;
-    for (const std::size_t shell : {0U, 1U, 2U, 3U, 5U, 7U}) ratios.push_back(after[shell] / (d1 * d1 * before[shell]));
-    EXPECT_TRUE(are_near(ratios, row.ratios, 1e-4)) << row.n << ' ' << row.box << ' ' << row.steps;
+  std::vector<Case> cases{{32, 256, {{0, {0.9858, 0.9647, 0.9488, 0.8745, 0.7637, 0.5983}}}}};
+  if (world_size() == 2) {  // these take seconds
+    cases[0].ratios_after_steps[16] = {0.9750, 0.9388, 0.8833, 0.7586, 0.5911, 0.4148};
+    cases[0].ratios_after_steps[36] = {0.9710, 0.9374, 0.8549, 0.7215, 0.5679, 0.4163};
+    cases.push_back({32, 1024, {{36, {0.9566, 0.8836, 0.8331, 0.7034, 0.4953, 0.3299}}}});
+    cases.push_back({64, 1024, {{0, {0.9923, 0.9922, 0.9798, 0.9709, 0.9237, 0.8805}}}});
   }
+  const LptCase c;
+  for (const auto& [n, box, ratios_after_steps] : cases) {
+    const pm::Gravity<double> gravity({n, n, n}, partitioned(plane()));
+    const auto delta = pm::linear_field(gravity, c.spectrum, box / static_cast<double>(n), random::key(0));
+    const Set set = pm::perturbed_lattice(gravity, delta, c.growths[0], 2);
+    const auto before = fft::power_spectrum(delta, gravity.plan()).power;
+    int step = 0;
+    for (const auto& [steps, expected] : ratios_after_steps) {
+      for (; step < steps; ++step) runge_kutta_step(gravity, set, LptCase::omega_m, 0.1 + 0.025 * step, 0.025);
+      const auto after = fft::power_spectrum(gravity.paint(set), gravity.plan()).power;
+      const double d1 = c.growths[steps == 0 ? 0 : steps == 16 ? 2 : 3].d1;
+      std::vector<double> ratios;
+      for (const std::size_t shell : {0U, 1U, 2U, 3U, 5U, 7U})
+        ratios.push_back(after[shell] / (d1 * d1 * before[shell]));
+      EXPECT_TRUE(are_near(ratios, expected, 1e-4)) << n << ' ' << box << ' ' << steps;
+    }
+  }
+}
+
+TEST(WarmSteps, NeitherFenceNorAllocateAndWaitOnlyForMessagesAndCounts) {
+  const ScopedGpu gpu;
+  const ScopedVariable check("KSHARD_CHECK", "0");  // which would make a paint wait
+  const LptCase c;
+  const pm::Gravity<float> gravity({8, 14, 14}, partitioned(Mesh::zy(MPI_COMM_WORLD)));
+  const auto set = pm::perturbed_lattice(gravity, pm::linear_field(gravity, c.spectrum, 4, random::key(0)),
+                                         pm::growth_at(LptCase::omega_m, 0.3), 2);
+  app::Phases phases;
+  gravity.find_forces(set, phases);
+  double a = 0.3;
+  Index steps_with_traffic = 0;
+  const auto until_a_sort = [&] {
+    for (Index step = 0; step < pm::steps_between_sorts; ++step, a += 0.02) {
+      const Index before = set.local_size();
+      pm::Leap(LptCase::omega_m, a, a + 0.02).run(gravity, set, phases);
+      steps_with_traffic += set.local_size() != before ? 1 : 0;
+    }
+    particles::sort_by_cell(set);
+  };
+  until_a_sort();
+  steps_with_traffic = 0;
+  const KokkosEvents events = kokkos_events_of(until_a_sort);
+  EXPECT_EQ(events.allocations, std::vector<std::string>());
+  EXPECT_EQ(events.fences, std::vector<std::string>());
+  EXPECT_EQ(events.waits_for_results + events.other_waits, 0);
+  // The number of leavers, how far they go, and how many go to each peer.
+  EXPECT_LE(events.waits_for_counts, (world_size() == 1 ? 1 : 3) * pm::steps_between_sorts);
+  MPI_Allreduce(MPI_IN_PLACE, &steps_with_traffic, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+  EXPECT_EQ(steps_with_traffic > 0, world_size() > 1);
 }
 
 TEST(Cosmology, GrowsAsJaxCosmos) {

@@ -13,9 +13,13 @@ namespace kshard::particles {
 template <class U, int Rank>
 class FieldView : public View<U, Rank>, detail::swarm::FieldLink {
  public:
+  /// Empty, and of no set until one is assigned to it.
   FieldView() = default;
 
-  /// For the library's own use.
+  /// For the library's own use: `Set::field` makes these.
+  /// @param list The field's list of Views, which this one joins.
+  /// @param memory The field's rows.
+  /// @param extents Their number, and that of the components.
   FieldView(const detail::swarm::FieldLink& list, const detail::Memory& memory, const Dims& extents)
       : detail::swarm::FieldLink(list, &point_at) {
     point_at(*this, memory, extents);

@@ -7,6 +7,7 @@
 namespace kshard {
 namespace particles {
 
+/// The bound on the workspace of a migration.
 struct MigrateOptions {
   /// The most that a rank packs at a time, though never less than one particle. More leave in further rounds.
   Index buffer_bytes = Index{64} << 20;
@@ -26,7 +27,9 @@ void migrate(std::string_view call, Store& store, const particles::MigrateOption
 /// How many plain Views of each field a functor holds.
 template <class F>
 std::vector<int> plain_views_in(const F& f, const Store& store) {
-  std::vector<int> counts = store.plain_views();
+  std::vector<int> counts;
+  counts.reserve(store.columns().size());
+  for (const Column& column : store.columns()) counts.push_back(column.plain_views());
   [[maybe_unused]] const F copy = f;  // NOLINT(performance-unnecessary-copy-initialization)
   for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = store.columns()[i].plain_views() - counts[i];
   return counts;
@@ -59,18 +62,27 @@ namespace particles {
 /// Wraps the positions into the box, and moves each particle to its owner, however far that is. Collective.
 ///
 /// If a position is not finite, every rank throws an `Error` with the particle's id, and none has changed ranks.
+/// @param set Its `FieldView`s follow, and a row may then be another particle.
+/// @param options The most that a rank packs at a time.
 template <class T>
 void migrate(const Set<T>& set, const MigrateOptions& options = {}) {
+  const detail::ProfilingRegion region("particles::migrate");
   detail::swarm::migrate("migrate", set.erased(), options);
 }
 
-/// Runs `f(n)` on the device for each of this rank's particles, as `for_each` would, and then migrates. `f` may change
-/// the position of particle `n` and no other. Those that leave are found in the same pass. Collective.
+/// Moves each of this rank's particles, and then migrates. Those that leave are found in the same pass. Collective.
+/// @param set Its `FieldView`s follow, and a row may then be another particle.
+/// @param f Runs as `f(n)` on the mesh's instance, as in `for_each`. It may change the position of particle `n` and no
+/// other.
+/// @param options The most that a rank packs at a time.
 template <class T, class F>
 void move_and_migrate(const Set<T>& set, const F& f, const MigrateOptions& options = {}) {
   detail::expect_index_functor<F, 1>();
+  const detail::ProfilingRegion region("particles::move_and_migrate");
   const auto move = [&](const detail::Memory& strays) {
-    for_each("kshard::particles::move", set.indices(), detail::swarm::MoveAndMark<T, F>(set.erased(), f, strays));
+    using Kernel = detail::swarm::MoveAndMark<T, F>;
+    detail::launch(set.erased().queue(), "kshard::particles::move",
+                   detail::BoxLoop<1, Kernel>(set.indices(), {set.erased(), f, strays}));
   };
   detail::swarm::migrate("move_and_migrate", set.erased(), options, move,
                          detail::swarm::plain_views_in(f, set.erased()));
@@ -78,8 +90,10 @@ void move_and_migrate(const Set<T>& set, const F& f, const MigrateOptions& optio
 
 /// Puts each rank's particles in row-major order of their cells, which makes painting and reading faster. Those of one
 /// cell keep their order, and those that the rank does not own come last. Not collective.
+/// @param set All its fields are reordered in place.
 template <class T>
 void sort_by_cell(const Set<T>& set) {
+  const detail::ProfilingRegion region("particles::sort_by_cell");
   detail::swarm::sort_by_cell(set.erased());
 }
 

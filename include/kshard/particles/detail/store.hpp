@@ -31,6 +31,7 @@ class Store {
 
   const Sharding& sharding() const { return sharding_; }
   const Mesh& mesh() const { return sharding_.mesh(); }
+  Queue& queue() const { return queue_of(mesh()); }
   const Layout& layout() const { return layout_; }
   const Region& box() const { return box_; }
   Index size() const { return size_; }
@@ -58,12 +59,11 @@ class Store {
   /// many of them belong to the running call and are not worth that copy.
   void reserve(std::string_view call, Index size, const std::vector<int>& excused = {});
 
-  /// `Column::plain_views` of each field.
-  std::vector<int> plain_views() const;
-
   /// Throws if a plain View of this field, or by default of any, was written after the field had left it. Not
   /// collective.
-  void expect_no_lost_write(std::string_view field = {}) const { stale_.expect_unchanged(field); }
+  void expect_no_lost_write(std::string_view field = {}) const { stale_.expect_unchanged(queue(), field); }
+
+  StaleMemory& stale_memory() const { return stale_; }
 
   /// Not collective: there is room, and the caller sets any new rows.
   void set_size(Index size);

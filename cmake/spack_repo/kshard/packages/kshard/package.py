@@ -12,7 +12,7 @@ PARTS = {
     "linalg": "Linear algebra",
     "fft": "Fourier transforms; on CPUs by FFTW, which is under the GPL",
     "io": "HDF5 files and checkpoints",
-    "particles": "Particles on a sharded mesh",
+    "particles": "Particles on a sharded mesh; their files need +io",
 }
 
 
@@ -28,7 +28,6 @@ class Kshard(CMakePackage, CudaPackage):
     for part, description in PARTS.items():
         variant(part, default=True, description=description)
         conflicts(f"~{part}", when="+apps", msg="The programs need every part")
-    conflicts("+particles", when="~io", msg="Particles need files")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")

@@ -9,22 +9,22 @@
 namespace kshard::detail::swarm {
 
 /// The rows of one field: those to send, peer after peer, and the memory where others arrive.
-struct Cargo {
+struct Buffer {
   Index row_bytes;
   Memory source;
   Memory target;
 };
 
 /// How many rows go to each of some peers and come from each. The peers may include this rank.
-class Shipping {
+class Distributor {
  public:
-  /// Collective. Each peer of this rank has this rank for a peer.
-  Shipping(Mesh mesh, std::vector<int> peers, std::vector<Index> sent);
+  /// Collective. `ends` says where each peer's rows end. Each peer of this rank has this rank for a peer.
+  Distributor(Mesh mesh, std::vector<int> peers, std::vector<Index> ends);
 
   Index arrivals() const;
 
   /// Collective. The arrivals follow each other in the order of the peers, from row `first` of the targets on.
-  void deliver(const std::vector<Cargo>& cargo, Index first) const;
+  void deliver(const std::vector<Buffer>& buffers, Index first) const;
 
  private:
   Mesh mesh_;
