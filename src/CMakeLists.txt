@@ -102,9 +102,9 @@ endif()
 
 if(KSHARD_ENABLE_IO)
   kshard_add_part(io)
-  kshard_add_sources(kshard_io io io aggregators attribute axis_order blueprint driver file hdf5 journaled_file open_file rewrite
-                     save_load shared_span store streaming window writing)
-  kshard_add_sources(kshard_io checkpoints io checkpoint_file checkpoint_folder checkpoints checksum restarts seal series)
+  kshard_add_sources(kshard_io io io aggregators attribute dataset_properties driver file hdf5 hyperslab journaled_file open_file
+                     rewrite serial_file two_phase writing)
+  kshard_add_sources(kshard_io checkpoints io checkpoint_file checkpoint_folder checkpoints checksum seal series)
   kshard_add_sources(kshard_io reading io catalog decoding reading stored_attributes types virtual_sources)
   kshard_add_sources(kshard_io xdmf io xdmf xdmf_series xdmf_text)
   target_link_libraries(kshard_io PUBLIC kshard_core PRIVATE kshard::hdf5 Threads::Threads)

@@ -2,10 +2,6 @@
 
 #include <kshard/io/attribute.hpp>
 
-#include <fmt/ranges.h>
-
-#include <limits>
-
 namespace kshard::io {
 namespace {
 
@@ -57,7 +53,7 @@ const Attribute& Attributes::at(const std::string& name) const {
   if (const auto found = find(name); found != end()) return found->second;
   std::vector<std::string> names;
   for (const auto& entry : *this) names.push_back(entry.first);
-  detail::fail("there is no attribute '{}' among {}", name, names);
+  detail::fail(ErrorCode::not_found, "there is no attribute '{}' among {}", name, names);
 }
 
 std::string to_string(const Attribute& attribute) {

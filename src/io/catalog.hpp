@@ -6,7 +6,15 @@
 
 #include <kshard/io/file.hpp>
 
-namespace kshard::detail::h5 {
+namespace kshard::detail {
+
+/// Throws past `max_rank`.
+Dims dims_of(const std::vector<Index>& values);
+
+namespace h5 {
+
+/// The attribute that marks kshard's own files and datasets.
+inline constexpr const char* format_name = "kshard_format";
 
 /// Reads all cells of an attribute or a dataset, as a type in memory.
 using ReadAs = FunctionRef<void(hid_t, void*)>;
@@ -18,25 +26,27 @@ std::optional<io::Attribute> read_cells(const Encoding& encoding, std::size_t co
 std::optional<io::Attribute> read_attribute(hid_t object, const std::string& name);
 io::Attributes read_attributes(hid_t object);
 
-/// Throws unless `write_attribute` would take it.
-void expect_storable(const std::string& name, const io::Attribute& attribute);
+/// Throws if the name or the value cannot be stored.
 void write_attribute(hid_t object, const std::string& name, const io::Attribute& attribute);
 
-void remove_attribute(hid_t object, const std::string& name);
-
-/// Sets the labels of a dataset's axes, or removes them if none has a name.
+/// The labels of a dataset's axes. A repeated one is read as "", and if none has a name they are removed.
+AxisNames read_axis_names(hid_t dataset, std::size_t rank);
 void write_axis_names(hid_t dataset, const AxisNames& names);
 
 /// The first leaves out `stored_bytes`, for which HDF5 visits every chunk.
 io::DatasetInfo describe(hid_t dataset, const std::string& name);
 io::DatasetInfo describe_with_size(hid_t dataset, const std::string& name);
 
-std::vector<io::DatasetInfo> describe_all(hid_t file, std::size_t most = std::numeric_limits<std::size_t>::max());
+/// The dataset at a path, or no identifier if nothing is there. Throws if the path is malformed, something else is in
+/// the way, or a link leads to nothing that can be opened.
+Id find_dataset(hid_t file, const std::string& name);
 
-/// Throws, with the target and the cause, if a link on the way to `name` leads to nothing that can be opened.
-void expect_sound_links(hid_t file, const std::string& name);
+/// These two share out the names of a file, but for those of groups. The first follows no soft or external link.
+std::vector<std::string> dataset_names(hid_t file);
+std::vector<io::LinkInfo> describe_links(hid_t file);
 
 /// The first few datasets of a file, for a message.
 std::string list_datasets(hid_t file);
 
-}  // namespace kshard::detail::h5
+}  // namespace h5
+}  // namespace kshard::detail

@@ -14,25 +14,19 @@ void write_checkpoint(const Mesh& mesh, const std::string& path, Index step, con
 
 /// What a checkpoint holds besides its elements.
 struct CheckpointContents {
-  void pass_to(Parcel& parcel) { parcel(arrays, checksums, scalars, outputs, is_sealed, damage); }
+  void serialize(Serializer& archive) { archive(arrays, checksums, scalars, outputs); }
 
   std::vector<io::DatasetInfo> arrays;
-  std::vector<std::uint64_t> checksums;
+  io::Attributes checksums;  ///< By the names of the datasets.
   io::Attributes scalars;
   std::vector<SeriesLengths> outputs;
-  bool is_sealed = false;
-  std::string damage;
 };
 
-/// A checkpoint that is open for reading. Damage is a finding and not an exception. What does throw, such as a failed
-/// read or a lock, says nothing against the file.
+/// A checkpoint that is open for reading. It throws `ErrorCode::damaged_file` only if the file itself is at fault. Any
+/// other error, such as a failed read or a lock, says nothing against it.
 class CheckpointFile {
  public:
   CheckpointFile(const Mesh& mesh, std::string path, const io::LoadOptions& options);
-
-  /// What is wrong with it, as far as it has been read.
-  const std::string& damage() const { return contents_.damage; }
-  bool is_damaged() const { return !damage().empty(); }
 
   const CheckpointContents& contents() const { return contents_; }
   const AbstractTree& leaves() const { return leaves_; }
@@ -41,21 +35,27 @@ class CheckpointFile {
   void expect_to_suit(const AbstractTree& like, bool allows_partial) const;
 
   /// Reads the owned cells, and checks them.
-  void read_into(const Tree& arrays);
+  void read_into(const Tree& arrays) const;
 
   /// Checks some leaves in pieces of bounded size, which it does not keep.
-  void verify(const std::vector<std::string>& paths);
+  void verify(const std::vector<std::string>& paths) const;
 
  private:
-  /// `read` returns the checksum of what it has read from the dataset that it is given.
-  void check(const std::string& leaf, FunctionRef<std::uint64_t(const std::string&)> read);
+  /// Runs `f`, which calls HDF5. Under an intact seal no failure of HDF5's is damage, and without a seal any is.
+  void judge(FunctionRef<void()> f) const;
 
-  Mesh mesh_;
+  /// `read` returns the checksum of what it has read from the dataset that it is given.
+  void check(const std::string& leaf, FunctionRef<std::uint64_t(const std::string&)> read) const;
+
   std::string path_;
+  bool is_sealed_;
   io::LoadOptions options_;
   CheckpointContents contents_;
   AbstractTree leaves_;
   std::optional<io::File> file_;
 };
+
+/// Runs `f`, and returns what it finds to be damaged. Any other error passes.
+std::optional<std::string> damage_found_by(FunctionRef<void()> f);
 
 }  // namespace kshard::detail

@@ -2,17 +2,22 @@
 
 #include "io/checkpoint_file.hpp"
 #include "io/file_state.hpp"
-#include "io/restarts.hpp"
 
 namespace kshard::detail {
 
 /// The files of a `Checkpoints`, and what is known of them. All but `path` is collective.
 class CheckpointFolder {
  public:
-  CheckpointFolder(const Mesh& mesh, const std::string& folder, io::CheckpointOptions options);
+  CheckpointFolder(const Mesh& mesh, const std::string& folder, io::CheckpointOptions chosen);
+  CheckpointFolder(const CheckpointFolder&) = delete;
+  CheckpointFolder& operator=(const CheckpointFolder&) = delete;
+  ~CheckpointFolder();
 
-  const FileState& root() const { return root_; }
-  const io::CheckpointOptions& options() const { return options_; }
+  /// A program that finds no checkpoint, because the folder's name is mistyped, takes itself to be at step 0, and would
+  /// drop the output of all other steps. This throws if dropping a series' steps from `count` on looks like that slip,
+  /// by what the process's folders have found. Not collective.
+  static void expect_to_allow_dropping(const io::DatasetInfo& series, Index count);
+
   std::string path(Index step) const;
   std::vector<Index> steps() const;
 
@@ -22,7 +27,7 @@ class CheckpointFolder {
   /// Makes the folder, and removes what killed writers have left in it.
   void prepare() const;
 
-  CheckpointFile open(Index step) const { return {root_.mesh, path(step), options_.load}; }
+  CheckpointFile open(Index step) const { return {root.mesh, path(step), options.load}; }
 
   /// It reads all of the file, unless this process has done so or has written it, and it has not changed since.
   bool is_sound(Index step) const;
@@ -31,13 +36,17 @@ class CheckpointFolder {
   /// Removes those before the last `keep` sound ones.
   void prune() const;
 
+  /// Records a restore or a rewind.
+  void go_to(Index step);
+
   void remove(std::string_view call, const std::vector<Index>& steps) const;
 
-  Restart restart;
+  const FileState root;
+  const io::CheckpointOptions options;
+  std::optional<Index> current_step;  ///< The last that was restored, saved or rewound to.
+  bool has_found_nothing = false;     ///< Whether a restore has found no checkpoint, and the run has not moved on.
 
  private:
-  FileState root_;
-  io::CheckpointOptions options_;
   std::vector<std::shared_ptr<const PathLock>> locks_;
 };
 

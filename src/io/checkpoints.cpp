@@ -3,8 +3,6 @@
 #include "platform/job.hpp"
 #include "tree/leaves.hpp"
 
-#include <fmt/ranges.h>
-
 #include <set>
 
 namespace kshard::io {
@@ -14,21 +12,12 @@ using detail::CheckpointFile;
 using detail::CheckpointFolder;
 using detail::fail;
 
-/// Reads the arrays of an undamaged file, and may find damage in it meanwhile.
-using Reader = detail::FunctionRef<Tree(CheckpointFile&)>;
-
-Tree read_new_arrays(CheckpointFile& file, const AbstractTree& like, bool allows_partial) {
+Tree allocate_arrays(const CheckpointFile& file, const AbstractTree& like, bool allows_partial) {
   file.expect_to_suit(like, allows_partial);
-  Tree arrays = like.map([&](const std::string& path, AbstractArray leaf) {
+  return like.map([&](const std::string& path, AbstractArray leaf) {
     if (leaf.names.empty()) leaf.names = file.leaves().at(path).names;
     return detail::allocate_leaf("restore", path, leaf, detail::Zeroed::everything);
   });
-  file.read_into(arrays);
-  return arrays;
-}
-
-void expect_undamaged(const CheckpointFile& file) {
-  if (file.is_damaged()) fail("restore: {}", file.damage());
 }
 
 /// Throws unless the outputs can go back to a checkpoint, or without one to the start.
@@ -36,40 +25,48 @@ void expect_outputs(std::string_view call, const CheckpointFolder& folder, const
   const std::string source =
       file != nullptr
           ? "the checkpoint has no record of that file; leave it out of the outputs, and call keep_steps"
-          : fmt::format(
-                "'{}' has no checkpoint to go with them; check the folder's name, or call rewind(-1) to start anew",
-                folder.root().path);
-  folder.root().on_root(call, [&] {
-    expect_series(folder.options().outputs,
-                  file != nullptr ? file->contents().outputs : std::vector<detail::SeriesLengths>(), source);
-  });
+          : "'" + folder.root.path +
+                "' has no checkpoint to go with them; check the folder's name, or call rewind(-1) to start anew";
+  const auto recorded = file != nullptr ? file->contents().outputs : std::vector<detail::SeriesLengths>();
+  folder.root.on_root(call, [&] { expect_series(folder.options.outputs, recorded, source); });
 }
 
-std::optional<Checkpoint> restore_newest(CheckpointFolder& folder, Reader read) {
-  folder.root().check("restore", "the latest checkpoint");
-  const std::vector<std::string>& outputs = folder.options().outputs;
-  if (!outputs.empty()) folder.lock("restore");
+/// `arrays_for` gives the arrays to read a file into. A file is verified first if they are the caller's, so that damage
+/// never reaches those.
+std::optional<Checkpoint> restore_newest(CheckpointFolder& folder, bool verifies_first,
+                                         detail::FunctionRef<Tree(const CheckpointFile&)> arrays_for) {
+  const auto region = folder.root.enter("restore", "the latest checkpoint");
+  if (!folder.options.outputs.empty()) folder.lock("restore");
   std::vector<std::string> skipped;
   const std::vector<Index> all = folder.steps();
   for (auto step = all.rbegin(); step != all.rend(); ++step) {
-    CheckpointFile file = folder.open(*step);
-    if (!file.is_damaged()) expect_outputs("restore", folder, &file);
-    const Tree arrays = file.is_damaged() ? Tree() : read(file);
-    if (file.is_damaged() || arrays.size() == file.leaves().size()) folder.remember(*step, !file.is_damaged());
-    if (file.is_damaged()) {
-      skipped.push_back(file.damage());
-      continue;
-    }
+    // Only the checkpoint's own damage counts, and not that of an output or of what the caller's function reads.
+    const auto is_damaged_in = [&](detail::FunctionRef<void()> f) {
+      const std::optional<std::string> damage = detail::damage_found_by(f);
+      if (!damage) return false;
+      folder.remember(*step, false);
+      skipped.push_back(*damage);
+      return true;
+    };
+    std::optional<CheckpointFile> file;
+    if (is_damaged_in([&] { file = folder.open(*step); })) continue;
+    expect_outputs("restore", folder, &*file);
+    const Tree arrays = arrays_for(*file);
+    if (verifies_first && is_damaged_in([&] { file->verify(arrays.paths()); })) continue;
+    if (is_damaged_in([&] { file->read_into(arrays); })) continue;
+    if (arrays.size() == file->leaves().size()) folder.remember(*step, true);
     for (const std::string& cause : skipped) {
-      if (folder.root().is_root()) detail::warn(fmt::format("going back to step {}: {}", *step, cause));
+      if (folder.root.is_root()) detail::warn(fmt::format("going back to step {}: {}", *step, cause));
     }
-    folder.root().on_root("restore", [&] { cut_series(outputs, file.contents().outputs); });
-    folder.restart.go_to(*step);
-    return Checkpoint{*step, arrays, file.contents().scalars, skipped};
+    folder.root.on_root("restore", [&] { cut_series(folder.options.outputs, file->contents().outputs); });
+    folder.go_to(*step);
+    return Checkpoint{*step, arrays, file->contents().scalars, skipped};
   }
-  if (!all.empty()) fail("no checkpoint in '{}' is whole:\n  {}", folder.root().path, fmt::join(skipped, "\n  "));
+  if (!all.empty())
+    fail(ErrorCode::damaged_file, "no checkpoint in '{}' is whole:\n  {}", folder.root.path,
+         fmt::join(skipped, "\n  "));
   expect_outputs("restore", folder, nullptr);
-  folder.restart.find_nothing();
+  folder.has_found_nothing = true;
   return std::nullopt;
 }
 
@@ -93,32 +90,32 @@ std::string Checkpoints::path(Index step) const { return folder_->path(step); }
 
 void Checkpoints::save(Index step, const Tree& arrays, const Attributes& scalars) const {
   if (step < 0) fail("checkpoint: the step cannot be {}", step);
-  const detail::FileState& root = folder_->root();
-  root.check("checkpoint", fmt::format("step {} with {} leaves", step, arrays.size()));
+  const detail::FileState& root = folder_->root;
+  const auto region = root.enter("checkpoint", "step", step, "with", arrays.size(), "leaves");
   folder_->lock("checkpoint");
   const std::vector<Index> all = folder_->steps();
   for (auto other = all.rbegin(); other != all.rend() && *other >= step; ++other) {
-    if ((*other == step && folder_->restart.step() == step) || !folder_->is_sound(*other)) continue;
-    fail(
-        "checkpoint: cannot save step {}, since '{}' has step {}; restore that, take another folder, or call rewind to "
-        "discard it",
-        step, root.path, *other);
+    if ((*other == step && folder_->current_step == step) || !folder_->is_sound(*other)) continue;
+    fail(ErrorCode::invalid_state,
+         "checkpoint: cannot save step {}, since '{}' has step {}; restore that, take another folder, or rewind", step,
+         root.path, *other);
   }
   folder_->prepare();
   folder_->lock("checkpoint");  // outputs may lie in the folder that has just been made
   const auto outputs = root.ask_root("checkpoint", [&] {
     std::vector<detail::SeriesLengths> lengths;
-    for (const std::string& output : folder_->options().outputs) lengths.push_back(detail::measure_series(output));
+    for (const std::string& output : folder_->options.outputs) lengths.push_back(detail::measure_series(output));
     return lengths;
   });
-  write_checkpoint(root.mesh, path(step), step, arrays, scalars, outputs, folder_->options().save);
-  folder_->restart.save(step);
+  write_checkpoint(root.mesh, path(step), step, arrays, scalars, outputs, folder_->options.save);
+  folder_->current_step = step;
+  if (step > 0) folder_->has_found_nothing = false;  // a run that has lost its checkpoints saves step 0 too
   folder_->remember(step, true);
   folder_->prune();
 }
 
 void Checkpoints::rewind(Index step) const {
-  folder_->root().check("rewind", fmt::format("step {}", step));
+  const auto region = folder_->root.enter("rewind", "step", step);
   folder_->lock("rewind");
   const std::vector<Index> all = folder_->steps();
   const auto last = std::find_if(all.rbegin(), all.rend(), [&](Index other) { return other <= step; });
@@ -129,58 +126,54 @@ void Checkpoints::rewind(Index step) const {
     expect_outputs("rewind", *folder_, &file);
     recorded = file.contents().outputs;
   } else if (step >= 0) {
-    fail("rewind: '{}' has no sound checkpoint up to step {}; rewind(-1) starts anew", folder_->root().path, step);
+    fail(ErrorCode::not_found, "rewind: '{}' has no sound checkpoint up to step {}; rewind(-1) starts anew",
+         folder_->root.path, step);
   }
   folder_->remove("rewind", {all.rbegin(), last});
-  folder_->root().on_root("rewind", [&] { cut_series(folder_->options().outputs, recorded); });
-  folder_->restart.go_to(step);
+  folder_->root.on_root("rewind", [&] { cut_series(folder_->options.outputs, recorded); });
+  folder_->go_to(step);
 }
 
 std::vector<Index> Checkpoints::steps() const {
-  folder_->root().check("steps", "the checkpoints");
+  const auto region = folder_->root.enter("steps", "the checkpoints");
   return folder_->steps();
 }
 
 AbstractTree Checkpoints::inspect(Index step) const {
-  folder_->root().check("inspect", fmt::format("step {}", step));
-  const CheckpointFile file = folder_->open(step);
-  expect_undamaged(file);
-  return file.leaves();
+  const auto region = folder_->root.enter("inspect", "step", step);
+  return folder_->open(step).leaves();
 }
 
 Checkpoint Checkpoints::restore(const AbstractTree& like, Index step, const RestoreOptions& options) const {
-  folder_->root().check("restore", fmt::format("step {}", step));
+  const auto region = folder_->root.enter("restore", "step", step);
   detail::expect_allocatable("restore", like);
-  CheckpointFile file = folder_->open(step);
-  expect_undamaged(file);
-  const Tree arrays = read_new_arrays(file, like, options.allow_partial);
-  expect_undamaged(file);
-  folder_->restart.go_to(step);
+  const CheckpointFile file = folder_->open(step);
+  const Tree arrays = allocate_arrays(file, like, options.allow_partial);
+  file.read_into(arrays);
+  folder_->go_to(step);
   return {step, arrays, file.contents().scalars, {}};
 }
 
 std::optional<Checkpoint> Checkpoints::restore_latest(const AbstractTree& like, const RestoreOptions& options) const {
   detail::expect_allocatable("restore", like);
-  return restore_newest(*folder_,
-                        [&](CheckpointFile& file) { return read_new_arrays(file, like, options.allow_partial); });
+  return restore_newest(*folder_, false,
+                        [&](const CheckpointFile& file) { return allocate_arrays(file, like, options.allow_partial); });
 }
 
 std::optional<Checkpoint> Checkpoints::restore_latest_into(const Tree& arrays, const RestoreOptions& options) const {
-  return restore_newest(*folder_, [&](CheckpointFile& file) {
+  return restore_newest(*folder_, true, [&](const CheckpointFile& file) {
     file.expect_to_suit(abstract(arrays), options.allow_partial);
-    file.verify(arrays.paths());  // first, so that damage never reaches the caller's arrays
-    file.read_into(arrays);
     return arrays;
   });
 }
 
 std::optional<Checkpoint> Checkpoints::restore_latest_as(
     const std::function<AbstractTree(const AbstractTree&)>& choose) const {
-  return restore_newest(*folder_, [&](CheckpointFile& file) {
+  return restore_newest(*folder_, false, [&](const CheckpointFile& file) {
     AbstractTree like;
-    detail::CallbackGuard(folder_->root().mesh, "restore").run([&] { like = choose(file.leaves()); });
+    detail::CallbackGuard(folder_->root.mesh, "restore").run([&] { like = choose(file.leaves()); });
     detail::expect_allocatable("restore", like);
-    return read_new_arrays(file, like, true);
+    return allocate_arrays(file, like, true);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "io/checksum.hpp"
 
 #include <kshard/array/reduce.hpp>
+#include <kshard/core/detail/profiling.hpp>
 #include <kshard/io/checkpoints.hpp>
 
 namespace kshard {
@@ -52,6 +53,7 @@ std::uint64_t checksum_of_part(const AnyArray& array, Index first, const Dims& s
 }  // namespace detail
 
 std::uint64_t io::checksum(const AnyArray& array) {
+  const detail::ProfilingRegion region("checksum");
   return detail::checksum_of_part(array, 0, detail::row_major_strides(array.shape()));
 }
 

@@ -13,7 +13,6 @@ constexpr const char* offset_name = "add_offset";
 constexpr const char* advice_on_raw = "set the option raw for the stored values";
 constexpr const char* reading_failed = "HDF5 failed";
 
-bool has_attribute(hid_t object, const char* name) { return H5Aexists(object, name) > 0; }
 bool file_has_attribute(hid_t object, const char* name) {
   return H5Aexists_by_name(object, "/", name, H5P_DEFAULT) > 0;
 }
@@ -69,7 +68,7 @@ Decoder::Decoder(hid_t dataset, bool is_raw)
       encoding_(Id(H5Dget_type(dataset))) {
   if (is_raw || encoding_.parts.size() != 1 || encoding_.type == element_type<bool>()) return;
   const bool holds_integers = H5Tget_class(encoding_.parts.front().type) == H5T_INTEGER;
-  is_saved_by_kshard_ = file_has_attribute(dataset, "kshard_format") || has_attribute(dataset, "kshard_format");
+  is_saved_by_kshard_ = file_has_attribute(dataset, format_name) || has_attribute(dataset, format_name);
   if (is_saved_by_kshard_) {
     if (holds_integers && (has_attribute(dataset, scale_name) || has_attribute(dataset, offset_name))) {
       doubt_ = "it has a scale_factor or an add_offset, which kshard does not apply to what it has saved";
@@ -118,8 +117,8 @@ void Decoder::read_missing_values() {
       if (H5Tget_class(number) == H5T_INTEGER && is_marked_as_signed(dataset_).has_value()) {
         // The attribute has the stored sign.
         const double range = std::exp2(static_cast<double>(H5Tget_precision(number)));
-        const double least = H5Tget_sign(number) == H5T_SGN_2 ? -range / 2 : 0;
-        value -= range * std::floor((value - least) / range);
+        const double lowest = H5Tget_sign(number) == H5T_SGN_2 ? -range / 2 : 0;
+        value -= range * std::floor((value - lowest) / range);
       }
       missing_values_.push_back(value);
     }
@@ -182,7 +181,7 @@ io::Attribute Decoder::read_only_element() const {
     if (const double value = unpack(element).front(); packing_ || std::isnan(value)) return value;
   }
   if (const std::optional<io::Attribute> value = read_cells(encoding_, 1, true, read_all)) return *value;
-  if (!type()) fail("it holds {}, and neither a number nor text", stored_as());
+  if (!type()) fail(ErrorCode::unsupported, "it holds {}, and neither a number nor text", stored_as());
   fail("it holds {}, which neither a 64-bit integer nor a double holds exactly; load it as an array",
        stored_as().empty() ? to_string(*type()) : stored_as());
 }

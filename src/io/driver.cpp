@@ -1,4 +1,3 @@
-#include "core/fail.hpp"
 #include "io/driver.hpp"
 #include "platform/job.hpp"
 
@@ -10,29 +9,9 @@
 #endif
 
 #include <limits>
-#include <set>
 
 namespace kshard::detail::h5 {
 namespace {
-
-/// A link may lead back to one of these, whose lock would keep this process out too.
-std::set<FileIdentity>& written_here() {
-  static auto& files = *new std::set<FileIdentity>;  // a static file may close at any time
-  return files;
-}
-
-Descriptor locked(Descriptor file, bool is_writable) {
-  const auto setting = environment("HDF5_USE_FILE_LOCKING");
-  const bool is_off = setting == "FALSE" || setting == "0";
-  if (is_off || (!is_writable && written_here().count(file.identity()) > 0)) return file;
-  if (flock(file.number(), (is_writable ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 || errno == ENOSYS) return file;
-  if (errno == EWOULDBLOCK) {
-    throw AccessError(fmt::format("cannot lock '{}': it is open {}; close it there, or set HDF5_USE_FILE_LOCKING=FALSE",
-                                  file.shown(), is_writable ? "elsewhere" : "for writing elsewhere"));
-  }
-  throw AccessError(fmt::format("cannot lock '{}': {}; set HDF5_USE_FILE_LOCKING=FALSE if the file system has no locks",
-                                file.shown(), std::generic_category().message(errno)));
-}
 
 struct Handle : H5FD_t {
   std::shared_ptr<DriverFile> file;
@@ -46,15 +25,15 @@ struct Handle : H5FD_t {
 Handle& handle_of(H5FD_t* base) { return *static_cast<Handle*>(base); }
 const Handle& handle_of(const H5FD_t* base) { return *static_cast<const Handle*>(base); }
 
-/// Returns whether `f` has succeeded. No exception may pass through HDF5.
-bool noting_failure(DriverFile& file, FunctionRef<void()> f) {
-  const auto cause = failure_of(f);
-  if (cause && !file.failure) file.failure = cause->what();
-  return !cause;
+void tell_hdf5(const Error& cause) {
+  H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_VFL, H5E_READERROR, "%s", cause.what());
 }
 
-void tell_hdf5(const std::string& cause) {
-  H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_VFL, H5E_READERROR, "%s", cause.c_str());
+/// Runs `f`, and keeps the file's first failure. No exception may pass through HDF5.
+bool succeeds(DriverFile& file, FunctionRef<void()> f) {
+  const auto cause = failure_of(f);
+  if (!file.failure) file.failure = cause;
+  return !cause;
 }
 
 H5FD_t* open_handle(const char* name, unsigned /*flags*/, hid_t access, haddr_t /*max_address*/) {
@@ -69,7 +48,7 @@ H5FD_t* open_handle(const char* name, unsigned /*flags*/, hid_t access, haddr_t 
     handle->key = {given != nullptr ? handle->file.get() : nullptr, handle->file->bytes.descriptor().identity()};
   });
   if (!cause) return handle.release();
-  tell_hdf5(cause->what());
+  tell_hdf5(*cause);
   return nullptr;
 }
 
@@ -84,7 +63,7 @@ herr_t query_features(const H5FD_t* base, unsigned long* flags) {
 herr_t read_bytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address, size_t bytes, void* data) {
   DriverFile& file = *handle_of(base).file;
   const auto read = [&] { file.bytes.read(static_cast<Index>(address), data, static_cast<Index>(bytes)); };
-  if (noting_failure(file, read)) return 0;
+  if (succeeds(file, read)) return 0;
   tell_hdf5(*file.failure);
   return -1;
 }
@@ -93,8 +72,7 @@ herr_t write_bytes(H5FD_t* base, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t ad
   DriverFile& file = *handle_of(base).file;
   const bool is_metadata = kind != H5FD_MEM_DRAW;
   if (file.failure && !is_metadata) return 0;
-  noting_failure(file,
-                 [&] { file.bytes.write(static_cast<Index>(address), data, static_cast<Index>(bytes), is_metadata); });
+  succeeds(file, [&] { file.bytes.write(static_cast<Index>(address), data, static_cast<Index>(bytes), is_metadata); });
   return 0;
 }
 
@@ -153,12 +131,18 @@ hid_t driver_id() {
 
 }  // namespace
 
-DriverFile::DriverFile(Descriptor file, bool is_writable) : bytes(locked(std::move(file), is_writable), is_writable) {
-  if (is_writable) written_here().insert(written_.emplace(bytes.descriptor().identity()));
-}
-
-DriverFile::~DriverFile() {
-  if (written_) written_here().erase(*written_);
+Descriptor locked(Descriptor file, bool is_writable) {
+  const auto setting = environment("HDF5_USE_FILE_LOCKING");
+  // A link may lead back to a file that this process writes, whose lock would keep it out too.
+  const bool is_own = !is_writable && files_being_written().count(file.identity()) > 0;
+  if (setting == "FALSE" || setting == "0" || is_own) return file;
+  if (flock(file.number(), (is_writable ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 || errno == ENOSYS) return file;
+  if (errno == EWOULDBLOCK) {
+    fail(ErrorCode::file_access, "cannot lock '{}': it is open {}; close it there, or set HDF5_USE_FILE_LOCKING=FALSE",
+         file.shown(), is_writable ? "elsewhere" : "for writing elsewhere");
+  }
+  fail(ErrorCode::file_access, "cannot lock '{}': {}; set HDF5_USE_FILE_LOCKING=FALSE if the file system has no locks",
+       file.shown(), std::generic_category().message(errno));
 }
 
 Id access_to(const std::shared_ptr<DriverFile>& file) {

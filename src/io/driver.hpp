@@ -7,31 +7,35 @@
 
 #include <memory>
 
-namespace kshard::detail::h5 {
+namespace kshard::detail {
+
+class OpenFile;
+
+/// All that this process has open for writing.
+std::map<FileIdentity, std::weak_ptr<OpenFile>>& files_being_written();
+
+namespace h5 {
+
+/// Locks a file as HDF5 would, so that other programs keep out while it is written.
+Descriptor locked(Descriptor file, bool is_writable);
 
 /// A file as the driver has it.
 struct DriverFile {
-  /// Locks the file as HDF5 would, so that other programs keep out while it is written. Throws an `AccessError`.
-  DriverFile(Descriptor file, bool is_writable);
-  DriverFile(const DriverFile&) = delete;
-  DriverFile& operator=(const DriverFile&) = delete;
-  ~DriverFile();
+  DriverFile(Descriptor file, bool is_writable) : bytes(locked(std::move(file), is_writable), is_writable) {}
 
   JournaledFile bytes;
 
   /// Of the first read or write that failed. HDF5 is never told of a failed write, after which it could not close the
   /// file, and would crash at exit.
-  std::optional<std::string> failure;
+  std::optional<Error> failure;
 
   Index superblock = 0;  ///< Its offset.
   bool is_temporary = false;
-
- private:
-  std::optional<FileIdentity> written_;
 };
 
 /// The access properties with which `H5Fopen` and `H5Fcreate` take this file, whatever name they are given. Files that
 /// it links to are opened by name, and are never changed.
 Id access_to(const std::shared_ptr<DriverFile>& file);
 
-}  // namespace kshard::detail::h5
+}  // namespace h5
+}  // namespace kshard::detail

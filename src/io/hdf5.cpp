@@ -1,39 +1,43 @@
-#include "core/fail.hpp"
 #include "io/hdf5.hpp"
-
-#include <limits>
 
 namespace kshard::detail::h5 {
 namespace {
 
-void expect_name(const std::string& name, const char* kind) {
-  const std::string last = name.substr(name.find_last_of('/') + 1);
-  if (last.empty() || last == "." || name.find('\0') != std::string::npos) fail("'{}' cannot name a {}", name, kind);
-  if (name.size() > 2048) fail("a name has at most 2048 bytes, not {}", name.size());
+/// Lets one entry of HDF5's stack of errors overrule those above it.
+herr_t diagnose(unsigned /*depth*/, const H5E_error2_t* entry, void* diagnosis) {
+  auto& [code, cause] = *static_cast<std::pair<ErrorCode, std::string>*>(diagnosis);
+  const hid_t part = entry->maj_num;
+  const hid_t what = entry->min_num;
+  if (entry->desc != nullptr) cause = what == H5E_NOTHDF5 ? "it is not an HDF5 file" : entry->desc;
+  const hid_t damage[] = {H5E_NOTHDF5, H5E_TRUNCATED, H5E_CANTLOAD, H5E_CANTDECODE, H5E_CANTPROTECT};
+  if (part == H5E_DATATYPE && what == H5E_CANTLOAD) {
+    code = ErrorCode::unsupported;
+    cause += fmt::format("; its type is newer than this HDF5 {}.{}, as the complex numbers of HDF5 2 are",
+                         H5_VERS_MAJOR, H5_VERS_MINOR);
+  } else if (part == H5E_PLUGIN || (part == H5E_PLINE && what == H5E_READERROR)) {
+    code = ErrorCode::unsupported;  // a missing filter, unless a deeper entry comes from the filter itself
+  } else if (part == H5E_PLINE || part == H5E_STORAGE || std::count(std::begin(damage), std::end(damage), what) > 0) {
+    code = ErrorCode::damaged_file;
+  } else if (part == H5E_VFL && what == H5E_READERROR) {
+    code = ErrorCode::file_access;
+  } else if (part == H5E_SYM && what == H5E_NOTFOUND) {
+    code = ErrorCode::not_found;
+  }
+  return 0;
+}
+
+template <class Info>
+herr_t collect_name(hid_t /*object*/, const char* name, const Info* /*info*/, void* names) {
+  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+  return 0;
 }
 
 }  // namespace
 
-Sizes sizes(const Dims& dims) {
-  Sizes result{};
-  std::transform(dims.begin(), dims.end(), result.begin(), [](Index n) { return static_cast<hsize_t>(n); });
-  return result;
-}
-
-H5I_type_t kind_at(hid_t file, const std::string& path) {
-  const hid_t object = H5Oopen(file, path.c_str(), H5P_DEFAULT);
-  return object < 0 ? H5I_BADID : H5Iget_type(Id(object));
-}
-
 void fail_with_cause(std::string_view doing) {
-  std::string cause;
-  const auto keep_deepest = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
-    if (error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
-    return 0;
-  };
-  H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keep_deepest, &cause);
-  if (cause.find("signature not found") != std::string::npos) cause = "it is not an HDF5 file";
-  fail("{}: {}", doing, cause);
+  std::pair diagnosis(ErrorCode::external, std::string());
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, diagnose, &diagnosis);
+  fail(diagnosis.first, "{}: {}", doing, diagnosis.second);
 }
 
 Silence::Silence() {
@@ -43,38 +47,46 @@ Silence::Silence() {
 
 Silence::~Silence() { H5Eset_auto2(H5E_DEFAULT, printer_, argument_); }
 
-Id find_dataset(hid_t file, const std::string& name) {
-  expect_name(name, "dataset");
-  for (std::size_t end = name.find('/', 1);; end = name.find('/', end + 1)) {
-    const std::string path = name.substr(0, end);
-    if (kind_at(file, path) == H5I_BADID && H5Lexists(file, path.c_str(), H5P_DEFAULT) <= 0) return {};
-    const bool is_last = end == std::string::npos;
-    if (kind_at(file, path) != (is_last ? H5I_DATASET : H5I_GROUP)) {
-      fail("'{}' is in the file, but is not a {}", path, is_last ? "dataset" : "group");
-    }
-    if (is_last) return {H5Dopen2(file, name.c_str(), H5P_DEFAULT), fmt::format("cannot open dataset '{}'", name)};
-  }
+Id open(hid_t file, const std::string& path) {
+  return {H5Oopen(file, path.c_str(), H5P_DEFAULT), fmt::format("cannot open '{}'", path)};
+}
+
+H5I_type_t kind_at(hid_t file, const std::string& path) {
+  const hid_t object = H5Oopen(file, path.c_str(), H5P_DEFAULT);
+  return object < 0 ? H5I_BADID : H5Iget_type(Id(object));
+}
+
+bool is_in_file(hid_t object, hid_t file) { return name_from(H5Fget_name, object) == name_from(H5Fget_name, file); }
+
+void expect_name(const std::string& name, const char* kind) {
+  const std::string last = name.substr(name.find_last_of('/') + 1);
+  if (last.empty() || last == "." || name.find('\0') != std::string::npos) fail("'{}' cannot name a {}", name, kind);
+  if (name.size() > 2048) fail("a name has at most 2048 bytes, not {}", name.size());
+}
+
+Link link_at(hid_t group, const std::string& name) {
+  H5L_info_t info{};
+  check(H5Lget_info(group, name.c_str(), &info, H5P_DEFAULT), "cannot read a link");
+  if (info.type == H5L_TYPE_HARD) return {name, info.type, {}};
+  std::vector<char> value(info.u.val_size);
+  check(H5Lget_val(group, name.c_str(), value.data(), value.size(), H5P_DEFAULT), "cannot read a link");
+  return {name, info.type, value};
 }
 
 std::vector<Link> links_in(hid_t group, bool goes_deep) {
-  std::vector<Link> links;
-  const auto visit = [](hid_t /*group*/, const char* name, const H5L_info_t* info, void* list) -> herr_t {
-    static_cast<std::vector<Link>*>(list)->push_back({name, info->type, info->u.val_size});
-    return 0;
-  };
-  check(goes_deep ? H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, visit, &links)
-                  : H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, visit, &links),
+  std::vector<std::string> names;
+  check(goes_deep ? H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, collect_name, &names)
+                  : H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &names),
         "cannot list a group");
+  std::vector<Link> links(names.size());
+  std::transform(names.begin(), names.end(), links.begin(), [&](const auto& name) { return link_at(group, name); });
   return links;
 }
 
 std::vector<std::string> attribute_names(hid_t object) {
   std::vector<std::string> names;
-  const auto visit = [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* list) -> herr_t {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return 0;
-  };
-  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, visit, &names), "cannot list the attributes");
+  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect_name, &names),
+        "cannot list the attributes");
   return names;
 }
 
@@ -91,7 +103,7 @@ void link(hid_t object, hid_t file, const std::string& name) {
 
 Id open_or_make_group(hid_t file, const std::string& name) {
   if (name != "/") expect_name(name, "group");
-  if (kind_at(file, name) != H5I_BADID) return Id(H5Oopen(file, name.c_str(), H5P_DEFAULT));
+  if (kind_at(file, name) != H5I_BADID) return open(file, name);
   const Id properties(H5Pcreate(H5P_GROUP_CREATE));
   H5Pset_obj_track_times(properties, false);
   Id group(H5Gcreate_anon(file, properties, H5P_DEFAULT));
@@ -99,39 +111,28 @@ Id open_or_make_group(hid_t file, const std::string& name) {
   return group;
 }
 
-bool is_in_file(hid_t object, hid_t file) {
-  const auto name_of = [](hid_t id) {
-    std::string name(static_cast<std::size_t>(check(H5Fget_name(id, nullptr, 0), "cannot name a file")), ' ');
-    H5Fget_name(id, name.data(), name.size() + 1);
-    return name;
-  };
-  return name_of(object) == name_of(file);
-}
-
-Id make_space(const Dims& shape) { return Id(H5Screate_simple(shape.rank(), sizes(shape).data(), nullptr)); }
-
-Dims shape_of(hid_t dataset) {
+Extents extents_of(hid_t space) {
   hsize_t extents[H5S_MAX_RANK];
-  const int rank =
-      check(H5Sget_simple_extent_dims(Id(H5Dget_space(dataset)), extents, nullptr), "cannot read the shape");
-  Dims shape;
-  for (int d = 0; d < rank; ++d) {
-    shape.push_back(static_cast<Index>(std::min<hsize_t>(extents[d], std::numeric_limits<Index>::max())));
-  }
-  return shape;
+  return {extents, extents + check(H5Sget_simple_extent_dims(space, extents, nullptr), "cannot read a shape")};
 }
+
+bool has_steps(hid_t space) {
+  hsize_t limits[H5S_MAX_RANK] = {};
+  return H5Sget_simple_extent_dims(space, nullptr, limits) > 0 && limits[0] == H5S_UNLIMITED;
+}
+
+Id make_space(const Dims& shape) { return Id(H5Screate_simple(shape.rank(), extents(shape).data(), nullptr)); }
 
 void set_steps(hid_t dataset, Index count) {
-  hsize_t extents[H5S_MAX_RANK];
-  check(H5Sget_simple_extent_dims(Id(H5Dget_space(dataset)), extents, nullptr), "cannot read the shape");
-  extents[0] = static_cast<hsize_t>(count);
-  check(H5Dset_extent(dataset, extents), "cannot change the number of steps");
+  Extents shape = extents_of(Id(H5Dget_space(dataset)));
+  shape.at(0) = static_cast<hsize_t>(count);
+  check(H5Dset_extent(dataset, shape.data()), "cannot change the number of steps");
 }
 
 Id select(hid_t dataset, const Region& region) {
   Id space(H5Dget_space(dataset));
-  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, sizes(region.lo).data(), nullptr, sizes(region.shape()).data(),
-                            nullptr),
+  const Extents start = extents(region.lo);
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, extents(region.shape()).data(), nullptr),
         "cannot select a slab");
   return space;
 }

@@ -2,19 +2,15 @@
 
 // A thin layer over HDF5's C interface: owned identifiers, and failures as exceptions.
 
+#include "core/fail.hpp"
+
 #include <kshard/layout/dims.hpp>
 
 #include <hdf5.h>
 
-#include <array>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 namespace kshard::detail::h5 {
 
-/// Throws an `Error` with `doing` and the cause that HDF5 gives for its last failure.
+/// Throws an `Error` with `doing` and the cause that HDF5 gives for its last failure, and a code for that cause.
 [[noreturn]] void fail_with_cause(std::string_view doing);
 
 template <class Status>
@@ -41,7 +37,9 @@ class Id {
   operator hid_t() const { return id_; }
 
   /// Closes it now, so that a failure to write is heard of.
-  void close(std::string_view doing) { check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)), doing); }
+  void close(std::string_view doing) {
+    if (id_ >= 0) check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)), doing);
+  }
 
  private:
   hid_t id_ = H5I_INVALID_HID;
@@ -60,9 +58,15 @@ class Silence {
   void* argument_ = nullptr;
 };
 
-using Sizes = std::array<hsize_t, max_rank>;
+/// For HDF5's functions that fill a buffer and return the length of a name.
+template <class Get, class... Arguments>
+std::string name_from(Get get, Arguments... arguments) {
+  std::string name(static_cast<std::size_t>(check(get(arguments..., nullptr, 0), "cannot read a name")), ' ');
+  get(arguments..., name.data(), name.size() + 1);
+  return name;
+}
 
-Sizes sizes(const Dims& dims);
+Id open(hid_t file, const std::string& path);
 
 /// The kind of object at a path, or `H5I_BADID`.
 H5I_type_t kind_at(hid_t file, const std::string& path);
@@ -70,20 +74,22 @@ H5I_type_t kind_at(hid_t file, const std::string& path);
 /// Whether an object is in this file, and not in one that a link leads to.
 bool is_in_file(hid_t object, hid_t file);
 
-/// The dataset at a path within a file, or no identifier if nothing is there. Throws if the path is malformed, or
-/// something else is in the way.
-Id find_dataset(hid_t file, const std::string& name);
+/// Throws unless a new dataset or group could have the name.
+void expect_name(const std::string& name, const char* kind);
 
 struct Link {
   std::string name;
   H5L_type_t type;
-  std::size_t value_bytes;  ///< Unless it is a hard link.
+  std::vector<char> value;  ///< Empty for a hard link.
 };
+
+Link link_at(hid_t group, const std::string& name);
 
 /// Those of a group, and if asked of all groups below it, in order of name.
 std::vector<Link> links_in(hid_t group, bool goes_deep);
 
 std::vector<std::string> attribute_names(hid_t object);
+inline bool has_attribute(hid_t object, const std::string& name) { return H5Aexists(object, name.c_str()) > 0; }
 
 /// Gives an object a name, and makes the groups that it lies in.
 void link(hid_t object, hid_t file, const std::string& name);
@@ -91,10 +97,15 @@ void link(hid_t object, hid_t file, const std::string& name);
 /// Whatever has the name, or else a new group.
 Id open_or_make_group(hid_t file, const std::string& name);
 
-Id make_space(const Dims& shape);
+using Extents = std::vector<hsize_t>;
 
-/// Throws past `max_rank`.
-Dims shape_of(hid_t dataset);
+inline Extents extents(const Dims& dims) { return {dims.begin(), dims.end()}; }
+Extents extents_of(hid_t space);
+
+/// Whether the first axis is unlimited.
+bool has_steps(hid_t space);
+
+Id make_space(const Dims& shape);
 
 /// Sets the extent of a dataset's first axis.
 void set_steps(hid_t dataset, Index count);

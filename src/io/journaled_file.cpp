@@ -1,6 +1,6 @@
+#include "core/fail.hpp"
 #include "io/journaled_file.hpp"
 #include "platform/fnv.hpp"
-#include "platform/job.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -1,18 +1,10 @@
-#include "core/fail.hpp"
 #include "io/open_file.hpp"
-#include "platform/job.hpp"
 #include "platform/path_lock.hpp"
 
 #include <fcntl.h>
 
 namespace kshard::detail {
 namespace {
-
-std::map<FileIdentity, std::weak_ptr<OpenFile>>& writers() {
-  static auto& files = *new std::map<FileIdentity, std::weak_ptr<OpenFile>>;  // a static file may close at any time
-  for (auto at = files.begin(); at != files.end();) at = at->second.expired() ? files.erase(at) : std::next(at);
-  return files;
-}
 
 /// Applies a killed writer's log, after which other programs can read the file too. A reader can do without.
 void try_to_recover(const std::string& path) {
@@ -33,6 +25,12 @@ bool is_whole_only_when_closed(hid_t file) {
 
 }  // namespace
 
+std::map<FileIdentity, std::weak_ptr<OpenFile>>& files_being_written() {
+  static auto& files = *new std::map<FileIdentity, std::weak_ptr<OpenFile>>;  // a static file may close at any time
+  for (auto at = files.begin(); at != files.end();) at = at->second.expired() ? files.erase(at) : std::next(at);
+  return files;
+}
+
 OpenFile::OpenFile(Descriptor file, bool is_writable)
     : name_(std::filesystem::absolute(file.shown())),
       is_writable_(is_writable),
@@ -41,16 +39,17 @@ OpenFile::OpenFile(Descriptor file, bool is_writable)
 std::shared_ptr<OpenFile> OpenFile::open(const std::string& path, bool is_writable) {
   Descriptor descriptor(path, is_writable ? O_RDWR : O_RDONLY, path);
   const FileIdentity identity = descriptor.identity();
-  if (const auto found = writers().find(identity); found != writers().end()) return found->second.lock();
+  if (files_being_written().count(identity) > 0) return files_being_written()[identity].lock();
   if (!is_writable) try_to_recover(path);
-  std::shared_ptr<OpenFile> file(new OpenFile(std::move(descriptor), is_writable));
+  auto file = std::make_shared<OpenFile>(std::move(descriptor), is_writable);
   file->open_in_hdf5();
-  if (is_writable) writers()[identity] = file;
+  if (is_writable) files_being_written()[identity] = file;
   return file;
 }
 
 std::shared_ptr<OpenFile> OpenFile::create(const std::filesystem::path& temporary, const std::string& path) {
-  std::shared_ptr<OpenFile> file(new OpenFile(Descriptor(temporary, O_RDWR, path), true));
+  auto file = std::make_shared<OpenFile>(Descriptor(temporary, O_RDWR, path), true);
+  files_being_written()[file->bytes().descriptor().identity()] = file;
   file->file_->is_temporary = true;
   file->bytes().set_durable(false);
   const h5::Id properties(H5Pcreate(H5P_FILE_CREATE));
@@ -58,11 +57,6 @@ std::shared_ptr<OpenFile> OpenFile::create(const std::filesystem::path& temporar
   file->id_ = {H5Fcreate(file->name_.c_str(), H5F_ACC_TRUNC, properties, h5::access_to(file->file_)),
                fmt::format("cannot create '{}'", path)};
   return file;
-}
-
-void OpenFile::publish(const std::shared_ptr<OpenFile>& file) {
-  file->bytes().set_durable(true);
-  writers()[file->bytes().descriptor().identity()] = file;
 }
 
 void OpenFile::open_in_hdf5() {
@@ -73,21 +67,15 @@ void OpenFile::open_in_hdf5() {
   needs_closing_ = is_writable_ && is_whole_only_when_closed(id_);
 }
 
-void OpenFile::close_in_hdf5() {
-  if (id_ >= 0) id_.close(fmt::format("cannot write to '{}'", bytes().descriptor().shown()));
-}
-
 void OpenFile::expect_no_failure() {
-  if (!file_->failure) return;
-  has_failed_ = true;
-  throw AccessError(*std::exchange(file_->failure, std::nullopt));
+  if (file_->failure) throw Error(*std::exchange(file_->failure, std::nullopt));
 }
 
 void OpenFile::commit() {
   if (needs_closing_) {
-    close_in_hdf5();
+    id_.close(cannot_write());
   } else {
-    h5::check(H5Fflush(id_, H5F_SCOPE_LOCAL), fmt::format("cannot write to '{}'", bytes().descriptor().shown()));
+    h5::check(H5Fflush(id_, H5F_SCOPE_LOCAL), cannot_write());
   }
   expect_no_failure();
   bytes().commit(file_->superblock);
@@ -95,7 +83,7 @@ void OpenFile::commit() {
 }
 
 void OpenFile::roll_back() {
-  close_in_hdf5();
+  id_.close(cannot_write());
   bytes().roll_back();
   file_->failure.reset();
   open_in_hdf5();

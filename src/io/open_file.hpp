@@ -11,33 +11,27 @@ class OpenFile {
   /// if the file may be written.
   static std::shared_ptr<OpenFile> open(const std::string& path, bool is_writable);
 
-  /// Starts an HDF5 file in an empty temporary one, which is to become `path`.
+  /// Starts an HDF5 file in an empty temporary one, which is to become `path`. Its commits are not durable.
   static std::shared_ptr<OpenFile> create(const std::filesystem::path& temporary, const std::string& path);
 
-  /// Comes once a temporary file has its name. From then on commits wait for the disk.
-  static void publish(const std::shared_ptr<OpenFile>& file);
+  /// For those two.
+  OpenFile(Descriptor file, bool is_writable);
 
   hid_t id() const { return id_; }
   JournaledFile& bytes() const { return file_->bytes; }
+  std::string cannot_write() const { return "cannot write to '" + bytes().descriptor().shown() + "'"; }
 
-  /// Throws an `AccessError` if a read or write has failed since the last call, whatever HDF5 has made of it.
+  /// Throws if a read or write has failed since the last call, whatever HDF5 has made of it.
   void expect_no_failure();
-
-  /// Whether that has ever thrown.
-  bool has_failed() const { return has_failed_; }
 
   void commit();
   void roll_back();
 
  private:
-  OpenFile(Descriptor file, bool is_writable);
-
   void open_in_hdf5();
-  void close_in_hdf5();
 
   std::string name_;
   bool is_writable_;
-  bool has_failed_ = false;
   bool needs_closing_ = false;  // before a commit
   std::shared_ptr<h5::DriverFile> file_;
   h5::Id id_;

@@ -15,17 +15,6 @@ bool holds_references(hid_t object) {
          std::any_of(names.begin(), names.end(), is_reference);
 }
 
-/// For a link that only names its target.
-void copy_link(hid_t from, hid_t to, const Link& link) {
-  std::vector<char> value(link.value_bytes);
-  check(H5Lget_val(from, link.name.c_str(), value.data(), value.size(), H5P_DEFAULT), cannot_copy);
-  const char* const name = link.name.c_str();
-  check(link.type == H5L_TYPE_SOFT
-            ? H5Lcreate_soft(value.data(), to, name, H5P_DEFAULT, H5P_DEFAULT)
-            : H5Lcreate_ud(to, name, link.type, value.data(), value.size(), H5P_DEFAULT, H5P_DEFAULT),
-        cannot_copy);
-}
-
 }  // namespace
 
 AttributeCopies::AttributeCopies(hid_t object) {
@@ -51,7 +40,7 @@ AttributeCopies::~AttributeCopies() {
 
 void AttributeCopies::add_to(hid_t object) const {
   for (const Copy& copy : copies_) {
-    if (H5Aexists(object, copy.name.c_str()) > 0) continue;
+    if (has_attribute(object, copy.name)) continue;
     const Id target(H5Acreate2(object, copy.name.c_str(), copy.type, copy.space, copy.properties, H5P_DEFAULT),
                     cannot_copy);
     if (!copy.bytes.empty()) check(H5Awrite(target, copy.type, copy.bytes.data()), cannot_copy);
@@ -61,7 +50,7 @@ void AttributeCopies::add_to(hid_t object) const {
 bool is_rewritable(hid_t file) {
   const std::vector<Link> all = links_in(file, true);
   const auto refers = [&](const Link& link) {
-    return link.type == H5L_TYPE_HARD && holds_references(Id(H5Oopen(file, link.name.c_str(), H5P_DEFAULT)));
+    return link.type == H5L_TYPE_HARD && holds_references(open(file, link.name));
   };
   return !holds_references(file) && std::none_of(all.begin(), all.end(), refers);
 }
@@ -76,10 +65,13 @@ void rewrite(hid_t from, hid_t to, const std::string& left_out) {
     const char* const name = link.name.c_str();
     const bool is_on_the_way = link.name == left_out.substr(begin, end - begin);
     if (is_on_the_way && end == std::string::npos) continue;
-    if (link.type != H5L_TYPE_HARD) {
-      copy_link(from, to, link);
+    if (link.type == H5L_TYPE_SOFT) {
+      check(H5Lcreate_soft(link.value.data(), to, name, H5P_DEFAULT, H5P_DEFAULT), cannot_copy);
+    } else if (link.type != H5L_TYPE_HARD) {
+      check(H5Lcreate_ud(to, name, link.type, link.value.data(), link.value.size(), H5P_DEFAULT, H5P_DEFAULT),
+            cannot_copy);
     } else if (is_on_the_way) {
-      rewrite(Id(H5Gopen2(from, name, H5P_DEFAULT)), open_or_make_group(to, link.name), left_out.substr(end));
+      rewrite(open(from, link.name), open_or_make_group(to, link.name), left_out.substr(end));
     } else {
       check(H5Ocopy(from, name, to, name, H5P_DEFAULT, in_utf8), cannot_copy);
     }

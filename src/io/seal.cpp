@@ -1,3 +1,4 @@
+#include "core/fail.hpp"
 #include "io/seal.hpp"
 #include "platform/fnv.hpp"
 
@@ -29,6 +30,20 @@ std::uint64_t hash_without(const Descriptor& file, std::vector<ByteRange> left_o
   return fnv.hash();
 }
 
+bool is_intact(const Descriptor& file, const SealTrailer& trailer, Index end) {
+  constexpr Index max_ranges = Index{1} << 24;
+  if (trailer.ranges < 0 || trailer.ranges > std::min(max_ranges, end / Index{sizeof(ByteRange)})) return false;
+  std::vector<ByteRange> left_out(static_cast<std::size_t>(trailer.ranges));
+  const Index bytes = trailer.ranges * Index{sizeof(ByteRange)};
+  file.read(end - bytes, left_out.data(), bytes);
+  Index at = 0;
+  for (const ByteRange& range : left_out) {
+    if (range.offset < at || range.bytes < 0 || range.bytes > end - range.offset) return false;
+    at = range.offset + range.bytes;
+  }
+  return hash_without(file, left_out, end) == trailer.hash;
+}
+
 }  // namespace
 
 void append_seal(const Descriptor& file, std::vector<ByteRange> left_out) {
@@ -40,23 +55,14 @@ void append_seal(const Descriptor& file, std::vector<ByteRange> left_out) {
   file.write(end, as_bytes(&trailer));
 }
 
-Seal check_seal(const Descriptor& file) {
+bool verify_seal(const Descriptor& file) {
   SealTrailer trailer{};
   const Index end = file.size() - Index{sizeof trailer};
   if (end >= 0) file.read(end, &trailer, sizeof trailer);
-  if (trailer.magic != seal_magic && trailer.last_magic != seal_magic) return Seal::missing;
-  constexpr Index max_ranges = Index{1} << 24;
-  if (trailer.ranges < 0 || trailer.ranges > std::min(max_ranges, end / Index{sizeof(ByteRange)})) return Seal::broken;
-
-  std::vector<ByteRange> left_out(static_cast<std::size_t>(trailer.ranges));
-  const Index bytes = trailer.ranges * Index{sizeof(ByteRange)};
-  file.read(end - bytes, left_out.data(), bytes);
-  Index at = 0;
-  for (const ByteRange& range : left_out) {
-    if (range.offset < at || range.bytes < 0 || range.bytes > end - range.offset) return Seal::broken;
-    at = range.offset + range.bytes;
-  }
-  return hash_without(file, left_out, end) == trailer.hash ? Seal::intact : Seal::broken;
+  if (trailer.magic != seal_magic && trailer.last_magic != seal_magic) return false;
+  if (is_intact(file, trailer, end)) return true;
+  fail(ErrorCode::damaged_file, "'{}' is damaged: its headers or compressed arrays differ from their checksum",
+       file.shown());
 }
 
 }  // namespace kshard::detail

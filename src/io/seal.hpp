@@ -17,8 +17,7 @@ struct ByteRange {
 /// `left_out` are the elements of contiguous datasets, which have checksums of their own.
 void append_seal(const Descriptor& file, std::vector<ByteRange> left_out);
 
-enum class Seal { missing, intact, broken };
-
-Seal check_seal(const Descriptor& file);
+/// Whether the file has a seal. Throws if it has one that is broken.
+bool verify_seal(const Descriptor& file);
 
 }  // namespace kshard::detail

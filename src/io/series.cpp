@@ -1,18 +1,16 @@
-#include "core/fail.hpp"
 #include "io/catalog.hpp"
+#include "io/serial_file.hpp"
 #include "io/series.hpp"
-#include "io/store.hpp"
-#include "platform/job.hpp"
 
 namespace kshard::detail {
 namespace {
 
 /// The program may have the output open.
-void with_store(const std::string& path, io::Access access, FunctionRef<void(Store&)> f) {
-  std::optional<Store> own;
-  Store* const open = Store::writer_of(path);
-  Store& store = open != nullptr ? *open : own.emplace(path, access);
-  store.checked([&] { f(store); });
+void with_file(const std::string& path, io::Access access, FunctionRef<void(SerialFile&)> f) {
+  std::optional<SerialFile> own;
+  SerialFile* const open = SerialFile::writer_of(path);
+  SerialFile& file = open != nullptr ? *open : own.emplace(path, access);
+  file.checked([&] { f(file); });
 }
 
 const SeriesLengths* record_of(const std::string& path, const std::vector<SeriesLengths>& recorded) {
@@ -31,12 +29,11 @@ Index steps_of(const SeriesLengths* lengths, const std::string& name) {
 
 SeriesLengths measure_series(const std::string& path) {
   SeriesLengths lengths{
-      std::filesystem::path(path).filename(), Store::writer_of(path) != nullptr || !is_vacant(path), {}, {}};
+      std::filesystem::path(path).filename(), SerialFile::writer_of(path) != nullptr || !is_vacant(path), {}, {}};
   if (!lengths.exists) return lengths;
-  with_store(path, io::Access::read, [&](const Store& store) {
-    for (const h5::Link& link : h5::links_in(store.id(), true)) {
-      if (link.type != H5L_TYPE_HARD || h5::kind_at(store.id(), link.name) != H5I_DATASET) continue;
-      const io::DatasetInfo info = h5::describe(store.dataset(link.name), link.name);
+  with_file(path, io::Access::read, [&](const SerialFile& file) {
+    for (const std::string& name : h5::dataset_names(file.id())) {
+      const io::DatasetInfo info = h5::describe(h5::open(file.id(), name), name);
       if (!info.has_steps || info.shape[0] == 0) continue;
       lengths.names.push_back(info.name);
       lengths.steps.push_back(info.shape[0]);
@@ -57,13 +54,14 @@ void expect_series(const std::vector<std::string>& paths, const std::vector<Seri
     const SeriesLengths* const then = record_of(path, recorded);
     if (then == nullptr) {
       if (now.names.empty()) continue;
-      fail("'{}' has {} steps of '{}', but {}", path, now.steps[0], now.names[0], source);
+      fail(ErrorCode::invalid_state, "'{}' has {} steps of '{}', but {}", path, now.steps[0], now.names[0], source);
     }
     if (then->exists && !now.exists)
-      fail("the output '{}' is gone, and the checkpoint does not hold what it had", path);
+      fail(ErrorCode::not_found, "the output '{}' is gone, and the checkpoint does not hold what it had", path);
     for (const std::string& name : then->names) {
       if (steps_of(&now, name) >= steps_of(then, name)) continue;
-      fail("'{}' has {} steps of '{}', and had {} at the checkpoint; it is an older copy, or another run's", path,
+      fail(ErrorCode::invalid_state,
+           "'{}' has {} steps of '{}', and had {} at the checkpoint; it is an older copy, or another run's", path,
            steps_of(&now, name), name, steps_of(then, name));
     }
   }
@@ -74,13 +72,13 @@ void cut_series(const std::vector<std::string>& paths, const std::vector<SeriesL
     const SeriesLengths now = measure_series(path);
     const SeriesLengths* const then = record_of(path, recorded);
     if (now.names.empty() || (then != nullptr && then->names == now.names && then->steps == now.steps)) continue;
-    with_store(path, io::Access::update, [&](Store& store) {
+    with_file(path, io::Access::update, [&](SerialFile& file) {
       try {
-        store.begin_change(0);
-        for (const std::string& name : now.names) h5::set_steps(store.dataset(name), steps_of(then, name));
-        store.commit();
+        file.begin_change(0);
+        for (const std::string& name : now.names) h5::set_steps(file.dataset(name), steps_of(then, name));
+        file.commit();
       } catch (const Error&) {
-        failure_of([&] { store.roll_back(); });
+        failure_of([&] { file.roll_back(); });
         throw;
       }
     });

@@ -2,12 +2,12 @@
 
 // The lengths of an output's series, which a checkpoint records and a restart goes back to. It is for the root alone.
 
-#include "io/parcel.hpp"
+#include "io/serializer.hpp"
 
 namespace kshard::detail {
 
 struct SeriesLengths {
-  void pass_to(Parcel& parcel) { parcel(output, exists, names, steps); }
+  void serialize(Serializer& archive) { archive(output, exists, names, steps); }
 
   std::string output;  ///< The file's name without its folder, so that a run can be moved.
   bool exists = false;

@@ -1,6 +1,4 @@
-#include "core/fail.hpp"
 #include "io/catalog.hpp"
-#include "io/types.hpp"
 
 #include <cmath>
 
@@ -9,6 +7,9 @@ namespace {
 
 /// HDF5's oldest format, which every reader knows, keeps an attribute within a header of 64 KiB.
 constexpr std::size_t max_bytes = std::size_t{32} << 10;
+
+/// The attribute in which HDF5's dimension scales, and so h5py, keep the labels of axes.
+constexpr const char* labels_name = "DIMENSION_LABELS";
 
 constexpr const char* cannot_read = "cannot read an attribute";
 
@@ -81,27 +82,35 @@ std::optional<io::Attribute> exact_numbers(const std::vector<std::byte>& element
   return one_or_all(reals, is_scalar);
 }
 
-/// Calls `f(type, count, data)`. A scalar has no count.
-template <class F>
-void with_stored_form(const io::Attribute& attribute, const F& f) {
-  const auto store = [&](const auto& value) {
-    using T = std::decay_t<decltype(value)>;
-    if constexpr (std::is_same_v<T, std::string>) {
-      const char* const text = value.c_str();
-      f(text_type(), std::nullopt, &text);
-    } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-      std::vector<const char*> texts(value.size());
-      std::transform(value.begin(), value.end(), texts.begin(), [](const std::string& text) { return text.c_str(); });
-      f(text_type(), texts.size(), texts.data());
-    } else if constexpr (std::is_same_v<T, random::Key>) {
-      f(key_type(), std::nullopt, &value);
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      f(type_for(element_type<T>()), std::nullopt, &value);
-    } else {
-      f(type_for(element_type<typename T::value_type>()), value.size(), value.data());
-    }
-  };
-  std::visit(store, attribute.value());
+/// Its cells are `count` values of a type at `data`. A scalar has no count.
+void store(hid_t object, const std::string& name, hid_t type, std::optional<std::size_t> count, const void* data) {
+  const Id properties(H5Pcreate(H5P_ATTRIBUTE_CREATE));
+  H5Pset_char_encoding(properties, H5T_CSET_UTF8);
+  const std::string doing = fmt::format("cannot write attribute '{}'", name);
+  const Id space = count ? make_space({static_cast<Index>(*count)}) : Id(H5Screate(H5S_SCALAR));
+  const Id created(H5Acreate2(object, name.c_str(), type, space, properties, H5P_DEFAULT), doing);
+  if (count != std::size_t{0}) check(H5Awrite(created, type, data), doing);
+}
+
+void expect_to_fit(const std::string& name, std::size_t bytes) {
+  if (bytes > max_bytes)
+    fail("attribute '{}' takes {} bytes, and may take {}; save it as an array", name, bytes, max_bytes);
+}
+
+void store_texts(hid_t object, const std::string& name, const std::vector<std::string>& texts, bool is_scalar) {
+  std::vector<const char*> pointers;
+  std::size_t bytes = is_scalar ? 0 : 16 * texts.size();
+  for (const std::string& text : texts) {
+    if (text.find('\0') != std::string::npos) fail("attribute '{}' holds a null character", name);
+    pointers.push_back(text.c_str());
+    bytes += text.size();
+  }
+  expect_to_fit(name, bytes);
+  store(object, name, text_type(), is_scalar ? std::nullopt : std::optional(texts.size()), pointers.data());
+}
+
+void remove_attribute(hid_t object, const std::string& name) {
+  if (has_attribute(object, name)) check(H5Adelete(object, name.c_str()), "cannot remove attribute '" + name + "'");
 }
 
 }  // namespace
@@ -115,7 +124,7 @@ std::optional<io::Attribute> read_cells(const Encoding& encoding, std::size_t co
 }
 
 std::optional<io::Attribute> read_attribute(hid_t object, const std::string& name) {
-  if (H5Aexists(object, name.c_str()) <= 0) return std::nullopt;
+  if (!has_attribute(object, name)) return std::nullopt;
   const Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), cannot_read);
   const Encoding encoding{Id(H5Aget_type(attribute))};
   const Id space(H5Aget_space(attribute));
@@ -132,40 +141,40 @@ io::Attributes read_attributes(hid_t object) {
   return attributes;
 }
 
-void expect_storable(const std::string& name, const io::Attribute& attribute) {
-  if (name.empty() || name.size() > 1024) fail("the name of an attribute has 1 to 1024 bytes, not {}", name.size());
-  std::size_t bytes = 0;
-  std::vector<std::string> texts;
-  with_stored_form(attribute, [&](const Id& type, std::optional<std::size_t> count, const void* /*data*/) {
-    if (H5Tget_class(type) == H5T_STRING) texts = attribute.texts();
-    bytes = count.value_or(0) * (texts.empty() ? 8 : 16);
-  });
-  for (const std::string& text : texts) bytes += text.size();
-  if (bytes > max_bytes)
-    fail("attribute '{}' takes {} bytes, and may take {}; save it as an array", name, bytes, max_bytes);
-  texts.push_back(name);
-  for (const std::string& text : texts) {
-    if (text.find('\0') != std::string::npos) fail("attribute '{}' holds a null character", name.c_str());
-  }
-}
-
 void write_attribute(hid_t object, const std::string& name, const io::Attribute& attribute) {
-  expect_storable(name, attribute);
+  if (name.empty() || name.size() > 1024) fail("the name of an attribute has 1 to 1024 bytes, not {}", name.size());
+  if (name.find('\0') != std::string::npos) fail("the name of attribute '{}' holds a null character", name.c_str());
   if (read_attribute(object, name) == attribute) return;
   remove_attribute(object, name);
-  const Id properties(H5Pcreate(H5P_ATTRIBUTE_CREATE));
-  H5Pset_char_encoding(properties, H5T_CSET_UTF8);
-  with_stored_form(attribute, [&](const Id& type, std::optional<std::size_t> count, const void* data) {
-    const std::string doing = fmt::format("cannot write attribute '{}'", name);
-    const Id space = count ? make_space({static_cast<Index>(*count)}) : Id(H5Screate(H5S_SCALAR));
-    const Id created(H5Acreate2(object, name.c_str(), type, space, properties, H5P_DEFAULT), doing);
-    if (count != std::size_t{0}) check(H5Awrite(created, type, data), doing);
-  });
+  const auto write = [&](const auto& value) {
+    using T = std::decay_t<decltype(value)>;
+    if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::vector<std::string>>) {
+      store_texts(object, name, attribute.texts(), std::is_same_v<T, std::string>);
+    } else if constexpr (std::is_same_v<T, random::Key>) {
+      store(object, name, key_type(), std::nullopt, &value);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      store(object, name, type_for(element_type<T>()), std::nullopt, &value);
+    } else {
+      expect_to_fit(name, 8 * value.size());
+      store(object, name, type_for(element_type<typename T::value_type>()), value.size(), value.data());
+    }
+  };
+  std::visit(write, attribute.value());
 }
 
-void remove_attribute(hid_t object, const std::string& name) {
-  if (H5Aexists(object, name.c_str()) <= 0) return;
-  check(H5Adelete(object, name.c_str()), fmt::format("cannot remove attribute '{}'", name));
+AxisNames read_axis_names(hid_t dataset, std::size_t rank) {
+  const std::optional<io::Attribute> labels = read_attribute(dataset, labels_name);
+  const auto* const given = labels ? std::get_if<AxisNames>(&labels->value()) : nullptr;
+  AxisNames names(rank);
+  for (std::size_t d = 0; given != nullptr && d < std::min(rank, given->size()); ++d) {
+    if (std::count(names.begin(), names.end(), (*given)[d]) == 0) names[d] = (*given)[d];
+  }
+  return names;
+}
+
+void write_axis_names(hid_t dataset, const AxisNames& names) {
+  names == AxisNames(names.size()) ? remove_attribute(dataset, labels_name)
+                                   : write_attribute(dataset, labels_name, names);
 }
 
 }  // namespace kshard::detail::h5

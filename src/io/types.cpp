@@ -214,34 +214,28 @@ Conversion conversion(const Encoding& from, const ElementType& to) {
   return from.type == element_type<bool>() || holds_parts(to, from.parts) ? Conversion::exact : Conversion::narrowing;
 }
 
-std::vector<std::byte> convert_part(const std::vector<std::byte>& elements, std::size_t element_bytes, const Part& part,
-                                    hid_t to) {
-  const std::size_t count = elements.size() / element_bytes;
-  const std::size_t bytes = H5Tget_size(part.type);
-  std::vector<std::byte> numbers(count * std::max(bytes, H5Tget_size(to)));  // HDF5 converts in place
-  for (std::size_t i = 0; i < count; ++i) {
-    std::memcpy(&numbers[i * bytes], &elements[i * element_bytes + part.offset], bytes);
+void convert_parts(std::vector<std::byte> elements, const Encoding& from, hid_t to, std::size_t stride, void* out) {
+  const std::size_t count = elements.size() / from.element_bytes;
+  if (count == 0) return;
+  // Between compounds HDF5 converts each member in place, and takes the rest from a background buffer.
+  const Id source(H5Tcreate(H5T_COMPOUND, from.element_bytes));
+  const Id target(H5Tcreate(H5T_COMPOUND, stride));
+  for (std::size_t p = 0; p < from.parts.size(); ++p) {
+    check(H5Tinsert(source, p == 0 ? "r" : "i", from.parts[p].offset, from.parts[p].type), "cannot read a type");
+    H5Tinsert(target, p == 0 ? "r" : "i", p * H5Tget_size(to), to);
   }
-  if (count > 0)
-    check(H5Tconvert(part.type, to, count, numbers.data(), nullptr, H5P_DEFAULT), "cannot convert numbers");
-  numbers.resize(count * H5Tget_size(to));
-  return numbers;
+  elements.resize(count * std::max(stride, from.element_bytes));
+  std::memset(out, 0, count * stride);
+  check(H5Tconvert(source, target, count, elements.data(), out, H5P_DEFAULT), "cannot convert numbers");
+  std::memcpy(out, elements.data(), count * stride);
 }
 
-void convert(const std::vector<std::byte>& elements, const Encoding& from, const ElementType& to, void* out) {
-  auto* const target = static_cast<std::byte*>(out);
+void convert(std::vector<std::byte> elements, const Encoding& from, const ElementType& to, void* out) {
   if (to.scalar <= Scalar::boolean) {
-    std::copy(elements.begin(), elements.end(), target);
-    return;
-  }
-  const std::size_t count = elements.size() / from.element_bytes;
-  const auto stride = static_cast<std::size_t>(to.bytes);
-  const auto bytes = static_cast<std::size_t>(real_part(to).bytes);
-  if (from.parts.size() * bytes < stride) std::fill_n(target, count * stride, std::byte{0});  // the imaginary parts
-  for (std::size_t p = 0; p < from.parts.size(); ++p) {
-    const std::vector<std::byte> numbers =
-        convert_part(elements, from.element_bytes, from.parts[p], native_type(real_part(to).scalar));
-    for (std::size_t i = 0; i < count; ++i) std::memcpy(target + i * stride + p * bytes, &numbers[i * bytes], bytes);
+    std::copy(elements.begin(), elements.end(), static_cast<std::byte*>(out));
+  } else {
+    convert_parts(std::move(elements), from, native_type(real_part(to).scalar), static_cast<std::size_t>(to.bytes),
+                  out);
   }
 }
 

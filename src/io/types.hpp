@@ -6,10 +6,6 @@
 
 #include <kshard/core/element.hpp>
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-
 namespace kshard::detail::h5 {
 
 /// The type in memory and in the files that kshard writes. Complex numbers and bool are as h5py spells them.
@@ -48,20 +44,18 @@ enum class Conversion { exact, narrowing, impossible };
 /// `from` has a `type`.
 Conversion conversion(const Encoding& from, const ElementType& to);
 
-/// One part of each of the elements, as a dense array of an integer or float type.
-std::vector<std::byte> convert_part(const std::vector<std::byte>& elements, std::size_t element_bytes, const Part& part,
-                                    hid_t to);
+/// Writes the elements to `out`, `stride` bytes apart, with each part as an integer or float type and zeros after them.
+void convert_parts(std::vector<std::byte> elements, const Encoding& from, hid_t to, std::size_t stride, void* out);
 
-/// The same as values of `T`, which `to` describes.
+/// Real elements as values of `T`, which `to` describes.
 template <class T>
 std::vector<T> convert_reals(const std::vector<std::byte>& elements, const Encoding& from, hid_t to) {
-  const std::vector<std::byte> bytes = convert_part(elements, from.element_bytes, from.parts.front(), to);
-  std::vector<T> values(bytes.size() / sizeof(T));
-  std::copy(bytes.begin(), bytes.end(), reinterpret_cast<std::byte*>(values.data()));
+  std::vector<T> values(elements.size() / from.element_bytes);
+  convert_parts(elements, from, to, sizeof(T), values.data());
   return values;
 }
 
 /// Writes the elements to `out`, by a conversion that is not impossible.
-void convert(const std::vector<std::byte>& elements, const Encoding& from, const ElementType& to, void* out);
+void convert(std::vector<std::byte> elements, const Encoding& from, const ElementType& to, void* out);
 
 }  // namespace kshard::detail::h5

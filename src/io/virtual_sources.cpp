@@ -1,8 +1,5 @@
-#include "core/fail.hpp"
 #include "io/virtual_sources.hpp"
 #include "platform/job.hpp"
-
-#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <sstream>
@@ -20,11 +17,9 @@ constexpr int max_levels = 16;
 /// HDF5 ends a numbered series at the first source that is missing. So many more are tried, to tell a gap from the end.
 constexpr hsize_t numbers_past_the_end = 100;
 
-using Extents = std::vector<hsize_t>;
-
 /// A half-open box of any rank.
 struct Bounds {
-  bool meets(const Bounds& other) const {
+  bool overlaps(const Bounds& other) const {
     for (std::size_t d = 0; d < std::min(lo.size(), other.lo.size()); ++d) {
       if (std::max(lo[d], other.lo[d]) >= std::min(hi[d], other.hi[d])) return false;
     }
@@ -36,8 +31,7 @@ struct Bounds {
 };
 
 Bounds whole(hid_t space) {
-  Extents extents(static_cast<std::size_t>(check(H5Sget_simple_extent_ndims(space), "cannot read a shape")));
-  H5Sget_simple_extent_dims(space, extents.data(), nullptr);
+  const Extents extents = extents_of(space);
   return {Extents(extents.size()), extents};
 }
 
@@ -90,18 +84,8 @@ struct Selection {
 
 /// Whether a source that is mapped as a whole has so many elements, or has only grown by further steps.
 bool is_of_size(hid_t space, hsize_t elements) {
-  hsize_t limits[H5S_MAX_RANK] = {};
-  H5Sget_simple_extent_dims(space, nullptr, limits);
   const auto stored = static_cast<hsize_t>(H5Sget_simple_extent_npoints(space));
-  return stored == elements || (stored > elements && limits[0] == H5S_UNLIMITED);
-}
-
-/// For HDF5's functions that fill a buffer and return the length of a name.
-template <class Get, class... Arguments>
-std::string name_from(Get get, Arguments... arguments) {
-  std::string name(static_cast<std::size_t>(check(get(arguments..., nullptr, 0), "cannot read a name")), ' ');
-  get(arguments..., name.data(), name.size() + 1);
-  return name;
+  return stored == elements || (stored > elements && has_steps(space));
 }
 
 /// In the name of a source, "%b" stands for the number of a block and "%%" for '%'.
@@ -146,16 +130,13 @@ Id open_source_file(const std::string& name, hid_t dataset) {
   unsigned intent = 0;
   H5Fget_intent(home, &intent);
   const Id properties(H5Fget_access_plist(home));
-  std::optional<Error> cause;
+  Error cause(fmt::format("its source file '{}' is missing", name), ErrorCode::not_found);
   for (const fs::path& place : places_of(name, dataset)) {
     if (std::error_code unknown; !fs::is_regular_file(place, unknown)) continue;
-    Id file;
-    cause = failure_of([&] {
-      file = {H5Fopen(place.c_str(), intent, properties), fmt::format("cannot open its source file '{}'", name)};
-    });
-    if (!cause) return file;
+    if (const hid_t file = H5Fopen(place.c_str(), intent, properties); file >= 0) return Id(file);
+    cause = *failure_of([&] { fail_with_cause(fmt::format("cannot open its source file '{}'", name)); });
   }
-  throw Error(cause.value_or(Error(fmt::format("its source file '{}' is missing", name), ErrorCode::not_found)));
+  throw Error(cause);
 }
 
 void expect_external_files(hid_t dataset, hid_t properties) {
@@ -175,11 +156,12 @@ void expect_external_files(hid_t dataset, hid_t properties) {
     std::error_code error;
     const std::uintmax_t size = fs::file_size(path, error);
     if (error) {
-      fail("cannot read its external file '{}': {}{}", path.string(), error.message(),
+      fail(error == std::errc::no_such_file_or_directory ? ErrorCode::not_found : ErrorCode::file_access,
+           "cannot read its external file '{}': {}{}", path.string(), error.message(),
            path.is_relative() ? "; HDF5 looks in the working folder, or in HDF5_EXTFILE_PREFIX" : "");
     }
     if (const hsize_t end = static_cast<hsize_t>(offset) + bytes; size < end) {
-      fail("its external file '{}' has {} bytes, and needs {}", path.string(), size, end);
+      fail(ErrorCode::damaged_file, "its external file '{}' has {} bytes, and needs {}", path.string(), size, end);
     }
   }
 }
@@ -191,8 +173,9 @@ class Sources {
     const Id properties(H5Dget_create_plist(dataset));
     expect_external_files(dataset, properties);
     if (H5Pget_layout(properties) != H5D_VIRTUAL) return;
-    if (level == max_levels) fail("virtual datasets form a cycle, or are nested more than {} deep", max_levels);
-    const Extents extents = whole(Id(H5Dget_space(dataset))).hi;
+    if (level == max_levels)
+      fail(ErrorCode::unsupported, "virtual datasets form a cycle, or nest over {} deep", max_levels);
+    const Extents extents = extents_of(Id(H5Dget_space(dataset)));
     std::size_t count = 0;
     check(H5Pget_virtual_count(properties, &count), cannot_read_mapping);
     for (std::size_t i = 0; i < count; ++i) {
@@ -210,7 +193,7 @@ class Sources {
       if (blocks && !mapping.from.repetition) {
         add_series(mapping, *blocks, extents[blocks->axis], box);
         if (reaches_end) expect_no_gap(mapping, *blocks, extents[blocks->axis]);
-      } else if (reaches_end || mapping.to.bounds.meets(box)) {
+      } else if (reaches_end || mapping.to.bounds.overlaps(box)) {
         add(mapping, 0, box);
       }
     }
@@ -247,7 +230,8 @@ class Sources {
       fits = from->count_below(stored.hi[from->axis]) >= to.count_below(box.hi[to.axis]);
     }
     if (!fits || !std::equal(needed.hi.begin(), needed.hi.end(), stored.hi.begin(), std::less_equal<>())) {
-      fail("its {} has shape ({}), which does not fit the mapping", mapping.source(number), fmt::join(stored.hi, ", "));
+      fail(ErrorCode::damaged_file, "its {} has shape ({}), which does not fit the mapping", mapping.source(number),
+           fmt::join(stored.hi, ", "));
     }
     if (mapping.level > 0) return add_those_of(source, needed, mapping.level + 1);  // a cycle is named only once
     in_call("its " + mapping.source(number), [&] { add_those_of(source, needed, 1); });
@@ -259,7 +243,7 @@ class Sources {
     for (hsize_t number = 0; number < blocks.blocks_below(extent); ++number) {
       block.lo[blocks.axis] = blocks.start + number * blocks.stride;
       block.hi[blocks.axis] = block.lo[blocks.axis] + blocks.block;
-      if (block.meets(box)) add(mapping, number, box);
+      if (block.overlaps(box)) add(mapping, number, box);
     }
   }
 
@@ -270,7 +254,7 @@ class Sources {
     if (extent == 0) throw Error(*end);
     for (hsize_t number = count + 1; number <= count + numbers_past_the_end; ++number) {
       if (!failure_of([&] { mapping.open(number); }))
-        fail("{}, though there is a later {}", end->what(), mapping.source(number));
+        fail(end->code(), "{}, though there is a later {}", end->what(), mapping.source(number));
     }
   }
 

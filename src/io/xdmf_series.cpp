@@ -3,16 +3,14 @@
 // if one record is right, all before it are, whichever process wrote them.
 
 #include "core/fail.hpp"
-#include "io/xdmf_series.hpp"
+#include "io/xdmf_description.hpp"
 #include "platform/replacement.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 namespace kshard::detail::xdmf {
 namespace {
@@ -21,6 +19,13 @@ namespace {
 constexpr Index max_steps = std::numeric_limits<int>::max();
 
 constexpr std::size_t batch_bytes = std::size_t{1} << 20;
+
+constexpr std::string_view before_steps = R"(<?xml version="1.0" encoding="UTF-8"?>
+<Xdmf Version="2.0">
+<Domain>
+<Grid Name="steps" GridType="Collection" CollectionType="Temporal">
+)";
+constexpr std::string_view after_steps = "</Grid>\n</Domain>\n</Xdmf>\n";
 
 class Records {
  public:
@@ -46,7 +51,8 @@ class Records {
   }
 
   std::string unpadded(Index step, double at, std::uint64_t hash) const {
-    return fmt::format("{} <!-- {:016x} -->\n", description_.step(step, at), hash);
+    return fmt::format("{} <!-- {:016x} -->\n", description_.text(step, fmt::format(R"(<Time Value="{}"/>)", at)),
+                       hash);
   }
 
   /// A sum over the steps, so that some can be taken off again.
@@ -96,7 +102,7 @@ void extend(const Descriptor& file, Records& records, Index kept, Index steps) {
 }  // namespace
 
 void expect_series(Index steps, const std::vector<double>& times) {
-  if (steps > max_steps) fail("XDMF shows up to {} steps, and not {}", max_steps, steps);
+  if (steps > max_steps) fail(ErrorCode::unsupported, "XDMF shows up to {} steps, and not {}", max_steps, steps);
   if (times.empty()) return;
   const auto count = static_cast<std::size_t>(steps);
   if (times.size() < count) fail("there are {} steps, but {} times", steps, times.size());
@@ -117,8 +123,10 @@ void write_description(const std::string& path, const Description& description, 
   }
   Replacement replacement(path);
   // Xdmf 2 crashes on a series of no steps.
-  replacement.write(steps > 0 ? std::string(before_steps) : description.without_steps());
-  if (steps > 0) extend(Descriptor(replacement.temporary(), O_RDWR, path), records, 0, steps);
+  const std::string_view head = before_steps.substr(0, before_steps.find("<Grid"));
+  replacement.write(steps > 0 ? std::string(before_steps)
+                              : fmt::format("{}{}</Domain>\n</Xdmf>\n", head, description.text({}, "")));
+  if (steps > 0) extend(replacement.file(), records, 0, steps);
   replacement.commit();
 }
 

@@ -1,17 +1,13 @@
 #include "core/fail.hpp"
-#include "io/xdmf_text.hpp"
+#include "io/xdmf_description.hpp"
 
-#include <fmt/ranges.h>
 #include <iconv.h>
-
-#include <algorithm>
-#include <optional>
 
 namespace kshard::detail::xdmf {
 namespace {
 
 /// Xdmf 2 copies a dataset's name to a buffer of 1024 bytes.
-constexpr std::size_t longest_name = 1000;
+constexpr std::size_t max_name_bytes = 1000;
 
 std::wstring decoded(std::string name) {
   std::wstring letters(name.size(), L'\0');
@@ -20,7 +16,8 @@ std::wstring decoded(std::string name) {
   std::size_t unread = name.size();
   std::size_t room = letters.size() * sizeof(wchar_t);
   iconv_t converter = iconv_open("WCHAR_T", "UTF-8");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("this system's iconv cannot read UTF-8");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    fail(ErrorCode::unsupported, "this system's iconv cannot read UTF-8");
   iconv(converter, &in, &unread, &out, &room);
   iconv_close(converter);
   if (unread > 0) {
@@ -29,18 +26,6 @@ std::wstring decoded(std::string name) {
   }
   letters.resize(letters.size() - room / sizeof(wchar_t));
   return letters;
-}
-
-void expect_nameable(const std::string& name) {
-  for (const wchar_t letter : decoded(name)) {
-    if (letter < L' ') fail("XDMF cannot name '{}', which holds a control character", name);
-    if (letter == 0xFFFE || letter == 0xFFFF || letter > 0x10FFFF)
-      fail("XDMF cannot name '{}': XML does not allow U+{:X}", name, std::char_traits<wchar_t>::to_int_type(letter));
-    // Readers split a reference at these.
-    if (letter == L':' || letter == L'|')
-      fail("XDMF cannot refer to '{}', which holds a {}", name, letter == L':' ? "colon" : "vertical bar");
-  }
-  if (name.size() > longest_name) fail("XDMF cannot refer to '{}', which is longer than {} bytes", name, longest_name);
 }
 
 std::string escaped(std::string_view text) {
@@ -77,9 +62,9 @@ std::string in_space(const Grid& grid, const std::vector<T>& values, int across)
 std::string hyperslab(const Field& field, Index step, const std::string& dimensions, const std::string& storage,
                       const std::string& source) {
   std::vector<Index> count = field.shape;
-  if (field.has_steps) count.insert(count.begin(), 1);
+  if (field.info.has_steps) count.insert(count.begin(), 1);
   std::vector<Index> start(count.size(), 0);
-  if (field.has_steps) start.front() = step;
+  if (field.info.has_steps) start.front() = step;
   // The steps so far, and not all that there are, so that the text stands as the series grows.
   std::vector<Index> whole = count;
   whole.front() += start.front();
@@ -96,22 +81,22 @@ std::string attribute(const std::string& file, const Grid& grid, const Field& fi
   const std::string dimensions = in_space(grid, field.shape, 1);
   const std::string storage =
       fmt::format(R"(NumberType="{}" Precision="{}" Format="HDF")", field.type.name, field.type.bytes);
-  const std::string source = reference(file, field.name);
+  const std::string source = reference(file, field.info.name);
   // Xdmf 2 selects a part of a plain item by the axes of the grid, so the dataset must have just those.
   const std::string item =
-      field.has_steps || grid.shape.size() == 2
+      field.info.has_steps || grid.shape.size() == 2
           ? hyperslab(field, step, dimensions, storage, source)
           : fmt::format(R"(<DataItem Dimensions="{}" {}>{}</DataItem>)", dimensions, storage, source);
   return fmt::format("  <Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"Node\">\n   {}\n  </Attribute>\n",
-                     escaped(field.name), kind, item);
+                     escaped(field.info.name), kind, item);
 }
 
 std::string uniform_grid(const std::string& file, const Grid& grid, std::optional<Index> step, std::string_view time) {
   std::vector<std::string> names;
   std::string attributes;
   for (const Field& field : grid.fields) {
-    names.push_back(escaped(field.name));
-    if (step || !field.has_steps) attributes += attribute(file, grid, field, step.value_or(0));
+    names.push_back(escaped(field.info.name));
+    if (step || !field.info.has_steps) attributes += attribute(file, grid, field, step.value_or(0));
   }
   return fmt::format(R"( <Grid Name="{}" GridType="Uniform">{}
   <Topology TopologyType="3DCoRectMesh" Dimensions="{}"/>
@@ -125,31 +110,26 @@ std::string uniform_grid(const std::string& file, const Grid& grid, std::optiona
                      in_space(grid, grid.spacing, 1), attributes);
 }
 
-std::string all_grids(const std::string& file, const std::vector<Grid>& grids, std::optional<Index> step,
-                      std::string_view time) {
-  if (grids.size() == 1) return uniform_grid(file, grids.front(), step, time);
-  std::string text = fmt::format("<Grid Name=\"grids\" GridType=\"Collection\" CollectionType=\"Spatial\">{}\n", time);
-  for (const Grid& grid : grids) text += uniform_grid(file, grid, step, "");
-  return text + "</Grid>\n";
-}
-
 }  // namespace
 
-Description::Description(std::string file_name, std::vector<Grid> grids)
-    : file_name_(std::move(file_name)), grids_(std::move(grids)) {
-  expect_nameable(file_name_);
-  for (const Grid& grid : grids_) {
-    for (const Field& field : grid.fields) expect_nameable(field.name);
+void expect_nameable(const std::string& name) {
+  for (const wchar_t letter : decoded(name)) {
+    if (letter < L' ') fail("XDMF cannot name '{}', which holds a control character", name);
+    if (letter == 0xFFFE || letter == 0xFFFF || letter > 0x10FFFF)
+      fail("XDMF cannot name '{}': XML does not allow U+{:X}", name, std::char_traits<wchar_t>::to_int_type(letter));
+    // Readers split a reference at these.
+    if (letter == L':' || letter == L'|')
+      fail("XDMF cannot refer to '{}', which holds a {}", name, letter == L':' ? "colon" : "vertical bar");
   }
+  if (name.size() > max_name_bytes)
+    fail("XDMF cannot refer to '{}', which is longer than {} bytes", name, max_name_bytes);
 }
 
-std::string Description::without_steps() const {
-  return fmt::format("{}{}</Domain>\n</Xdmf>\n", before_steps.substr(0, before_steps.find("<Grid")),
-                     all_grids(file_name_, grids_, std::nullopt, ""));
-}
-
-std::string Description::step(Index number, double time) const {
-  return all_grids(file_name_, grids_, number, fmt::format(R"(<Time Value="{}"/>)", time));
+std::string Description::text(std::optional<Index> step, std::string_view time) const {
+  if (grids.size() == 1) return uniform_grid(file_name, grids.front(), step, time);
+  std::string all = fmt::format("<Grid Name=\"grids\" GridType=\"Collection\" CollectionType=\"Spatial\">{}\n", time);
+  for (const Grid& grid : grids) all += uniform_grid(file_name, grid, step, "");
+  return all + "</Grid>\n";
 }
 
 }  // namespace kshard::detail::xdmf

@@ -54,15 +54,18 @@ int reserve_after_end(const Descriptor& file, Index bytes) {
 }  // namespace
 
 void fail_on_file(std::string_view doing, const std::string& path, int error) {
-  throw AccessError(fmt::format("cannot {} '{}': {}", doing, path, std::generic_category().message(error)));
+  fail(ErrorCode::file_access, "cannot {} '{}': {}", doing, path, std::generic_category().message(error));
 }
 
 void expect_access(const std::string& path, bool to_write) {
   expect_well_formed(path);
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) fail_on_file("open", path);
+  const int error = stat(path.c_str(), &status) != 0 ? errno : 0;
+  if (error == ENOENT) fail(ErrorCode::not_found, "cannot open '{}': {}", path, std::generic_category().message(error));
+  if (error != 0) fail_on_file("open", path, error);
   if (!S_ISREG(status.st_mode))
-    fail("cannot open '{}': it is {}", path, S_ISDIR(status.st_mode) ? "a folder" : "not a file");
+    fail(ErrorCode::file_access, "cannot open '{}': it is {}", path,
+         S_ISDIR(status.st_mode) ? "a folder" : "not a file");
   if (access(path.c_str(), to_write ? R_OK | W_OK : R_OK) != 0) fail_on_file(to_write ? "write to" : "read", path);
 }
 

@@ -2,7 +2,6 @@
 
 // What saving needs of the file system, whatever the format.
 
-#include <kshard/core/error.hpp>
 #include <kshard/core/index.hpp>
 
 #include <sys/stat.h>
@@ -15,16 +14,11 @@
 
 namespace kshard::detail {
 
-/// A file could not be got at, which says nothing about what it holds.
-class AccessError : public Error {
- public:
-  explicit AccessError(const std::string& message) : Error(message, ErrorCode::file_access) {}
-};
-
-/// Throws an `AccessError` with the system's cause.
+/// Throws `ErrorCode::file_access` with the system's cause. That says nothing about what the file holds.
 [[noreturn]] void fail_on_file(std::string_view doing, const std::string& path, int error = errno);
 
-/// Throws unless the path is a regular file that may be read, and if asked written.
+/// Throws unless the path is a regular file that may be read, and if asked written. Only here is a missing one
+/// `not_found`.
 void expect_access(const std::string& path, bool to_write);
 
 /// Whether saving to a path starts a file, because nothing or an empty file is there.
@@ -39,7 +33,7 @@ std::filesystem::path hidden_beside(const std::filesystem::path& file, std::stri
 /// A file's device and inode.
 using FileIdentity = std::pair<dev_t, ino_t>;
 
-/// An open file. Every failure is an `AccessError`.
+/// An open file. Every failure is that of `fail_on_file`.
 class Descriptor {
  public:
   /// `flags` are those of POSIX's `open`, and `shown` is the path for messages.

@@ -1,5 +1,4 @@
 #include "core/fail.hpp"
-#include "platform/job.hpp"
 #include "platform/path_lock.hpp"
 
 #include <fcntl.h>
@@ -68,8 +67,7 @@ PathLock::PathLock(fs::path target, std::string shown, int seconds)
   }
   constexpr int tries_per_second = 100;
   for (int tries = 0; const std::optional<std::string> rival = try_once(); ++tries) {
-    if (tries > seconds * tries_per_second)
-      throw AccessError(fmt::format("'{}' is being written by {}", shown_, *rival));
+    if (tries > seconds * tries_per_second) fail(ErrorCode::file_access, "'{}' is being written by {}", shown_, *rival);
     std::this_thread::sleep_for(std::chrono::milliseconds(1000 / tries_per_second));
   }
   unlink(hidden_beside(target_, "tmp").c_str());

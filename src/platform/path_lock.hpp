@@ -21,7 +21,6 @@ class PathLock {
 
   /// As from `real_path`.
   const std::filesystem::path& target() const { return target_; }
-  const std::string& shown() const { return shown_; }
 
  private:
   PathLock(std::filesystem::path target, std::string shown, int seconds);

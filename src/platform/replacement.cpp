@@ -1,4 +1,4 @@
-#include "platform/job.hpp"
+#include "core/fail.hpp"
 #include "platform/replacement.hpp"
 
 #include <fcntl.h>
@@ -45,7 +45,7 @@ bool is_own_group(gid_t group) {
 Replacement::Replacement(const std::string& path)
     : lock_(PathLock::acquire(path, 10)),
       temporary_(hidden_beside(lock_->target(), "tmp")),
-      file_(temporary_, O_WRONLY | O_CREAT | O_EXCL, path) {
+      file_(temporary_, O_RDWR | O_CREAT | O_EXCL, path) {
   copy_metadata(lock_->target(), file_.number());
 }
 

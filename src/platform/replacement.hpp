@@ -18,6 +18,7 @@ class Replacement {
   static bool can_stand_in_for(const std::filesystem::path& file);
 
   const std::filesystem::path& temporary() const { return temporary_; }
+  const Descriptor& file() const { return file_; }
 
   /// Makes a text the whole of it.
   void write(std::string_view text) const { file_.write(0, text); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/fail.hpp"
 #include "support/ranks.hpp"
 
 #include <filesystem>
@@ -16,6 +17,18 @@ inline io::SaveOptions replacing(io::SaveOptions options = {}) {
   options.replace = true;
   return options;
 }
+
+inline testing::AssertionResult fails_as(ErrorCode code, const std::function<void()>& f,
+                                         const std::vector<std::string>& parts) {
+  const std::optional<Error> error = detail::failure_of(f);
+  if (!error) return testing::AssertionFailure() << "nothing was thrown";
+  if (error->code() != code) return testing::AssertionFailure() << to_string(error->code()) << ": " << error->what();
+  return fails_with([&] { throw Error(*error); }, parts);
+}
+
+/// As `EXPECT_ERROR`, with that `ErrorCode`.
+#define EXPECT_IO_ERROR(code, statement, ...) \
+  EXPECT_TRUE(kshard::test::fails_as(kshard::ErrorCode::code, [&] { statement; }, {__VA_ARGS__}))
 
 /// Gives each test an empty folder.
 class Files : public testing::Test {

@@ -78,8 +78,8 @@ TEST_F(Files, RestoringPassesOverDamagedCheckpoints) {
     fs::resize_file(checkpoints.path(3), 50000);
     std::fstream(checkpoints.path(2), std::ios::in | std::ios::out).seekp(50000) << "x";
   });
-  EXPECT_ERROR(checkpoints.restore(like, 3), "truncated");
-  EXPECT_ERROR(checkpoints.restore(like, 2), "leaf 'u'", "its checksum differs");
+  EXPECT_IO_ERROR(damaged_file, checkpoints.restore(like, 3), "truncated");
+  EXPECT_IO_ERROR(damaged_file, checkpoints.restore(like, 2), "leaf 'u'", "its checksum differs");
   const io::Checkpoint restored = checkpoints.restore_latest(like).value();
   EXPECT_EQ(restored.step, 1);
   EXPECT_EQ(restored.skipped.size(), 2U);
@@ -88,7 +88,7 @@ TEST_F(Files, RestoringPassesOverDamagedCheckpoints) {
   };
   EXPECT_EQ(checkpoints.restore_latest_as(only_ids).value().step, 2) << "whose damage is in another leaf";
   on_rank_0([&] { std::ofstream(checkpoints.path(1)) << "no HDF5"; });
-  EXPECT_ERROR(checkpoints.restore_latest(like), "is whole", "not an HDF5 file");
+  EXPECT_IO_ERROR(damaged_file, checkpoints.restore_latest(like), "is whole", "not an HDF5 file");
 }
 
 TEST_F(Files, AChoiceOfLeavesThatThrowsOnOneRankThrowsOnAll) {
@@ -98,7 +98,7 @@ TEST_F(Files, AChoiceOfLeavesThatThrowsOnOneRankThrowsOnAll) {
     if (world_rank() == world_size() - 1) throw std::out_of_range("no such field");
     return AbstractTree();
   };
-  EXPECT_ERROR(checkpoints.restore_latest_as(choose), "restore", "no such field");
+  EXPECT_IO_ERROR(external, checkpoints.restore_latest_as(choose), "restore", "no such field");
   EXPECT_EQ(checkpoints.restore_latest(abstract(state_at(0))).value().step, 1);
 }
 
@@ -108,7 +108,7 @@ TEST_F(Files, AChangedScalarIsDamageAndALaterFormatIsNot) {
   io::File(line(), checkpoints.path(2), io::Access::update).set_attributes("scalars", {{"time", 0.25}});
   EXPECT_EQ(checkpoints.restore_latest({}).value().step, 1);
   io::File(line(), checkpoints.path(2), io::Access::update).set_attributes("/", {{"kshard_format", 2}});
-  EXPECT_ERROR(checkpoints.restore_latest({}), "use a later release");
+  EXPECT_IO_ERROR(unsupported, checkpoints.restore_latest({}), "use a later release");
 }
 
 TEST_F(Files, ACheckpointThatFailsLeavesTheEarlierOnes) {
@@ -119,7 +119,8 @@ TEST_F(Files, ACheckpointThatFailsLeavesTheEarlierOnes) {
   const rlimit small{4000000, before.rlim_max};
   const Tree large{{"a", zeros<double, 1>({1000000}, partitioned(line()))}};
   setrlimit(RLIMIT_FSIZE, &small);
-  for (const Index step : {1, 2}) EXPECT_ERROR(checkpoints.save(step, large), "checkpoint: leaf 'a'", "too large");
+  for (const Index step : {1, 2})
+    EXPECT_IO_ERROR(file_access, checkpoints.save(step, large), "checkpoint: leaf 'a'", "too large");
   setrlimit(RLIMIT_FSIZE, &before);
   expect_only({"checkpoint-0000000001.h5"});
 
@@ -127,17 +128,19 @@ TEST_F(Files, ACheckpointThatFailsLeavesTheEarlierOnes) {
   const AbstractTree other{{"u", abstract<float>({70, 50, 3}, {}, replicated(line()))}};
   EXPECT_ERROR(checkpoints.restore_latest(other), "is float64 (70, 50, 3), not float32 (70, 50, 3)");
   EXPECT_ERROR(checkpoints.restore(checkpoints.inspect(1), 1), "leaf 'u': it has no sharding");
-  EXPECT_ERROR(io::Checkpoints(line(), path("no/run")).save(0, large), "cannot create folder", "No such file");
+  EXPECT_IO_ERROR(file_access, io::Checkpoints(line(), path("no/run")).save(0, large), "cannot create folder",
+                  "No such file");
   EXPECT_ERROR(io::Checkpoints(line(), path(""), {0}), "at least one must be kept");
 }
 
 TEST_F(Files, ANewRunCannotSaveAmongTheCheckpointsOfAnOldOne) {
   for (const Index step : {100, 200, 300}) io::Checkpoints(line(), path("run")).save(step, state_at(step));
   const io::Checkpoints checkpoints(line(), path("run"));
-  for (const Index step : {50, 250, 300}) EXPECT_ERROR(checkpoints.save(step, state_at(0)), "has step 300", "rewind");
+  for (const Index step : {50, 250, 300})
+    EXPECT_IO_ERROR(invalid_state, checkpoints.save(step, state_at(0)), "has step 300", "rewind");
   EXPECT_EQ(checkpoints.restore(abstract(state_at(0)), 100).step, 100);
-  EXPECT_ERROR(checkpoints.save(100, state_at(0)), "has step 300");
-  EXPECT_ERROR(checkpoints.rewind(50), "no sound checkpoint up to step 50");
+  EXPECT_IO_ERROR(invalid_state, checkpoints.save(100, state_at(0)), "has step 300");
+  EXPECT_IO_ERROR(not_found, checkpoints.rewind(50), "no sound checkpoint up to step 50");
   EXPECT_EQ(checkpoints.steps(), (Steps{100, 200, 300}));
 
   checkpoints.rewind(100);
@@ -178,7 +181,7 @@ TEST_F(Files, NoFlippedBitOfACheckpointCrashesOrIsRestored) {
     const auto bytes = static_cast<Index>(fs::file_size(checkpoints.path(1)));
     for (Index bit = 0; bit < 8 * (bytes - 32); bit += 13) {
       flip_bit(checkpoints.path(1), bit);
-      EXPECT_ERROR(checkpoints.restore_latest(abstract(state)), "is damaged") << bit;
+      EXPECT_IO_ERROR(damaged_file, checkpoints.restore_latest(abstract(state)), "is damaged") << bit;
       flip_bit(checkpoints.path(1), bit);
     }
     EXPECT_EQ(checkpoints.restore_latest(abstract(state)).value().step, 1);
@@ -196,6 +199,7 @@ TEST_F(Files, AReadThatFailsIsNotTakenForDamage) {
       try {
         EXPECT_EQ(checkpoints.restore_latest(abstract(state_at(0))).value().step, 2) << count;
       } catch (const Error& error) {
+        EXPECT_EQ(error.code(), ErrorCode::file_access);
         EXPECT_NE(std::string(error.what()).find("Input/output error"), std::string::npos) << error.what();
         ++errors;
       }
@@ -204,13 +208,46 @@ TEST_F(Files, AReadThatFailsIsNotTakenForDamage) {
   }
 }
 
+TEST_F(Files, NorIsABadOptionOrTheDamageOfAnotherFile) {
+  const io::Checkpoints checkpoints(line(), path("run"));
+  for (const Index step : {1, 2}) checkpoints.save(step, state_at(step));
+  io::File(line(), checkpoints.path(2), io::Access::update).set_attributes("/", {{"note", "this drops the seal"}});
+  on_rank_0([&] { std::ofstream(path()) << "no HDF5"; });
+  const AbstractTree like = abstract(state_at(0));
+  int calls = 0;
+  const auto reads_another_file = [&](const AbstractTree& /*stored*/) {
+    if (calls++ == 0) load<int, 1>("a");
+    return AbstractTree();
+  };
+  EXPECT_IO_ERROR(damaged_file, checkpoints.restore_latest_as(reads_another_file), "file.h5");
+  EXPECT_IO_ERROR(invalid_argument, io::Checkpoints(line(), path("run"), {3, {}, {0}}).restore_latest(like),
+                  "slab_bytes");
+  EXPECT_IO_ERROR(not_found, checkpoints.restore(like, 3), "No such file");
+  const io::Checkpoints with_damaged_output(line(), path("run"), with_output(path()));
+  EXPECT_IO_ERROR(damaged_file, with_damaged_output.restore_latest(like), "file.h5");
+  EXPECT_IO_ERROR(invalid_state, with_damaged_output.save(2, {}), "has step 2") << "which still counts as sound";
+}
+
+TEST_F(Files, DamageToTheChunksOfAnUnsealedCheckpointIsPassedOver) {
+  io::CheckpointOptions options;
+  options.save.compression = 1;
+  const io::Checkpoints checkpoints(line(), path("run"), options);
+  const Tree state{{"noise", random::uniform<float, 1>(random::key(0), {10000}, partitioned(line()))}};
+  for (const Index step : {1, 2}) checkpoints.save(step, state);
+  io::File(line(), checkpoints.path(2), io::Access::update).set_attributes("/", {{"note", "this drops the seal"}});
+  on_rank_0([&] { flip_bit(checkpoints.path(2), 160000); });
+  EXPECT_IO_ERROR(damaged_file, checkpoints.restore(abstract(state), 2), "cannot read dataset 'arrays/noise'");
+  EXPECT_EQ(checkpoints.restore_latest(abstract(state)).value().step, 1);
+}
+
 TEST_F(Files, ARestoreLeavesOutALeafOnlyOnRequest) {
   const io::Checkpoints checkpoints(line(), path("run"));
   checkpoints.save(1, state_at(1));
   const Tree part{{"u", state_at(0).at("u")}};
-  EXPECT_ERROR(checkpoints.restore_latest(abstract(part)), "also has the leaf 'ids/all'", "allow_partial");
-  EXPECT_ERROR(checkpoints.restore_latest_into(part), "also has the leaf 'ids/all'");
-  EXPECT_ERROR(checkpoints.restore(abstract(part), 1), "also has the leaf 'ids/all'");
+  EXPECT_IO_ERROR(invalid_argument, checkpoints.restore_latest(abstract(part)), "also has the leaf 'ids/all'",
+                  "allow_partial");
+  EXPECT_IO_ERROR(invalid_argument, checkpoints.restore_latest_into(part), "also has the leaf 'ids/all'");
+  EXPECT_IO_ERROR(invalid_argument, checkpoints.restore(abstract(part), 1), "also has the leaf 'ids/all'");
   EXPECT_EQ(checkpoints.restore_latest(abstract(part), {true}).value().arrays.size(), 1);
 }
 
@@ -223,7 +260,7 @@ TEST_F(Files, RestoringIntoArraysKeepsTheirGhostsAndMatchesAxesByName) {
   EXPECT_FALSE(checkpoints.restore_latest_into({{"u", yx}}));
   checkpoints.save(1, {{"u", xy}}, {{"time", 0.5}});
   on_rank_0([&] { flip_bit(checkpoints.path(1), 800000); });
-  EXPECT_ERROR(checkpoints.restore_latest_into({{"u", yx}}), "is whole");
+  EXPECT_IO_ERROR(damaged_file, checkpoints.restore_latest_into({{"u", yx}}), "is whole");
   EXPECT_TRUE(has_cells(yx.erased(), blank));
   on_rank_0([&] { flip_bit(checkpoints.path(1), 800000); });
 
@@ -244,10 +281,10 @@ TEST_F(Files, ARestartTakesTheSeriesBackToItsCheckpoint) {
     if (step == 5) file.append("late", {1.0});
     if (step % 2 == 0) checkpoints.save(step, state);
   }
-  EXPECT_ERROR(io::Checkpoints(line(), path("typo"), with_output(path())).restore_latest_into(state),
-               "typo' has no checkpoint to go with them", "rewind(-1)");
-  EXPECT_ERROR(io::Checkpoints(line(), path("typo"), with_output(path())).rewind(0),
-               "no sound checkpoint up to step 0");
+  EXPECT_IO_ERROR(invalid_state, io::Checkpoints(line(), path("typo"), with_output(path())).restore_latest_into(state),
+                  "typo' has no checkpoint to go with them", "rewind(-1)");
+  EXPECT_IO_ERROR(not_found, io::Checkpoints(line(), path("typo"), with_output(path())).rewind(0),
+                  "no sound checkpoint up to step 0");
   EXPECT_ERROR(io::Checkpoints(line(), path("run"), with_output(path("typo.h5"))).restore_latest_into(state),
                "goes with the series in 'file.h5'");
   file.close();
@@ -261,9 +298,10 @@ TEST_F(Files, ARestartTakesTheSeriesBackToItsCheckpoint) {
   EXPECT_EQ(steps_of("log"), 2);
 
   io::File(line(), path(), io::Access::update).keep_steps("log", 1);
-  EXPECT_ERROR(checkpoints.restore_latest_into(state), "has 1 steps of 'log', and had 2 at the checkpoint");
+  EXPECT_IO_ERROR(invalid_state, checkpoints.restore_latest_into(state),
+                  "has 1 steps of 'log', and had 2 at the checkpoint");
   on_rank_0([&] { fs::rename(path(), path("moved.h5")); });
-  EXPECT_ERROR(checkpoints.restore_latest_into(state), "file.h5' is gone");
+  EXPECT_IO_ERROR(not_found, checkpoints.restore_latest_into(state), "file.h5' is gone");
   on_rank_0([&] { fs::rename(path("moved.h5"), path()); });
   checkpoints.rewind(-1);
   EXPECT_EQ(steps_of("log"), 0);
@@ -272,11 +310,12 @@ TEST_F(Files, ARestartTakesTheSeriesBackToItsCheckpoint) {
 TEST_F(Files, AMistypedFolderCostsNoSteps) {
   io::File file(line(), path(), io::Access::update);
   for (const double time : {1, 2, 3}) file.append("log", {time});
-  EXPECT_ERROR(file.keep_steps("log", 0), "would drop all 3 steps");
+  EXPECT_IO_ERROR(invalid_state, file.keep_steps("log", 0), "would drop all 3 steps");
   const io::Checkpoints checkpoints(line(), path("typo"));
   EXPECT_FALSE(checkpoints.restore_latest(abstract(state_at(0))));
   checkpoints.save(0, {});
-  for (const Index count : {0, 1}) EXPECT_ERROR(file.keep_steps("log", count), "typo' had no checkpoint", "rewind(-1)");
+  for (const Index count : {0, 1})
+    EXPECT_IO_ERROR(invalid_state, file.keep_steps("log", count), "typo' had no checkpoint", "rewind(-1)");
   EXPECT_EQ(file.info("log").shape[0], 3);
   checkpoints.rewind(-1);
   file.keep_steps("log", 0);

@@ -36,11 +36,11 @@ TEST_F(Files, KeepAttributesAndAxisNames) {
   EXPECT_EQ(file.datasets().size(), 1U);
   EXPECT_EQ(to_string(file.info("/a/b")), "'a/b' int16 (3, höhe=4)");
   EXPECT_TRUE(file.contains("new") && !file.contains("old/group"));
-  EXPECT_ERROR(file.attributes("a/c"), "has nothing named 'a/c'; it has 'a/b'");
-  EXPECT_ERROR(file.set_attributes("/", {{"a", 1}}), "open only for reading");
+  EXPECT_IO_ERROR(not_found, file.attributes("a/c"), "has nothing named 'a/c'; it has 'a/b'");
+  EXPECT_IO_ERROR(invalid_state, file.set_attributes("/", {{"a", 1}}), "open only for reading");
   EXPECT_ERROR(every_kind().at("dt").integer(), "the attribute is 0.1, and not a signed 64-bit integer");
   file.close();
-  EXPECT_ERROR(file.datasets(), "the file is closed");
+  EXPECT_IO_ERROR(invalid_state, file.datasets(), "the file is closed");
 
   file = io::File(line(), path(), io::Access::update);
   EXPECT_ERROR(file.set_attributes("/", {{"a", 1}, {"b", std::vector<double>(5000)}}), "'b' takes 40000 bytes");
@@ -48,7 +48,7 @@ TEST_F(Files, KeepAttributesAndAxisNames) {
   EXPECT_EQ(file.attributes().size(), 1U);
   file.set_attributes("/", {{"kshard_format", 2}});
   file.close();
-  EXPECT_ERROR((load<int, 2>("a/b")), "has format version 2, and this kshard reads up to 1");
+  EXPECT_IO_ERROR(unsupported, (load<int, 2>("a/b")), "has format version 2, and this kshard reads up to 1");
 }
 
 TEST_F(Files, TakeAndGiveBoxes) {
@@ -64,10 +64,10 @@ TEST_F(Files, TakeAndGiveBoxes) {
     part.box = Region{{3, 2}, {5, 4}};
     EXPECT_EQ(values_of(file.load<int, 2>("a", partitioned(plane()), {}, part)), (std::vector{9, 6, 3, 7}));
     part.box = Region{{3, 2}, {6, 4}};
-    EXPECT_ERROR((file.load<int, 2>("a", partitioned(line()), {}, part)),
-                 "box [3:6, 2:4] does not lie within its shape (5, 4)");
-    EXPECT_ERROR(file.save_box("a", ones<int, 2>({2, 2}, partitioned(line())), {4, 0}),
-                 "(2, 2) at (4, 0) does not lie within 'a' int32 (5, 4)");
+    EXPECT_IO_ERROR(invalid_argument, (file.load<int, 2>("a", partitioned(line()), {}, part)),
+                    "box [3:6, 2:4] does not lie within its shape (5, 4)");
+    EXPECT_IO_ERROR(invalid_argument, file.save_box("a", ones<int, 2>({2, 2}, partitioned(line())), {4, 0}),
+                    "(2, 2) at (4, 0) does not lie within 'a' int32 (5, 4)");
     EXPECT_ERROR(file.save_box("a", ones<float, 2>({2, 2}, partitioned(line())), {0, 0}), "the array is of float32");
     EXPECT_ERROR(file.create("a", element_type<int>(), {1}), "has a dataset 'a' already");
     EXPECT_ERROR(file.load_into(ones<int, 2>({4, 5}, partitioned(line())), "a"),
@@ -79,7 +79,7 @@ TEST_F(Files, TakeAndGiveBoxes) {
 TEST_F(Files, KeepRowsOfNumbersUntilTheyAreRemoved) {
   io::File file(line(), path(), io::Access::update);
   file.keep_steps("log", 0);
-  EXPECT_ERROR(file.keep_steps("log", 1), "has no dataset 'log'");
+  EXPECT_IO_ERROR(not_found, file.keep_steps("log", 1), "has no dataset 'log'");
   EXPECT_EQ(file.append("log", {0.5, 1.0 + world_rank()}), 0);
   EXPECT_EQ(file.append("log", {1.5, 2.0}), 1);
   const auto ones = full<double, 2>({2, 2}, partitioned(line()), 1);
@@ -90,9 +90,9 @@ TEST_F(Files, KeepRowsOfNumbersUntilTheyAreRemoved) {
   file.remove("log");
   EXPECT_FALSE(file.contains("log"));
   EXPECT_EQ(sum(file.load<double, 2>("other", partitioned(line()))), 4);
-  EXPECT_ERROR(file.remove("log"), "remove", "has no dataset 'log'");
+  EXPECT_IO_ERROR(not_found, file.remove("log"), "remove", "has no dataset 'log'");
   file.set_attributes("other", {{"time", 1}});
-  EXPECT_ERROR(file.attributes("other").at("tiem"), "no attribute 'tiem'", "time");
+  EXPECT_IO_ERROR(not_found, file.attributes("other").at("tiem"), "no attribute 'tiem'", "time");
 }
 
 TEST_F(Files, AReplacementAppearsOnlyWhenItIsClosed) {
@@ -109,8 +109,8 @@ TEST_F(Files, AReplacementAppearsOnlyWhenItIsClosed) {
   {
     io::File failed(line(), path(), io::Access::replace);
     failed.save("kept", a);
-    EXPECT_ERROR(failed.save("new/", a), "cannot name a dataset");
-    EXPECT_ERROR(io::save(path("./file.h5"), "old", a), "is already open for writing");
+    EXPECT_IO_ERROR(invalid_argument, failed.save("new/", a), "cannot name a dataset");
+    EXPECT_IO_ERROR(invalid_state, io::save(path("./file.h5"), "old", a), "is already open for writing");
   }
   EXPECT_TRUE(is_arange(load<int, 1>("kept"))) << "an error that is caught does not drop the file";
   io::File(line(), path(), io::Access::replace).save("new", a);
@@ -127,11 +127,11 @@ TEST_F(Files, StayUsableAfterACallFails) {
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit small{12000000, before.rlim_max};
   setrlimit(RLIMIT_FSIZE, &small);
-  EXPECT_ERROR(file.save("a", large, replacing({1 << 20, io::Mode::parallel})), "too large");
-  EXPECT_ERROR(file.append("steps", large), "too large");
+  EXPECT_IO_ERROR(file_access, file.save("a", large, replacing({1 << 20, io::Mode::parallel})), "too large");
+  EXPECT_IO_ERROR(file_access, file.append("steps", large), "too large");
   setrlimit(RLIMIT_FSIZE, &before);
   EXPECT_ERROR(file.save("b", large, {16, io::Mode::gather, 1, Dims{0}}), "chunks (0) need a positive extent");
-  EXPECT_ERROR(file.save("b", large, {16, io::Mode::gather, 1, std::nullopt, 10}), "from 0 to 9");
+  EXPECT_IO_ERROR(invalid_argument, file.save("b", large, {16, io::Mode::gather, 1, std::nullopt, 10}), "from 0 to 9");
   EXPECT_EQ(file.append("steps", large), 1);
   EXPECT_TRUE(is_arange(file.load<int, 1>("a", partitioned(line()))));
   file.close();
@@ -158,11 +158,11 @@ TEST_F(Files, ATransactionTakesEffectWholeOrNotAtAll) {
   };
   const auto with_caught_error = [&] {
     change();
-    EXPECT_ERROR(file.save("b/", a), "cannot name a dataset");
+    EXPECT_IO_ERROR(invalid_argument, file.save("b/", a), "cannot name a dataset");
   };
   EXPECT_ERROR(file.transaction(interrupted), "stop");
   EXPECT_ERROR(file.transaction(interrupted_on_one_rank), "stop here");
-  EXPECT_ERROR(file.transaction(with_caught_error), "an earlier call of the transaction has failed");
+  EXPECT_IO_ERROR(invalid_state, file.transaction(with_caught_error), "an earlier call of the transaction has failed");
   EXPECT_TRUE(is_arange(load<int, 1>("a")));
   EXPECT_FALSE(file.contains("log"));
   file.transaction(change);
@@ -175,7 +175,7 @@ TEST_F(Files, ADamagedChunkFailsItsChecksum) {
   options.checksum = true;
   io::save(path(), "a", arange<int, 1>({90000}, partitioned(line())), options);
   on_rank_0([&] { std::fstream(path(), std::ios::in | std::ios::out).seekp(200000) << "damage"; });
-  EXPECT_ERROR((load<int, 1>("a")), "cannot read dataset 'a'", "checksum");
+  EXPECT_IO_ERROR(damaged_file, (load<int, 1>("a")), "cannot read dataset 'a'", "checksum");
 }
 
 TEST_F(Files, OfFormatVersion1OpenWithALogOrASeal) {
@@ -188,7 +188,7 @@ TEST_F(Files, OfFormatVersion1OpenWithALogOrASeal) {
   const io::Checkpoints checkpoints(line(), path("run"));
   EXPECT_EQ(checkpoints.inspect(1).at("samples").shape, (Dims{1, 13}));
   on_rank_0([&] { std::fstream(checkpoints.path(1), std::ios::in | std::ios::out).seekp(100) << "damage"; });
-  EXPECT_ERROR(checkpoints.inspect(1), "its headers or compressed arrays differ from their checksum");
+  EXPECT_IO_ERROR(damaged_file, checkpoints.inspect(1), "its headers or compressed arrays differ from their checksum");
 }
 
 TEST_F(Files, OfFormatVersion1Open) {

@@ -29,7 +29,7 @@ std::optional<std::string> seen_by_hdf5(const std::string& path) {
     text += link.name;
     for (const auto& [name, attribute] : h5::read_attributes(object)) text += ' ' + name + '=' + to_string(attribute);
     if (H5Iget_type(object) == H5I_DATASET) {
-      std::vector<double> values(static_cast<std::size_t>(h5::shape_of(object).size()));
+      std::vector<double> values(static_cast<std::size_t>(H5Sget_simple_extent_npoints(h5::Id(H5Dget_space(object)))));
       EXPECT_GE(H5Dread(object, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), 0);
       text += fmt::format(" {} values, {:x}", values.size(),
                           detail::Fnv().add(detail::as_bytes(values.data(), values.size())).hash());
@@ -194,6 +194,7 @@ TEST_F(Kills, NorDoesAnyWriteThatFailsHarmTheFile) {
         call(file);
         break;
       } catch (const Error& error) {
+        EXPECT_EQ(error.code(), ErrorCode::file_access);
         EXPECT_NE(std::string(error.what()).find("No space left"), std::string::npos) << error.what();
       }
       file.datasets();

@@ -49,7 +49,7 @@ TEST_F(Files, HoldOnePlainDatasetThatAnyRankCountReads) {
   on_rank_0([&] {
     const h5::Id file(H5Fopen(path().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
     const h5::Id dataset(H5Dopen2(file, "/step/größe", H5P_DEFAULT));
-    EXPECT_EQ(h5::shape_of(dataset), (Dims{7, 5, 3}));
+    EXPECT_EQ(h5::extents_of(h5::Id(H5Dget_space(dataset))), (h5::Extents{7, 5, 3}));
     EXPECT_EQ(H5Pget_layout(h5::Id(H5Dget_create_plist(dataset))), H5D_CONTIGUOUS);
     std::vector<float> stored(105);
     std::vector<float> expected(105);
@@ -65,6 +65,48 @@ TEST_F(Files, HoldOnePlainDatasetThatAnyRankCountReads) {
     }
     MPI_Comm_free(&some);
   }
+}
+
+TEST_F(Files, FollowTheQueuedWorkOfAnArraysOwnInstance) {
+  const ScopedGpu gpu;
+  for (const Transport transport : transports()) {
+    MeshOptions options;
+    options.transport = transport;
+    const Mesh mesh = on_another_instance(Mesh(MPI_COMM_WORLD, {{"x", automatic}}, options));
+    const Sharding columns(mesh, P(none, "x"));
+    io::File file(line(), path(), io::Access::replace);
+    for (const io::Mode mode : {io::Mode::gather, io::Mode::parallel}) {
+      const auto a = arange<int, 2>({9, 50}, columns, Ghosts(1));
+      const auto b = zeros<int, 2>({9, 50}, partitioned(mesh));
+      const KokkosEvents events = kokkos_events_of([&] {
+        file.save("a", a, {400, mode, 2});
+        file.load_into(b, "a", {400, false, mode, 2});
+      });
+      EXPECT_EQ(events.fences, std::vector<std::string>());
+      EXPECT_TRUE(is_arange(b));
+      file.remove("a");
+    }
+  }
+}
+
+TEST_F(Files, EachCallHasARegion) {
+  const auto a = arange<int, 2>({4, 4}, partitioned(line()));
+  const auto expect_region = [](const std::string& name, const std::function<void()>& call) {
+    const std::vector<std::string> regions = kokkos_events_of(call).regions;
+    EXPECT_EQ(regions.empty() ? "" : regions.front(), "kshard::" + name);
+  };
+  expect_region("save", [&] { io::save(path(), "a", a); });
+  expect_region("load", [&] { load<int, 2>("a"); });
+  expect_region("checksum", [&] { io::checksum(a); });
+  io::File file(line(), path(), io::Access::update);
+  expect_region("append", [&] { file.append("steps", a); });
+  expect_region("info", [&] { file.info("a"); });
+  expect_region("set_attributes", [&] { file.set_attributes("a", {}); });
+  expect_region("write_xdmf", [&] { io::write_xdmf(file, {"a"}); });
+  expect_region("close", [&] { file.close(); });
+  const io::Checkpoints checkpoints(line(), path("run"));
+  expect_region("checkpoint", [&] { checkpoints.save(0, {}); });
+  expect_region("restore", [&] { checkpoints.restore_latest({}); });
 }
 
 TEST_F(Files, SavingTakesTwoSlabsOfMemory) {
@@ -145,7 +187,8 @@ TEST_F(Files, ReplacingADatasetKeepsAttributesLinksAndReferences) {
   replace("g/changed", 5);
   with_hdf5([&](hid_t file) {
     H5Aread(h5::Id(H5Aopen(file, "to", H5P_DEFAULT)), H5T_STD_REF_OBJ, &reference);
-    EXPECT_EQ(h5::shape_of(h5::Id(H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &reference))), Dims{9});
+    const h5::Id dataset(H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &reference));
+    EXPECT_EQ(h5::extents_of(h5::Id(H5Dget_space(dataset))), h5::Extents{9});
   });
 }
 
@@ -154,9 +197,9 @@ TEST_F(Files, AnotherShapeOrTypeReplacesADatasetOnlyOnRequest) {
   const auto other = ones<float, 1>({2}, partitioned(line()));
   io::save(path(), "a", a);
   io::File(line(), path(), io::Access::update).set_attributes("a", {{"units", "m"}});
-  EXPECT_ERROR(io::save(path(), "a", other), "has 'a' float64 (4, 4), and the array is float32 (2)",
-               "SaveOptions::replace");
-  EXPECT_ERROR(io::save(path(), "a", astype<float>(a)), "SaveOptions::replace");
+  EXPECT_IO_ERROR(invalid_argument, io::save(path(), "a", other),
+                  "has 'a' float64 (4, 4), and the array is float32 (2)", "SaveOptions::replace");
+  EXPECT_IO_ERROR(invalid_argument, io::save(path(), "a", astype<float>(a)), "SaveOptions::replace");
   EXPECT_TRUE(is_arange(load<double, 2>("a")));
   io::save(path(), "a", other, replacing());
   EXPECT_EQ(values_of(load<float, 1>("a")), values_of(other));
@@ -303,25 +346,25 @@ TEST_F(Files, LoadingWidensSilentlyAndNarrowsOnRequest) {
 }
 
 TEST_F(Files, WhatCannotBeReadIsTheSameErrorOnEveryRank) {
-  EXPECT_ERROR((load<int, 1>("a")), "load: cannot open", "file.h5", "No such file");
+  EXPECT_IO_ERROR(not_found, (load<int, 1>("a")), "load: cannot open", "file.h5", "No such file");
   io::save(path(), "group/a", arange<int, 1>({9000}, partitioned(line())));
-  EXPECT_ERROR((load<int, 1>("b")), "has no dataset 'b'; it has 'group/a'");
-  EXPECT_ERROR((load<int, 1>("group")), "'group' is in the file, but is not a dataset");
+  EXPECT_IO_ERROR(not_found, (load<int, 1>("b")), "has no dataset 'b'; it has 'group/a'");
+  EXPECT_IO_ERROR(invalid_argument, (load<int, 1>("group")), "'group' is in the file, but is not a dataset");
   EXPECT_ERROR((load<int, 2>("group/a")), "has 1 axes, not 2; the file has 'group/a' int32 (9000)");
   on_rank_0([&] { fs::resize_file(path(), 20000); });
-  EXPECT_ERROR((load<int, 1>("group/a")), "truncated");
+  EXPECT_IO_ERROR(damaged_file, (load<int, 1>("group/a")), "truncated");
 }
 
 TEST_F(Files, WhatCannotBeWrittenIsTheSameErrorOnEveryRankAndLosesNothing) {
   const auto a = arange<int, 1>({9}, partitioned(line()));
-  EXPECT_ERROR(io::save(path("missing/file.h5"), "a", a), "save: cannot create", "No such file");
-  EXPECT_ERROR(io::save(path(""), "a", a), "it is a folder");
-  EXPECT_ERROR(io::save(path(), "a/", a), "'a/' cannot name a dataset");
-  EXPECT_ERROR(io::save(path(), "a", a, {0}), "slab_bytes");
+  EXPECT_IO_ERROR(file_access, io::save(path("missing/file.h5"), "a", a), "save: cannot create", "No such file");
+  EXPECT_IO_ERROR(file_access, io::save(path(""), "a", a), "it is a folder");
+  EXPECT_IO_ERROR(invalid_argument, io::save(path(), "a/", a), "'a/' cannot name a dataset");
+  EXPECT_IO_ERROR(invalid_argument, io::save(path(), "a", a, {0}), "slab_bytes");
   expect_only({});
 
   on_rank_0([&] { std::ofstream(path("notes.txt")) << "a thesis"; });
-  EXPECT_ERROR(io::save(path("notes.txt"), "a", a), "not an HDF5 file");
+  EXPECT_IO_ERROR(damaged_file, io::save(path("notes.txt"), "a", a), "not an HDF5 file");
   EXPECT_EQ(fs::file_size(path("notes.txt")), 8U);
 
   io::save(path(), "group/a", a);
@@ -337,9 +380,9 @@ TEST_F(Files, RunningOutOfRoomLeavesTheFileAsItWas) {
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit small{4000000, before.rlim_max};
   setrlimit(RLIMIT_FSIZE, &small);
-  EXPECT_ERROR(io::save(path("new.h5"), "a", large), "cannot write 7.6 MiB", "too large");
-  EXPECT_ERROR(io::save(path(), "b", large), "too large");
-  EXPECT_ERROR(io::save(path(), "a", large, replacing()), "too large");
+  EXPECT_IO_ERROR(file_access, io::save(path("new.h5"), "a", large), "cannot write 7.6 MiB", "too large");
+  EXPECT_IO_ERROR(file_access, io::save(path(), "b", large), "too large");
+  EXPECT_IO_ERROR(file_access, io::save(path(), "a", large, replacing()), "too large");
   setrlimit(RLIMIT_FSIZE, &before);
   expect_only({"file.h5"});
   EXPECT_TRUE(is_arange(load<int, 1>("a")));

@@ -26,8 +26,8 @@ TEST_F(Files, ASecondJobIsRefusedWhileOneWrites) {
     std::optional<io::File> first;
     on_rank_0([&] { first.emplace(job, path(), access).save("a", numbers(job)); });
     if (world_rank() > 0) {
-      EXPECT_ERROR(io::File(job, path(), io::Access::replace), "file.h5' is being written by process");
-      EXPECT_ERROR(io::save(path(), "b", numbers(job)), "is being written");
+      EXPECT_IO_ERROR(file_access, io::File(job, path(), io::Access::replace), "file.h5' is being written by process");
+      EXPECT_IO_ERROR(file_access, io::save(path(), "b", numbers(job)), "is being written");
     }
     on_rank_0([&] { first.reset(); });
     EXPECT_EQ(io::File(line(), path()).datasets().size(), 1U);
@@ -46,9 +46,9 @@ TEST_F(Files, ALockOrACheckpointKeepsOtherJobsOutBetweenWrites) {
     checkpoints.save(1, {});
   });
   if (world_rank() > 0) {
-    EXPECT_ERROR(io::save(path(), "b", numbers(job)), "is being written");
-    EXPECT_ERROR(checkpoints.save(2, {}), "run' is being written");
-    EXPECT_ERROR(checkpoints.rewind(-1), "run' is being written");
+    EXPECT_IO_ERROR(file_access, io::save(path(), "b", numbers(job)), "is being written");
+    EXPECT_IO_ERROR(file_access, checkpoints.save(2, {}), "run' is being written");
+    EXPECT_IO_ERROR(file_access, checkpoints.rewind(-1), "run' is being written");
     EXPECT_TRUE(is_arange(io::load<int, 1>(path(), "a", partitioned(job))));
     EXPECT_EQ(checkpoints.restore_latest({}).value().step, 1);
   }
@@ -85,9 +85,9 @@ TEST_F(Files, AnotherProgramsLockIsHeeded) {
   io::save(path(), "a", numbers(line()));
   std::optional<detail::Descriptor> other;
   on_rank_0([&] { flock(other.emplace(path(), O_RDONLY, "").number(), LOCK_SH); });
-  EXPECT_ERROR(io::save(path(), "b", numbers(line())), "it is open elsewhere", "HDF5_USE_FILE_LOCKING");
+  EXPECT_IO_ERROR(file_access, io::save(path(), "b", numbers(line())), "it is open elsewhere", "HDF5_USE_FILE_LOCKING");
   on_rank_0([&] { flock(other->number(), LOCK_EX); });
-  EXPECT_ERROR(io::File(line(), path(), io::Access::replace), "it is open for writing elsewhere");
+  EXPECT_IO_ERROR(file_access, io::File(line(), path(), io::Access::replace), "it is open for writing elsewhere");
   const ScopedVariable off("HDF5_USE_FILE_LOCKING", "0");
   EXPECT_TRUE(is_arange(load<int, 1>("a")));
 }
@@ -96,15 +96,16 @@ TEST_F(Files, WithoutLocksThereIsStillOneWriter) {
   if (std::getenv("HDF5_USE_FILE_LOCKING") != nullptr) GTEST_SKIP();
   io::save(path(), "a", numbers(line()));
   const WithoutLocks no_locks;
-  EXPECT_ERROR(io::save(path("new.h5"), "a", numbers(line())), "524", "HDF5_USE_FILE_LOCKING");
-  EXPECT_ERROR((load<int, 1>("a")), "524", "HDF5_USE_FILE_LOCKING");
+  EXPECT_IO_ERROR(file_access, io::save(path("new.h5"), "a", numbers(line())), "524", "HDF5_USE_FILE_LOCKING");
+  EXPECT_IO_ERROR(file_access, (load<int, 1>("a")), "524", "HDF5_USE_FILE_LOCKING");
   expect_only({"file.h5"});
 
   const ScopedVariable off("HDF5_USE_FILE_LOCKING", "FALSE");
   const Mesh job = own_job();
   io::File file(line(), path(), io::Access::update);
   if (world_rank() > 0) {
-    EXPECT_ERROR(io::save(path(), "b", numbers(job)), "is being written by process", "if that has ended, remove");
+    EXPECT_IO_ERROR(file_access, io::save(path(), "b", numbers(job)), "is being written by process",
+                    "if that has ended, remove");
   }
   MPI_Barrier(MPI_COMM_WORLD);
   file.close();
@@ -155,13 +156,14 @@ TEST_F(Files, ParallelModeRefusesAHostWithAnotherFileAtThePath) {
     fs::rename(path("other.h5"), path());
   });
   for (const char* name : {"a", "b"}) {
-    EXPECT_ERROR(file.save(name, zeros_like(a), {1000, io::Mode::parallel, 2}), "this host has another file");
+    EXPECT_IO_ERROR(file_access, file.save(name, zeros_like(a), {1000, io::Mode::parallel, 2}),
+                    "this host has another file");
   }
-  EXPECT_ERROR(file.load_into(a, "a", reading), "this host has another file");
+  EXPECT_IO_ERROR(file_access, file.load_into(a, "a", reading), "this host has another file");
   EXPECT_TRUE(is_arange(a));
   EXPECT_TRUE(bytes_of(path("own.h5")) == own && bytes_of(path()) == other);
   on_rank_0([&] { fs::remove(path()); });
-  EXPECT_ERROR(file.load_into(a, "a", reading), "a folder that all hosts share", "No such file");
+  EXPECT_IO_ERROR(file_access, file.load_into(a, "a", reading), "a folder that all hosts share", "No such file");
 }
 
 }  // namespace kshard::test

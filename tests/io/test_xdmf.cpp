@@ -120,9 +120,9 @@ TEST_F(Xdmf, NamesATypeThatHoldsTheValues) {
               Texts{expected});
   }
   file.create("complex", element_type<Kokkos::complex<float>>(), {2, 3});
-  EXPECT_ERROR(io::write_xdmf(file, {"complex"}), "one integer or real", "'complex'");
+  EXPECT_IO_ERROR(unsupported, io::write_xdmf(file, {"complex"}), "one integer or real", "'complex'");
   file.set_attributes("uint16", {{"scale_factor", 0.1}});
-  EXPECT_ERROR(io::write_xdmf(file, {"uint16"}), "cannot apply the scale_factor of 'uint16'");
+  EXPECT_IO_ERROR(unsupported, io::write_xdmf(file, {"uint16"}), "cannot apply the scale_factor of 'uint16'");
 }
 
 TEST_F(Xdmf, TellsComponentsFromAxes) {

@@ -1,24 +1,24 @@
 #pragma once
 
 #include "io/open_file.hpp"
-#include "io/types.hpp"
 #include "platform/replacement.hpp"
 
 #include <kshard/io/file.hpp>
 
 namespace kshard::detail {
 
-/// A path's HDF5 file as the one process that has it open sees it.
-class Store {
+/// The part of an `io::File` that rank 0 has: a path's HDF5 file, with its lock and any temporary. None of it is
+/// collective.
+class SerialFile {
  public:
   /// No access stands for `update`, but a new file then appears only when it is closed.
-  Store(const std::string& path, std::optional<io::Access> access);
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
-  ~Store();
+  SerialFile(const std::string& path, std::optional<io::Access> access);
+  SerialFile(const SerialFile&) = delete;
+  SerialFile& operator=(const SerialFile&) = delete;
+  ~SerialFile();
 
   /// The one with which this process is writing to a path, or null.
-  static Store* writer_of(const std::string& path);
+  static SerialFile* writer_of(const std::string& path);
 
   hid_t id() const { return file_->id(); }
   JournaledFile& bytes() const { return file_->bytes(); }
@@ -26,23 +26,23 @@ class Store {
   const std::filesystem::path& absolute_path() const { return absolute_; }
   bool is_replacement() const { return replacement_ && !original_; }
   bool is_writable() const { return lock_ != nullptr; }
-  std::string cannot_write() const { return "cannot write to '" + path_ + "'"; }
+  std::string cannot_write() const { return file_->cannot_write(); }
 
   /// Where the bytes are for now.
   std::filesystem::path location() const { return replacement_ ? replacement_->temporary() : target_; }
 
-  /// Throws, with a list of what the file has, if there is no such dataset.
+  /// Where there is no such dataset, the first gives no identifier, and the second throws.
+  h5::Id find(const std::string& name) const;
   h5::Id dataset(const std::string& name) const;
 
-  /// Marks a new dataset in another program's file, so that no attribute is taken to change what its values mean.
-  void mark_as_own(hid_t dataset) const;
+  /// Throws, with a list of what the file has.
+  [[noreturn]] void fail_to_find(std::string_view what, const std::string& name) const;
 
   /// Throws if a link has led to an object of another file, which is not to be changed through this one.
   void expect_own(hid_t object, const std::string& name) const;
 
-  /// Runs `f`. If a read or write fails meanwhile, it throws that `AccessError`, whatever `f` has made of it.
+  /// Runs `f`. If a read or write fails meanwhile, it throws that error, whatever `f` has made of it.
   void checked(FunctionRef<void()> f) const;
-  bool has_failed() const { return file_->has_failed(); }
 
   /// Comes before any change. Throws unless there is room to write so many bytes.
   void begin_change(Index bytes);
@@ -64,7 +64,6 @@ class Store {
  private:
   void create();
   void publish();
-  void open();
 
   std::string path_;
   std::filesystem::path target_;  // behind symbolic links
