@@ -73,9 +73,9 @@ void fft::save_wisdom(const Mesh& mesh, const std::string& path) {
     detail::fourier::read_wisdom(path);
     const std::string text = detail::fourier::export_wisdom();
     if (text.empty()) return;
-    detail::Replacement file(path);
-    file.write(text);
-    file.commit();
+    detail::Replacement replacement(path);
+    replacement.file().write(0, text);
+    replacement.commit();
   });
 }
 

@@ -23,25 +23,20 @@ bool is_netcdf_variable(hid_t dataset, int rank) {
   return has_attribute(dataset, "DIMENSION_LIST") || has_attribute(dataset, "_Netcdf4Dimid");
 }
 
-bool is_text(const io::Attribute& attribute) {
-  return std::holds_alternative<std::string>(attribute.value()) ||
-         std::holds_alternative<std::vector<std::string>>(attribute.value());
-}
-
 /// None if the attribute is missing, or holds something else.
 std::vector<double> numbers_in(hid_t dataset, const char* name) {
   const std::optional<io::Attribute> attribute = read_attribute(dataset, name);
-  if (!attribute || is_text(*attribute) || std::holds_alternative<random::Key>(attribute->value())) return {};
-  return attribute->reals();
+  std::vector<double> numbers;
+  if (attribute) failure_of([&] { numbers = attribute->reals(); });
+  return numbers;
 }
 
 /// What `_Unsigned` says, with which NetCDF's classic model makes up for its lack of unsigned types.
 std::optional<bool> is_marked_as_signed(hid_t dataset) {
-  const std::optional<io::Attribute> mark = read_attribute(dataset, "_Unsigned");
-  if (!mark || !is_text(*mark) || mark->texts().size() != 1) return std::nullopt;
-  const std::string word = mark->texts().front();
-  if (word == "true" || word == "True" || word == "TRUE") return false;
-  if (word == "false" || word == "False" || word == "FALSE") return true;
+  const io::Attribute mark = read_attribute(dataset, "_Unsigned").value_or("");
+  const auto says = [&](const char* word) { return mark == word || mark == std::vector<std::string>{word}; };
+  if (says("true") || says("True") || says("TRUE")) return false;
+  if (says("false") || says("False") || says("FALSE")) return true;
   return std::nullopt;
 }
 

@@ -60,10 +60,11 @@ herr_t query_features(const H5FD_t* base, unsigned long* flags) {
   return 0;
 }
 
-herr_t read_bytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address, size_t bytes, void* data) {
+herr_t read_bytes(H5FD_t* base, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t address, size_t bytes, void* data) {
   DriverFile& file = *handle_of(base).file;
   const auto read = [&] { file.bytes.read(static_cast<Index>(address), data, static_cast<Index>(bytes)); };
-  if (succeeds(file, read)) return 0;
+  // HDF5 leaks a header that it has read in part, and says so at exit. A second try may spare it; the failure stands.
+  if (succeeds(file, read) || (kind != H5FD_MEM_DRAW && succeeds(file, read))) return 0;
   tell_hdf5(*file.failure);
   return -1;
 }

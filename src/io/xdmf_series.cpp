@@ -124,8 +124,8 @@ void write_description(const std::string& path, const Description& description, 
   Replacement replacement(path);
   // Xdmf 2 crashes on a series of no steps.
   const std::string_view head = before_steps.substr(0, before_steps.find("<Grid"));
-  replacement.write(steps > 0 ? std::string(before_steps)
-                              : fmt::format("{}{}</Domain>\n</Xdmf>\n", head, description.text({}, "")));
+  replacement.file().write(0, steps > 0 ? std::string(before_steps)
+                                        : fmt::format("{}{}</Domain>\n</Xdmf>\n", head, description.text({}, "")));
   if (steps > 0) extend(replacement.file(), records, 0, steps);
   replacement.commit();
 }

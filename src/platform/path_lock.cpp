@@ -20,23 +20,17 @@ std::map<fs::path, std::weak_ptr<const PathLock>>& held_locks() {
   return locks;
 }
 
+std::string this_host() {
+  char host[256] = {};
+  gethostname(host, sizeof host - 1);
+  return host;
+}
+
 /// What a lock file says.
 struct Holder {
-  static Holder this_process() {
-    char host[256] = {};
-    gethostname(host, sizeof host - 1);
-    return {getpid(), host};
-  }
+  explicit Holder(const Descriptor& file) { std::istringstream(file.read(0, 300)) >> process >> host; }
 
-  static Holder in(const Descriptor& file) {
-    Holder holder;
-    std::istringstream(file.read(0, 300)) >> holder.process >> holder.host;
-    return holder;
-  }
-
-  bool is_known_dead() const {
-    return process > 0 && host == this_process().host && kill(process, 0) != 0 && errno == ESRCH;
-  }
+  bool is_known_dead() const { return process > 0 && host == this_host() && kill(process, 0) != 0 && errno == ESRCH; }
   std::string name() const { return host.empty() ? "another process" : fmt::format("process {} on {}", process, host); }
 
   pid_t process = 0;
@@ -80,17 +74,16 @@ std::optional<std::string> PathLock::try_once() {
   if (!is_new) file_.emplace(location_, O_NOFOLLOW | (is_foreign ? O_RDONLY : O_RDWR | O_CREAT), shown_);
 
   if (flock(file_->number(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno == EWOULDBLOCK) return Holder::in(*file_).name();
+    if (errno == EWOULDBLOCK) return Holder(*file_).name();
     // The file system has no locks, so the lock belongs to whoever has made the file.
     if (!is_new) {
-      const Holder holder = Holder::in(*file_);
+      const Holder holder(*file_);
       if (holder.is_known_dead()) unlink(location_.c_str());
       return fmt::format("{}; if that has ended, remove '{}'", holder.name(), location_.string());
     }
   }
-  if (!is_at(*file_, location_)) return Holder().name();  // its last holder has removed it meanwhile
-  const Holder self = Holder::this_process();
-  failure_of([&] { file_->write(0, fmt::format("{} {}\n", self.process, self.host)); });
+  if (!is_at(*file_, location_)) return "another process";  // its last holder has removed it meanwhile
+  failure_of([&] { file_->write(0, fmt::format("{} {}\n", getpid(), this_host())); });
   return std::nullopt;
 }
 

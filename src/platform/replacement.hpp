@@ -20,9 +20,6 @@ class Replacement {
   const std::filesystem::path& temporary() const { return temporary_; }
   const Descriptor& file() const { return file_; }
 
-  /// Makes a text the whole of it.
-  void write(std::string_view text) const { file_.write(0, text); }
-
   /// Syncs it to the disk, and renames it.
   void commit();
 

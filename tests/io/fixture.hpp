@@ -61,8 +61,9 @@ class Files : public testing::Test {
   }
 
   static std::string bytes_of(const std::string& file) {
-    std::ifstream in(file, std::ios::binary);
-    return {std::istreambuf_iterator<char>(in), {}};
+    std::ostringstream bytes;
+    bytes << std::ifstream(file, std::ios::binary).rdbuf();
+    return bytes.str();
   }
 
   template <class T, int Rank>

@@ -61,6 +61,7 @@ int watched_truncate(int file, off_t bytes) __asm__("ftruncate");
 int watched_truncate64(int file, off_t bytes) __asm__("ftruncate64");
 int watched_rename(const char* from, const char* to) __asm__("rename");
 int watched_lock(int file, int operation) __asm__("flock");
+int skipped_sync(int file) __asm__("fsync");
 
 ssize_t watched_read(int file, void* data, size_t bytes, off_t offset) {
   ++faults().reads;
@@ -90,6 +91,9 @@ int watched_rename(const char* from, const char* to) {
 int watched_lock(int file, int operation) {
   return static_cast<int>(faults().has_locks ? syscall(SYS_flock, file, operation) : fail_with(524));
 }
+
+// It matters only when a machine crashes, and would take most of the tests' time.
+int skipped_sync(int /*file*/) { return 0; }
 
 ssize_t watched_read64(int file, void* data, size_t bytes, off_t offset) {
   return watched_read(file, data, bytes, offset);

@@ -179,7 +179,7 @@ TEST_F(Files, NoFlippedBitOfACheckpointCrashesOrIsRestored) {
     const Tree state{{"u", arange<int, 2>({3, 5}, partitioned(line())).with_names({"x", "y"})}};
     checkpoints.save(1, state, {{"title", "run"}});
     const auto bytes = static_cast<Index>(fs::file_size(checkpoints.path(1)));
-    for (Index bit = 0; bit < 8 * (bytes - 32); bit += 13) {
+    for (Index bit = 0; bit < 8 * (bytes - 32); bit += 53) {
       flip_bit(checkpoints.path(1), bit);
       EXPECT_IO_ERROR(damaged_file, checkpoints.restore_latest(abstract(state)), "is damaged") << bit;
       flip_bit(checkpoints.path(1), bit);

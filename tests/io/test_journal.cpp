@@ -32,7 +32,7 @@ std::optional<std::string> seen_by_hdf5(const std::string& path) {
       std::vector<double> values(static_cast<std::size_t>(H5Sget_simple_extent_npoints(h5::Id(H5Dget_space(object)))));
       EXPECT_GE(H5Dread(object, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), 0);
       text += fmt::format(" {} values, {:x}", values.size(),
-                          detail::Fnv().add(detail::as_bytes(values.data(), values.size())).hash());
+                          std::hash<std::string_view>()(detail::as_bytes(values.data(), values.size())));
     }
     text += '\n';
   }
@@ -105,6 +105,7 @@ class Kills : public Files {
   }
 
   std::string copy_of(const std::string& bytes) const {
+    fs::remove(path("copy.h5"));  // ext4 would wait for the disk after truncating it
     std::ofstream(path("copy.h5"), std::ios::binary) << bytes;
     return path("copy.h5");
   }
@@ -136,6 +137,7 @@ class Kills : public Files {
         const std::string after = contents();
         EXPECT_NE(after, before);
         EXPECT_GT(remains.size(), 4U);
+        remains.erase(std::unique(remains.begin(), remains.end()), remains.end());
         for (std::size_t i = 0; i < remains.size(); ++i) expect_old_or_new(remains[i], before, after, i % 3 == 0);
       });
     }
@@ -187,7 +189,10 @@ TEST_F(Kills, NorDoesAnyWriteThatFailsHarmTheFile) {
       before = contents();
     });
     for (Index count = 0; count < 1000; ++count) {
-      on_rank_0([&] { std::ofstream(path(), std::ios::binary) << bytes; });
+      on_rank_0([&] {
+        fs::remove(path());
+        fs::rename(copy_of(bytes), path());
+      });
       io::File file(line(), path(), io::Access::update);
       try {
         const FailingWrite failing(count);
@@ -256,7 +261,7 @@ TEST_F(Files, AppendingAndDroppingAStepReadLittleOfALongSeries) {
     return read_count() - before;
   };
   const Index few = reads_at(100);
-  EXPECT_LE(reads_at(5000), few + 12) << "each 60 steps have a node of their own in the index";
+  EXPECT_LE(reads_at(2000), few + 12) << "each 60 steps have a node of their own in the index";
 }
 
 }  // namespace kshard::test

@@ -83,7 +83,7 @@ if(NOT Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   endforeach()
 endif()
 
-# It takes a minute or two, and needs strace.
+# It needs strace.
 kshard_add_test(ferro.kills LABELS slow COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kill-at-each-write" ${ferro})
 set_tests_properties(ferro.kills PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 
