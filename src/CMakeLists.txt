@@ -43,10 +43,10 @@ if(Kokkos_ENABLE_CUDA)
 else()
   kshard_add_sources(kshard_core core core device_host)
 endif()
-kshard_add_sources(kshard_core comm comm all_reduce call call_log checked_reduce communicator cuda_support deferred_checks exchange mesh
-                   message_window network payload placement plan_cache process_group ring runtime settings sharding
+kshard_add_sources(kshard_core comm comm call call_log checked_reduce communicator cuda_support deferred_checks mesh
+                   mpi_channels network payload placement plan_cache process_group ring ring_channel runtime settings sharding
                    signal_catcher stop transfer vector_sum waiting)
-kshard_add_sources(kshard_core array array alignment allocate any_array array_exchange axes boundary broadcast callback cells
+kshard_add_sources(kshard_core array array alignment allocate any_array axes boundary broadcast callback cells
                    create exchange_plan gather halo local movement replicas slice stencil view_layout)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
 kshard_add_sources(kshard_core moments array axis_moments)

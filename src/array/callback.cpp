@@ -18,7 +18,7 @@ Communicator duplicate_of(const Communicator& communicator) {
 }  // namespace
 
 CallbackGuard::CallbackGuard(const Mesh& mesh, std::string call, IfAllThrow if_all_throw)
-    : call_(std::move(call)), if_all_throw_(if_all_throw), team_(duplicate_of(network_of(mesh).all())) {}
+    : call_(std::move(call)), if_all_throw_(if_all_throw), communicator_(duplicate_of(network_of(mesh).all())) {}
 
 void CallbackGuard::run(FunctionRef<void()> f) const {
   run_and_sum([&] {
@@ -40,18 +40,14 @@ double CallbackGuard::run_and_sum(FunctionRef<double()> f) const {
     if (thrown) std::rethrow_exception(thrown);
   };
 
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, totals, 2, MPI_DOUBLE, MPI_SUM, team_.comm(), &request);
-  if (!thrown) {
-    wait(request);
-  } else if (!wait_for(request, seconds_to_leave_callback)) {
+  if (!communicator_.start_sum(totals, 2).wait(thrown ? seconds_to_leave_callback : no_time_limit)) {
     abort_job(
         fmt::format("{}: {}\n  Your function threw that on this rank, and {} s later others are still in it. To "
                     "catch it, throw on every rank, or after the function's last collective call.",
                     call_, failure_of(rethrow)->what(), seconds_to_leave_callback));
   }
-  if (totals[1] == team_.size() && if_all_throw_ == IfAllThrow::rethrow) rethrow();
-  if (totals[1] > 0) team_.agree(call_, rethrow);
+  if (totals[1] == communicator_.size() && if_all_throw_ == IfAllThrow::rethrow) rethrow();
+  if (totals[1] > 0) communicator_.agree(call_, rethrow);
   return totals[0];
 }
 

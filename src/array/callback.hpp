@@ -9,7 +9,8 @@ namespace kshard::detail {
 /// Runs a user's function on each rank, so that every rank throws or the job ends if it throws on any.
 ///
 /// The function may make collective calls, in which the other ranks would wait for one that has thrown. So the ranks
-/// meet afterwards on a communicator of their own, and one that has thrown ends the job unless the others come in time.
+/// synchronise afterwards on a communicator of their own, and one that has thrown ends the job unless the others come
+/// in time.
 class CallbackGuard {
  public:
   /// What leaves where the function has thrown on every rank. Where it has on some, it is always an `Error`.
@@ -26,7 +27,7 @@ class CallbackGuard {
  private:
   std::string call_;
   IfAllThrow if_all_throw_;
-  Communicator team_;
+  Communicator communicator_;
 };
 
 }  // namespace kshard::detail

@@ -1,6 +1,7 @@
 #include "array/callback.hpp"
 #include "array/storage.hpp"
 #include "core/fail.hpp"
+#include "core/protection.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/create.hpp>

@@ -1,83 +1,136 @@
 #include "array/plan_state.hpp"
+#include "array/storage.hpp"
 #include "core/fail.hpp"
+#include "core/strided.hpp"
 #include "platform/job.hpp"
 
 #include <kshard/array/detail/alignment.hpp>
+#include <kshard/core/detail/profiling.hpp>
 
 namespace kshard {
 namespace detail {
 
-ArraySignature::ArraySignature(const AnyArray& array)
-    : mesh_(array.mesh()),
-      layout_(array.layout()),
-      type_(array.element_type()),
-      ghosts_(array.ghosts()),
-      names_(array.names()) {}
+namespace {
 
-void ArraySignature::expect_to_match(const char* call, const AnyArray& array) const {
-  if (congruence(mesh_, array.mesh()) != Congruence::same_order) {
+/// Throws unless the plan suits `array`. Names count where both have one.
+void expect_to_match(const char* call, const ArraySignature& planned, const AnyArray& array) {
+  const auto& [mesh, layout, type, ghosts, names] = planned;
+  if (congruence(mesh, array.mesh()) != Congruence::same_order) {
     fail("{}: the plan was made for other processes, or for another order of them", call);
   }
-  if (!equivalent(layout_, array.layout()) || type_ != array.element_type() || ghosts_ != array.state().ghosts) {
-    fail("{}: the plan was made for {} {} with {}, and is given {} with {}", call, to_string(type_), to_string(layout_),
-         to_string(ghosts_), to_string(array), to_string(array.ghosts()));
+  if (!have_one_context(mesh, array.mesh())) fail("{}: the plan was made for another execution instance", call);
+  if (!equivalent(layout, array.layout()) || type != array.element_type() || ghosts != array.state().ghosts) {
+    fail("{}: the plan was made for {} {} with {}, and is given {} with {}", call, to_string(type), to_string(layout),
+         to_string(ghosts), to_string(array), to_string(array.ghosts()));
   }
-  expect_same_names(call, names_, array.names());
+  expect_same_names(call, names, array.names());
 }
 
-PlanState::PlanState(ArrayExchange planned, ArraySpan arrays)
-    : exchange(std::move(planned)), signatures(arrays.begin(), arrays.end()) {}
-
-PlanState::~PlanState() {
-  constexpr double seconds = 60;
-  if (!exchange.exchange->is_running()) return;
-  const auto cause = failure_of([&] {
-    if (!exchange.exchange->finish(seconds)) fail("it is not done after {} s; call finish on every rank", seconds);
-  });
-  if (cause) abort_job(fmt::format("a started plan of {} was dropped: {}", exchange.name, cause->what()));
+/// Throws unless the plan is free to run on these arrays.
+void expect_ready_for(const PlanState& plan, ArraySpan arrays) {
+  const std::size_t count = plan.signatures.size();
+  if (plan.is_started) fail(ErrorCode::invalid_state, "{}: the plan is already started; call finish first", plan.name);
+  if (arrays.size() != count) {
+    fail("{}: the plan was made for {} array{}, and is given {}", plan.name, count, count == 1 ? "" : "s",
+         arrays.size());
+  }
+  for (std::size_t i = 0; i < count; ++i) expect_to_match(plan.name, plan.signatures[i], arrays[i]);
 }
 
-void PlanState::expect_ready_for(ArraySpan arrays) const {
-  const char* const call = exchange.name;
-  if (is_started) fail("{}: the plan is already started; call finish first", call);
-  if (arrays.size() != signatures.size()) {
-    fail("{}: the plan was made for {} array{}, and is given {}", call, signatures.size(),
-         signatures.size() == 1 ? "" : "s", arrays.size());
+const Memory& copy_into(Memory& kept, Queue& queue, const Memory& source) {
+  if (kept.bytes() != source.bytes()) kept = workspace(Space::device, source.bytes());
+  const auto bytes = [](const Memory& memory) {
+    return dense(memory.data(), Space::device, element_type<std::uint8_t>(), {memory.bytes()});
+  };
+  copy(queue, bytes(kept), bytes(source));
+  return kept;
+}
+
+}  // namespace
+
+void PlanState::start(ArraySpan arrays, bool all_at_once) {
+  for (const AnyArray* array = arrays.begin(); is_halo && array != arrays.end(); ++array) {
+    if (std::any_of(arrays.begin(), array, [&](const AnyArray& other) { return are_same_cells(other, *array); })) {
+      fail("{}: array {} is given twice", name, array - arrays.begin());
+    }
   }
-  for (std::size_t i = 0; i < arrays.size(); ++i) signatures[i].expect_to_match(call, arrays[i]);
+  Call entered = call;
+  for (const AnyArray& array : arrays) entered.add("on", array);
+  network_of(mesh).enter(entered);
+
+  int number = 0;
+  for (const Binding& binding : bindings) {
+    const Memory& target = arrays[binding.target].state().memory;
+    const Memory& source = binding.source ? arrays[*binding.source].state().memory : binding.constants;
+    // Only this rank can know of an overlap, so it is handled here rather than refused.
+    const bool needs_copy = !is_halo && source.overlaps(target);
+    transfer.bind(number++, needs_copy ? copy_into(source_copy, queue_of(mesh), source) : source, target);
+  }
+  StartOptions options{all_at_once};
+  if (!have_one_context(mesh, arrays[0].mesh())) options.target_queue = &queue_of(arrays[0].mesh());
+  transfer.start(options);
+}
+
+std::unique_ptr<PlanState> keep_plan(PlanState planned, ArraySpan arrays) {
+  for (const AnyArray& array : arrays) {
+    planned.signatures.push_back({array.mesh(), array.layout(), array.element_type(), array.ghosts(), array.names()});
+  }
+  return std::make_unique<PlanState>(std::move(planned));
 }
 
 }  // namespace detail
 
 ExchangePlan::ExchangePlan(std::unique_ptr<detail::PlanState> state) : state_(std::move(state)) {}
 ExchangePlan::ExchangePlan(ExchangePlan&& other) noexcept = default;
-ExchangePlan& ExchangePlan::operator=(ExchangePlan&& other) noexcept = default;
-ExchangePlan::~ExchangePlan() = default;
+
+ExchangePlan& ExchangePlan::operator=(ExchangePlan&& other) noexcept {
+  ExchangePlan dropped(std::move(other));
+  std::swap(state_, dropped.state_);
+  return *this;
+}
+
+// A plan that went on after its end would overwrite the user's later work, and send a source that has changed.
+ExchangePlan::~ExchangePlan() {
+  constexpr double seconds = 60;
+  if (!state_ || !state_->transfer.is_running()) return;
+  const auto cause = detail::failure_of([&] {
+    if (!state_->transfer.finish(seconds))
+      detail::fail("it is not done after {} s; call finish on every rank", seconds);
+  });
+  if (cause) detail::abort_job(fmt::format("a started plan of {} was dropped: {}", state_->name, cause->what()));
+}
 
 detail::PlanState& ExchangePlan::state() const {
-  if (!state_) detail::fail("the plan was moved from");
+  if (!state_) detail::fail(ErrorCode::invalid_state, "the plan was moved from");
   return *state_;
 }
 
 void ExchangePlan::start_on(detail::ArraySpan arrays) {
-  state().expect_ready_for(arrays);
-  state_->exchange.start(arrays, state_->exchange.is_halo);
+  const detail::ProfilingRegion region(state().name);
+  detail::expect_ready_for(*state_, arrays);
+  state_->start(arrays, state_->is_halo);
   state_->is_started = true;
+  if (state_->is_halo) state_->transfer.wait_until_posted();  // so that peers need no further call of this rank
 }
 
 void ExchangePlan::run_on(detail::ArraySpan arrays) {
-  state().expect_ready_for(arrays);
-  state_->exchange.run(arrays);
+  const detail::ProfilingRegion region(state().name);
+  detail::expect_ready_for(*state_, arrays);
+  state_->run(arrays);
 }
 
-bool ExchangePlan::progress() { return state().exchange.exchange->progress(); }
+bool ExchangePlan::progress() {
+  const detail::ProfilingRegion region(state().name);
+  return state_->transfer.progress();
+}
 
 void ExchangePlan::finish() {
-  if (!state().is_started) detail::fail("finish: the plan is not started");
-  state_->exchange.exchange->finish();
+  const detail::ProfilingRegion region(state().name);
+  if (!state_->is_started) detail::fail(ErrorCode::invalid_state, "finish: the plan is not started");
+  state_->transfer.finish();
   state_->is_started = false;
 }
 
-Cost ExchangePlan::cost() const { return state().exchange.exchange->cost(state_->exchange.is_halo); }
+Cost ExchangePlan::cost() const { return state().transfer.cost(state_->is_halo); }
 
 }  // namespace kshard

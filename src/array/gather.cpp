@@ -13,17 +13,11 @@ void expect_root(std::string_view call, const Mesh& mesh, int root) {
     fail("{}: the root is {}, but the ranks go from 0 to {}", call, root, mesh.size() - 1);
 }
 
-void move_once(const AnyArray& array, const Plan& plan, Route route, const Memory& source, const Memory& target) {
-  const auto exchange = std::make_shared<Exchange>(array.mesh().state().network, plan,
-                                                   std::vector<ElementType>{array.element_type()}, route);
-  exchange->bind(0, source, target);
-  exchange->run();
-}
-
 }  // namespace
 
 Memory gather(const AnyArray& array, std::optional<int> root) {
   const std::string_view call = root ? "gather" : "all_gather";
+  const ProfilingRegion region(call);
   const Mesh& mesh = array.mesh();
   network_of(mesh).enter(call, "of", array, "to rank", root.value_or(0));
   expect_root(call, mesh, root.value_or(0));
@@ -33,12 +27,14 @@ Memory gather(const AnyArray& array, std::optional<int> root) {
 
   const Layout target =
       root ? Layout::on_one_rank(array.shape(), mesh.size(), *root) : replicated(mesh).layout(array.shape());
-  move_once(array, plan_reshard(storage_of(array), {target, {}}, mesh.rank()), {Space::device, Space::host},
-            array.state().memory, whole);
+  Transfer::of(mesh, plan_reshard(storage_of(array), {target, {}}, mesh.rank()),
+               {{array.element_type(), array.state().memory, whole}}, {Space::device, Space::host})
+      .run();
   return whole;
 }
 
 AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const Ghosts& ghosts) {
+  const ProfilingRegion region("scatter");
   const Mesh& mesh = sharding.mesh();
   const Communicator& all = network_of(mesh).all();
   network_of(mesh).enter("scatter", "of rank", view.extents.rank(), "from rank", root);
@@ -49,11 +45,12 @@ AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const 
   Dims shape = view.extents;
   all.broadcast(&shape[0], shape.rank() * Index{sizeof(Index)}, root);
   AnyArray array = allocate("scatter", view.type, shape, sharding, ghosts, Zeroed::ghosts);
-  unconverted_queue().synchronize(
-      WaitFor::other);  // a kernel may be writing the View, if it is pinned or managed memory
+  // A kernel may be writing the View, if it is pinned or managed memory.
+  if (mesh.rank() == root) queue_of(mesh).synchronize(WaitFor::other);
   const Layout source = Layout::on_one_rank(shape, mesh.size(), root);
-  const Plan plan = plan_transfer({source, {}}, storage_of(array), identity_map(shape), mesh.rank());
-  move_once(array, plan, {Space::host, Space::device}, span_of(view), array.state().memory);
+  Plan plan = plan_transfer({source, {}}, storage_of(array), identity_map(shape), mesh.rank());
+  Transfer::of(mesh, std::move(plan), {{view.type, span_of(view), array.state().memory}}, {Space::host, Space::device})
+      .run();
   return array;
 }
 

@@ -1,5 +1,4 @@
 #include "array/halo_exchange.hpp"
-#include "array/plan_state.hpp"
 #include "array/storage.hpp"
 #include "core/fail.hpp"
 #include "core/strided.hpp"
@@ -91,7 +90,7 @@ Call describe(const char* name, const std::vector<Halo>& halos) {
 }
 
 /// Each array is a field of the plan, and so is its table of constants, if it has one.
-std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, HaloDirection direction) {
+Transfer make_transfer(const std::vector<Halo>& halos, HaloDirection direction) {
   const Mesh& mesh = halos.front().array->mesh();
   Plan plan;
   plan.rank = mesh.rank();
@@ -110,8 +109,7 @@ std::shared_ptr<Exchange> make_exchange(const std::vector<Halo>& halos, HaloDire
     append(pieces.copies);
     if (!halo.constants.empty()) append(pieces.constants);
   }
-  return std::make_shared<Exchange>(mesh.state().network, plan, types,
-                                    Route{Space::device, Space::device, direction == HaloDirection::accumulate});
+  return {mesh, plan, types, {Space::device, Space::device, direction == HaloDirection::accumulate}};
 }
 
 Memory on_device(Queue& queue, const std::vector<std::byte>& bytes) {
@@ -120,13 +118,16 @@ Memory on_device(Queue& queue, const std::vector<std::byte>& bytes) {
   return memory;
 }
 
-ArrayExchange exchange_of_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction, Reuse reuse) {
+PlanState exchange_of_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction, Reuse reuse) {
   std::vector<Halo> halos;
   in_call(call_of(direction), [&] {
     if (arrays.size() == 0) fail("there are no arrays");
     for (const AnyArray& array : arrays) {
       if (congruence(arrays[0].mesh(), array.mesh()) != Congruence::same_order) {
         fail("arrays that share messages must be on the same processes, in the same order");
+      }
+      if (!have_one_context(arrays[0].mesh(), array.mesh())) {
+        fail("arrays that share messages must be on one execution instance");
       }
       halos.push_back(apply_options(array, options, direction));
     }
@@ -140,7 +141,7 @@ void run_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direc
 }
 
 std::unique_ptr<PlanState> plan_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction) {
-  return std::make_unique<PlanState>(exchange_of_halos(arrays, options, direction, Reuse::fresh), arrays);
+  return keep_plan(exchange_of_halos(arrays, options, direction, Reuse::fresh), arrays);
 }
 
 }  // namespace
@@ -166,16 +167,15 @@ Halo apply_options(const AnyArray& array, const HaloOptions& options, HaloDirect
   return halo;
 }
 
-ArrayExchange exchange_of_halos(const char* call, const std::vector<Halo>& halos, HaloDirection direction,
-                                Reuse reuse) {
+PlanState exchange_of_halos(const char* call, const std::vector<Halo>& halos, HaloDirection direction, Reuse reuse) {
   const Mesh& mesh = halos.front().array->mesh();
-  const auto make = [&] { return make_exchange(halos, direction); };
-  ArrayExchange planned{call,
-                        mesh,
-                        reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
-                        {},
-                        describe(call, halos),
-                        true};
+  const auto make = [&] { return make_transfer(halos, direction); };
+  PlanState planned{call,
+                    mesh,
+                    reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
+                    {},
+                    describe(call, halos),
+                    true};
   for (std::size_t number = 0; number < halos.size(); ++number) {
     planned.bindings.push_back({number, number});
     const std::vector<std::byte>& constants = halos[number].constants;

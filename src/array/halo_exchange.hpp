@@ -1,6 +1,6 @@
 #pragma once
 
-#include "array/array_exchange.hpp"
+#include "array/plan_state.hpp"
 
 #include <kshard/array/halo.hpp>
 
@@ -24,6 +24,6 @@ struct Halo {
 Halo apply_options(const AnyArray& array, const HaloOptions& options, HaloDirection direction);
 
 /// The exchange of some halos, to be run on their arrays in that order.
-ArrayExchange exchange_of_halos(const char* call, const std::vector<Halo>& halos, HaloDirection direction, Reuse reuse);
+PlanState exchange_of_halos(const char* call, const std::vector<Halo>& halos, HaloDirection direction, Reuse reuse);
 
 }  // namespace kshard::detail

@@ -14,13 +14,13 @@ Movement along_map(const char* call, const AnyArray& source, FunctionRef<IndexMa
   return {call, source, std::move(map), shape};
 }
 
-std::shared_ptr<Exchange> make_exchange(const Movement& movement, const Mesh& target_mesh, const Storage& target) {
+Transfer make_transfer(const Movement& movement, const Mesh& target_mesh, const Storage& target) {
   const Mesh& mesh = movement.source.mesh();
   const RankOrder order = in_call(movement.call, [&] { return rank_order(mesh, target_mesh); });
   const Storage source = storage_of(movement.source);
   const Plan plan = movement.keeps_indices ? plan_reshard(source, target, mesh.rank(), order)
                                            : plan_transfer(source, target, movement.map, mesh.rank(), order);
-  return std::make_shared<Exchange>(mesh.state().network, plan, std::vector{movement.source.element_type()}, Route());
+  return {mesh, plan, {movement.source.element_type()}};
 }
 
 PlanKey key_of(const AnyArray& target, const Movement& movement) {
@@ -61,14 +61,14 @@ void expect_names_kept(const AnyArray& target, const Movement& movement) {
 }
 
 /// To be run on the target and the source, in that order.
-ArrayExchange exchange_of(const AnyArray& target, const Movement& movement, Reuse reuse) {
+PlanState exchange_of(const AnyArray& target, const Movement& movement, Reuse reuse) {
   if (target.shape() != movement.target_shape) {
     fail("{}: the result has shape {}, but the target has {}", movement.call, to_string(movement.target_shape),
          to_string(target.shape()));
   }
   expect_names_kept(target, movement);
   const Mesh& mesh = movement.source.mesh();
-  const auto make = [&] { return make_exchange(movement, target.mesh(), storage_of(target)); };
+  const auto make = [&] { return make_transfer(movement, target.mesh(), storage_of(target)); };
   return {movement.call,
           mesh,
           reuse == Reuse::cached ? mesh.state().plans.get(key_of(target, movement).text(), make) : make(),
@@ -78,7 +78,7 @@ ArrayExchange exchange_of(const AnyArray& target, const Movement& movement, Reus
 
 std::unique_ptr<PlanState> plan_movement(const AnyArray& target, const Movement& movement) {
   const AnyArray arrays[] = {target, movement.source};
-  return std::make_unique<PlanState>(exchange_of(target, movement, Reuse::fresh), ArraySpan(arrays, 2));
+  return keep_plan(exchange_of(target, movement, Reuse::fresh), {arrays, 2});
 }
 
 /// The source's axis that each axis of the result comes from.
@@ -161,7 +161,7 @@ AnyArray move_to_new(const Movement& movement, const std::optional<Sharding>& sh
 Cost reshard_cost(const AnyArray& source, const Sharding& sharding, const Ghosts& ghosts) {
   const Layout layout = in_call("reshard_cost", [&] { return sharding.layout(source.shape()); });
   const Ghosts widths = in_call("reshard_cost", [&] { return ghosts.for_rank(source.rank()); });
-  return make_exchange(resharding(source), sharding.mesh(), {layout, widths})->cost();
+  return make_transfer(resharding(source), sharding.mesh(), {layout, widths}).cost();
 }
 
 }  // namespace kshard::detail

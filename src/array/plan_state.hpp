@@ -1,40 +1,77 @@
 #pragma once
 
-#include "array/array_exchange.hpp"
+#include "comm/mesh_state.hpp"
+
+#include <kshard/array/exchange_plan.hpp>
+
+#include <fmt/format.h>
 
 namespace kshard::detail {
 
 /// All that a plan knows of an array, which leaves out its memory.
-class ArraySignature {
- public:
-  explicit ArraySignature(const AnyArray& array);
+struct ArraySignature {
+  Mesh mesh;
+  Layout layout;
+  ElementType type;
+  Ghosts ghosts;
+  AxisNames names;
+};
 
-  /// Throws unless the plan suits `array`. Names count where both have one.
-  void expect_to_match(const char* call, const AnyArray& array) const;
+/// Binds a transfer to the arrays that are given at each run. An `ExchangePlan` holds one, and a one-shot call makes
+/// one around a cached transfer.
+struct PlanState {
+  /// Where a field of the transfer comes from and goes to, as numbers in the list of arrays.
+  struct Binding {
+    std::optional<std::size_t> source;
+    std::size_t target;
+    Memory constants{};  ///< The source, if that is no array.
+  };
+
+  const char* name;  ///< Of the user's call.
+  Mesh mesh;
+  Transfer transfer;
+  std::vector<Binding> bindings;
+  Call call;             ///< What each start enters, but for the arrays.
+  bool is_halo = false;  ///< Whether each array is its own source and target.
+  Memory source_copy{};  ///< Of a source that shares memory with its target.
+
+  std::vector<ArraySignature> signatures{};  ///< These two are for an `ExchangePlan`.
+  bool is_started = false;
+
+  /// Both are collective. The arrays are like those that it was planned for.
+  void start(ArraySpan arrays, bool all_at_once);
+  void run(ArraySpan arrays) {
+    start(arrays, false);
+    transfer.finish();
+  }
+};
+
+/// For an `ExchangePlan` that takes only arrays like these.
+std::unique_ptr<PlanState> keep_plan(PlanState planned, ArraySpan arrays);
+
+/// Builds the key of a plan in the cache, out of the raw bytes of all that the plan depends on.
+class PlanKey {
+ public:
+  void add(std::string_view text) {
+    add(static_cast<Index>(text.size()));
+    bytes_.append(text.data(), text.data() + text.size());
+  }
+  void add(Index number) {
+    const auto* const first = reinterpret_cast<const char*>(&number);
+    bytes_.append(first, first + sizeof number);
+  }
+  void add(const Dims& dims) {
+    for (const Index value : dims) add(value);
+  }
+
+  std::string_view text() const { return {bytes_.data(), bytes_.size()}; }
 
  private:
-  Mesh mesh_;
-  Layout layout_;
-  ElementType type_;
-  Ghosts ghosts_;
-  AxisNames names_;
+  fmt::memory_buffer bytes_;
 };
 
-/// What an `ExchangePlan` holds.
-struct PlanState {
-  PlanState(ArrayExchange planned, ArraySpan arrays);
-  PlanState(const PlanState&) = delete;
-  PlanState& operator=(const PlanState&) = delete;
-
-  /// A plan that went on after its end would overwrite the user's later work, and send a source that has changed.
-  ~PlanState();
-
-  /// Throws unless the plan is free to run on these arrays.
-  void expect_ready_for(ArraySpan arrays) const;
-
-  ArrayExchange exchange;
-  std::vector<ArraySignature> signatures;
-  bool is_started = false;
-};
+/// Where a plan comes from: the mesh's cache for a one-shot call, and afresh for an explicit plan, which may be running
+/// while such a call is made.
+enum class Reuse { cached, fresh };
 
 }  // namespace kshard::detail

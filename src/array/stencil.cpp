@@ -86,22 +86,21 @@ void compute_behind_halos(const AnyArray& out, const std::vector<Halo>& halos,
   std::vector<AnyArray> arrays;
   arrays.reserve(halos.size());
   for (const Halo& halo : halos) arrays.push_back(*halo.array);
-  ArrayExchange planned = exchange_of_halos("stencil", halos, HaloDirection::fill, Reuse::cached);
+  PlanState planned = exchange_of_halos("stencil", halos, HaloDirection::fill, Reuse::cached);
   planned.start({arrays.data(), arrays.size()}, network_of(out.mesh()).ring() == nullptr);
-  Exchange& exchange = *planned.exchange;
-  exchange.copy_own_part();
+  planned.transfer.copy_own_part();
 
   const Region inner = independent_cells(out, halos);
   const Index slabs = slabs_for(inner, out.mesh());
   const Index planes = inner.hi[0] - inner.lo[0];
   for (Index number = 0; number < slabs; ++number) {
-    exchange.progress();
+    planned.transfer.progress();
     Region slab = inner;
     slab.lo[0] = inner.lo[0] + planes * number / slabs;
     slab.hi[0] = inner.lo[0] + planes * (number + 1) / slabs;
     compute(slab);
   }
-  exchange.finish();
+  planned.transfer.finish();
   for (const Region& rim : shell(all, inner)) compute(rim);
 }
 

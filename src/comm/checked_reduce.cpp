@@ -155,10 +155,10 @@ bool CheckedReduce::run_once(MPI_Comm comm, void* value, Index bytes, Combine co
   if (all->do_calls_differ) report_mismatch();
   group_->all_reduce_id = 0;
   if (all->do_optional_arguments_differ && !all->do_optional_arrays_differ) {
-    fail(
-        "the ranks make different calls: they have filled one array with random numbers from different keys or "
-        "ranges. Give every rank the same key, and each draws its own shard; for a stream of a rank's own, call "
-        "random::uniform_at or normal_at in a kernel");
+    fail(ErrorCode::mismatched_calls,
+         "the ranks make different calls: they have filled one array with random numbers from different keys or "
+         "ranges. Give every rank the same key, and each draws its own shard; for a stream of a rank's own, call "
+         "random::uniform_at or normal_at in a kernel");
   }
   return all->has_check_failed;
 }
@@ -174,7 +174,7 @@ void CheckedReduce::report_mismatch() {
   const std::string cause = describe_mismatch(diagnosis.first, diagnosis.other);
   if (diagnosis.does_traffic_differ) ProcessGroup::stop_all(cause);
   log.restart(diagnosis.count, diagnosis.serials);
-  throw Error(cause);
+  throw Error(cause, ErrorCode::mismatched_calls);
 }
 
 }  // namespace kshard::detail

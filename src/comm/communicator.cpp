@@ -96,6 +96,12 @@ void Communicator::largest(Index* values, Index count) const {
   reduce_each(values, count, MPI_INT64_T, MPI_MAX, [](Index a, Index b) { return std::max(a, b); });
 }
 
+Request Communicator::start_sum(double* values, int count) const {
+  Request request;
+  MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, comm_, &request.handle);
+  return request;
+}
+
 bool Communicator::all(bool value) const { return largest(value ? 0 : 1) == 0; }
 
 Index Communicator::largest(Index value) const {

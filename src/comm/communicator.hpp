@@ -16,7 +16,8 @@ namespace kshard::detail {
 struct Request {
   MPI_Request handle = MPI_REQUEST_NULL;
 
-  void wait() { detail::wait(handle); }
+  /// Returns false if nothing moves for `seconds`.
+  bool wait(double seconds = no_time_limit) { return detail::wait(handle, seconds); }
 };
 
 /// Owns an MPI communicator, and has the small collectives by which its ranks stay in step.
@@ -54,6 +55,9 @@ class Communicator {
   void sum(Index* values, Index count) const;
   void sum(double* values, Index count) const;
   void largest(Index* values, Index count) const;
+
+  /// The same, without a check of the calls. The values must live until the request is waited for.
+  Request start_sum(double* values, int count) const;
 
   /// Whether `value` is true on every rank.
   bool all(bool value) const;

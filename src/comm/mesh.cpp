@@ -1,6 +1,8 @@
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 
+#include <kshard/comm/detail/all_reduce.hpp>
+
 #include <numeric>
 
 namespace kshard {
@@ -101,6 +103,10 @@ std::string to_string(const Mesh& mesh) { return to_string(mesh.grid()); }
 namespace detail {
 
 Queue& queue_of(const Mesh& mesh) { return network_of(mesh).context().queue(); }
+
+void all_reduce_bytes(const Mesh& mesh, void* value, Index bytes, FunctionRef<void(const void*, void*)> combine) {
+  network_of(mesh).all().all_reduce(value, bytes, combine);
+}
 
 bool have_one_context(const Mesh& a, const Mesh& b) { return network_of(a).own_context == network_of(b).own_context; }
 

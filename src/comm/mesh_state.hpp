@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/network.hpp"
 #include "comm/plan_cache.hpp"
 
 #include <kshard/comm/mesh.hpp>

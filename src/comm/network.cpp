@@ -6,7 +6,10 @@ namespace kshard::detail {
 namespace {
 
 Communicator private_communicator(MPI_Comm parent) {
-  if (!mpi_is_running()) fail("Mesh: MPI is not running; use kshard::run, or call MPI_Init first");
+  if (!mpi_is_running()) {
+    fail(ErrorCode::invalid_state, "Mesh: MPI is not running; use kshard::run, or call MPI_Init first");
+  }
+  attach_job();
   if (parent == MPI_COMM_NULL) fail("Mesh: the communicator is MPI_COMM_NULL");
   int is_inter = 0;
   MPI_Comm_test_inter(parent, &is_inter);
@@ -27,13 +30,14 @@ void expect_same_setting(const Communicator& all, const char* variable, std::str
   if (!values) return;
   const auto texts = all.find_difference(std::string(environment(variable).value_or("unset")));
   if (!texts) {
-    fail("Mesh: the ranks make different calls: {} is {} on rank 0, but {} on rank {}; give all the same MeshOptions",
+    fail(ErrorCode::mismatched_calls,
+         "Mesh: the ranks make different calls: {} is {} on rank 0, but {} on rank {}; give all the same MeshOptions",
          name, values->on_rank_0, values->on_rank, values->rank);
   }
-  fail(
-      "Mesh: {0} is {1} on rank 0, but {2} on rank {3}. It must be the same on all ranks, and mpirun may not pass it "
-      "to other hosts by itself: use mpirun -x {0}, or -genvlist {0} with MPICH",
-      variable, texts->on_rank_0, texts->on_rank, texts->rank);
+  fail(ErrorCode::mismatched_calls,
+       "Mesh: {0} is {1} on rank 0, but {2} on rank {3}. It must be the same on all ranks, and mpirun may not pass it "
+       "to other hosts by itself: use mpirun -x {0}, or -genvlist {0} with MPICH",
+       variable, texts->on_rank_0, texts->on_rank, texts->rank);
 }
 
 Settings agreed_settings(const Communicator& all, const Grid& grid, const MeshOptions& options) {
@@ -42,8 +46,8 @@ Settings agreed_settings(const Communicator& all, const Grid& grid, const MeshOp
   Settings settings;
   all.agree("Mesh", [&] { settings = resolve(options, abilities); });
   if (const auto grids = all.find_difference(to_string(grid))) {
-    fail("the ranks make different calls:\n  rank 0: Mesh({})\n  rank {}: Mesh({})", grids->on_rank_0, grids->rank,
-         grids->on_rank);
+    fail(ErrorCode::mismatched_calls, "the ranks make different calls:\n  rank 0: Mesh({})\n  rank {}: Mesh({})",
+         grids->on_rank_0, grids->rank, grids->on_rank);
   }
   expect_same_setting(all, "KSHARD_TRANSPORT", "the transport", to_string(settings.transport));
   expect_same_setting(all, "KSHARD_MESSAGE_BYTES", "message_bytes", std::to_string(settings.message_bytes));

@@ -68,7 +68,7 @@ class Network {
   std::shared_ptr<Context> own_context;  ///< Null on the default instance, so that a mesh needs no Kokkos.
   Index bytes_sent = 0;
   Index bytes_received = 0;
-  int plans_to_drive = 0;  ///< Started plans that MPI could not finish by itself.
+  int transfers_to_drive = 0;  ///< The started ones that MPI could not finish by itself.
 
  private:
   Communicator all_;

@@ -50,40 +50,35 @@ std::vector<Payload> make_payloads(const std::vector<Piece>& pieces, const std::
 void Packer::pack(const Payload& payload, Index begin, Index end, std::byte* buffer, Action action) {
   payload.for_each_block(begin, end, [&](const Payload::Part& part, Block block) {
     block.target -= begin;
-    at_source_.add(block, {fields_[part.field].source.data(), buffer, action});
+    copier_.add(block, {fields_[part.field].source.data(), buffer, action});
   });
 }
 
 void Packer::unpack(const Payload& payload, Index begin, Index end, const std::byte* buffer) {
+  if (sink_) return sink_(payload.parts.front().block.target + begin, buffer, end - begin);
   payload.for_each_block(begin, end, [&](const Payload::Part& part, Block block) {
     block.source -= begin;
-    at_target_.add(block, arrival(part, buffer));
+    copier_.add(block, arrival(part, buffer));
   });
 }
 
 void Packer::copy_local(const Payload& payload, Index begin, Index end) {
   payload.for_each_block(begin, end, [&](const Payload::Part& part, const Block& block) {
-    at_target_.add(block, arrival(part, fields_[part.field].source.data()));
+    copier_.add(block, arrival(part, fields_[part.field].source.data()));
   });
 }
 
 void Packer::clear(const Payload& payload) {
   for (const Payload::Part& part : payload.parts) {
     std::byte* const data = fields_[part.field].target.data();
-    at_target_.add(part.block, {data, data, Action::zero});
+    copier_.add(part.block, {data, data, Action::zero});
   }
 }
 
-void Packer::flush() {
-  at_source_.flush();
-  at_target_.flush();
-}
-
-std::byte* Packer::in_place(const Payload& payload, Payload::Role role) const {
+std::byte* Packer::in_place(const Payload& payload) const {
   const Payload::Part& part = payload.parts.front();
   const Field& field = fields_[part.field];
-  return role == Payload::Role::send ? field.source.data() + part.block.source
-                                     : field.target.data() + part.block.target;
+  return sends() ? field.source.data() + part.block.source : field.target.data() + part.block.target;
 }
 
 Copy Packer::arrival(const Payload::Part& part, const std::byte* source) const {

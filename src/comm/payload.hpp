@@ -56,33 +56,47 @@ struct Payload {
 std::vector<Payload> make_payloads(const std::vector<Piece>& pieces, const std::vector<Field>& fields,
                                    Payload::Role role);
 
-/// Copies ranges of payloads between arrays and buffers. Kernels may wait for `flush`.
+/// Copies ranges of the payloads of one role between arrays and buffers. Kernels may wait for `flush`.
 class Packer {
  public:
   /// `arrival` is what is done with a number in the target: `copy`, `stream` or `add`.
-  Packer(Queue& queue, const std::vector<Field>& fields, bool source_uses_kernels, bool target_uses_kernels,
-         Action arrival)
-      : fields_(fields),
-        at_source_(queue, source_uses_kernels),
-        at_target_(queue, target_uses_kernels),
+  Packer(Queue& queue, const std::vector<Field>& fields, Payload::Role role, bool uses_kernels, Action arrival)
+      : queue_(queue),
+        fields_(fields),
+        copier_(queue, uses_kernels),
+        role_(role),
+        uses_kernels_(uses_kernels),
         arrival_(arrival) {}
+
+  Queue& queue() const { return queue_; }
+  bool sends() const { return role_ == Payload::Role::send; }
+  bool uses_kernels() const { return uses_kernels_; }
 
   void pack(const Payload& payload, Index begin, Index end, std::byte* buffer, Action action = Action::copy);
   void unpack(const Payload& payload, Index begin, Index end, const std::byte* buffer);
   void copy_local(const Payload& payload, Index begin, Index end);
   void clear(const Payload& payload);
-  void flush();
+  void flush() { copier_.flush(); }
 
-  /// Where a contiguous payload lies in its array.
-  std::byte* in_place(const Payload& payload, Payload::Role role) const;
+  /// Gives `sink` what it would unpack. It is for a contiguous payload.
+  void divert_to(Sink sink) { sink_ = std::move(sink); }
+
+  /// Whether a transport may use the array itself, and where the payload then lies.
+  bool is_in_place(const Payload& payload) const {
+    return payload.is_contiguous() && (sends() || arrival_ != Action::add);
+  }
+  std::byte* in_place(const Payload& payload) const;
 
  private:
   Copy arrival(const Payload::Part& part, const std::byte* source) const;
 
+  Queue& queue_;
   const std::vector<Field>& fields_;
-  Copier at_source_;
-  Copier at_target_;
+  Copier copier_;
+  Payload::Role role_;
+  bool uses_kernels_;
   Action arrival_;
+  Sink sink_;
 };
 
 }  // namespace kshard::detail

@@ -1,4 +1,5 @@
 #include "comm/placement.hpp"
+#include "comm/waiting.hpp"
 #include "core/fail.hpp"
 #include "platform/affinity.hpp"
 #include "platform/host_memory.hpp"

@@ -2,7 +2,7 @@
 
 namespace kshard::detail {
 
-std::shared_ptr<Exchange> PlanCache::get(std::string_view key, FunctionRef<std::shared_ptr<Exchange>()> make) {
+Transfer PlanCache::get(std::string_view key, FunctionRef<Transfer()> make) {
   auto entry = entries_.find(key);
   if (entry == entries_.end()) {
     if (entries_.size() == capacity) {
@@ -13,7 +13,7 @@ std::shared_ptr<Exchange> PlanCache::get(std::string_view key, FunctionRef<std::
     entry = entries_.emplace(key, Entry{make(), 0}).first;
   }
   entry->second.last_use = ++uses_;
-  return entry->second.exchange;
+  return entry->second.transfer;
 }
 
 }  // namespace kshard::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "comm/exchange.hpp"
+#include "comm/transfer.hpp"
 
 #include <map>
 #include <string>
@@ -14,13 +14,13 @@ class PlanCache {
  public:
   static constexpr std::size_t capacity = 64;
 
-  std::shared_ptr<Exchange> get(std::string_view key, FunctionRef<std::shared_ptr<Exchange>()> make);
+  Transfer get(std::string_view key, FunctionRef<Transfer()> make);
 
   std::size_t size() const { return entries_.size(); }
 
  private:
   struct Entry {
-    std::shared_ptr<Exchange> exchange;
+    Transfer transfer;
     Index last_use;
   };
 

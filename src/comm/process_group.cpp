@@ -82,7 +82,8 @@ std::shared_ptr<ProcessGroup> ProcessGroup::join(MPI_Comm comm) {
 }
 
 void ProcessGroup::throw_if_stopped() const {
-  if (is_stopped()) fail("{}\nThe meshes on these ranks cannot be used any more; a new Mesh can.", cause_);
+  if (!is_stopped()) return;
+  fail(ErrorCode::mismatched_calls, "{}\nThe meshes on these ranks cannot be used any more; a new Mesh can.", cause_);
 }
 
 void ProcessGroup::compare_calls() {
@@ -130,7 +131,7 @@ void ProcessGroup::stop_all(const std::string& cause) {
   // Which mesh this rank was waiting on is not known, and the others may be waiting for it on any.
   for (const auto& group : process_groups()) group->stop(cause);
   abandon_all();
-  throw Error(cause);
+  throw Error(cause, ErrorCode::mismatched_calls);
 }
 
 void ProcessGroup::stop(const std::string& cause) {

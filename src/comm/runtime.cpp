@@ -1,4 +1,5 @@
 #include "comm/placement.hpp"
+#include "comm/waiting.hpp"
 #include "core/fail.hpp"
 #include "platform/affinity.hpp"
 #include "platform/job.hpp"
@@ -62,8 +63,10 @@ class MpiScope {
   MpiScope() : owns_mpi_(!mpi_is_running()) {
     int stopped = 0;
     MPI_Finalized(&stopped);
-    if (stopped != 0) fail("MPI has been finalized, and cannot start again; use one Runtime for the program");
+    if (stopped != 0)
+      fail(ErrorCode::invalid_state, "MPI has been finalized, and cannot start again; use one Runtime for the program");
     if (owns_mpi_) start_mpi();
+    attach_job();
     MPI_Comm_dup(MPI_COMM_WORLD, &world_);
   }
 
@@ -129,7 +132,8 @@ class KokkosScope {
  private:
   void start(int& argc, char** argv, const Share& place) {
     if (on_gpu && place.gpu < 0) {
-      fail("this build needs a CUDA GPU, and none is visible; check the driver and CUDA_VISIBLE_DEVICES");
+      fail(ErrorCode::unsupported,
+           "this build needs a CUDA GPU, and none is visible; check the driver and CUDA_VISIBLE_DEVICES");
     }
     take_flags(argc, argv);
     if (on_gpu && !is_gpu_chosen()) flags_.push_back(fmt::format("--kokkos-device-id={}", place.gpu));

@@ -48,8 +48,8 @@ class Transfer {
   static Transfer of(const Mesh& mesh, Plan plan, std::vector<Field> fields, Route route = {});
 
   /// These two are for a transfer from `of`. They carry every element back, and store or add it where it came from.
-  Transfer reversed() const;
-  Transfer adding_back() const;
+  Transfer reversed() const { return back(false); }
+  Transfer adding_back() const { return back(true); }
 
   explicit operator bool() const { return state_ != nullptr; }
 
@@ -100,6 +100,10 @@ class Transfer {
 
  private:
   class State;
+
+  Transfer(std::shared_ptr<Network> network, Plan plan, std::vector<Field> fields, Route route);
+
+  Transfer back(bool adds) const;
 
   std::shared_ptr<State> state_;
 };

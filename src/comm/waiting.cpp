@@ -1,5 +1,6 @@
 #include "comm/process_group.hpp"
 #include "comm/waiting.hpp"
+#include "core/context.hpp"
 #include "platform/job.hpp"
 
 #include <kshard/core/compat.hpp>
@@ -13,15 +14,16 @@
 namespace kshard::detail {
 namespace {
 
-std::vector<std::shared_ptr<Operation>>& started() {
-  static auto& operations = *new std::vector<std::shared_ptr<Operation>>;  // never destroyed: MPI may stop at exit
-  return operations;
+bool is_all_finished() {
+  bool is_finished = true;
+  Context::for_each([&](const Context& context) { is_finished = is_finished && context.started.empty(); });
+  return is_finished;
 }
 
 /// Another rank may be waiting for a plan that this one has dropped.
 void finish_dropped_plans() {
   const auto cause = failure_of([] {
-    if (started().empty() || wait_until([] { return started().empty(); }, 10)) return;
+    if (wait_until([] { return is_all_finished(); }, 10)) return;
     warn("a started plan was never finished; start each plan on every rank");
     abandon_all();
   });
@@ -76,6 +78,21 @@ void abort_with_mpi_error(MPI_Comm* /*comm*/, int* code, ...) {
 
 }  // namespace
 
+bool mpi_is_running() {
+  int started = 0;
+  int stopped = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&stopped);
+  return started != 0 && stopped == 0;
+}
+
+void attach_job() {
+  MPI_Comm_rank(MPI_COMM_WORLD, &this_job.rank);
+  this_job.abort = [] {
+    if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, 1);
+  };
+}
+
 void at_mpi_finalize(void (*f)()) {
   const auto on_finalize = [](MPI_Comm, int, void* function, void*) {
     reinterpret_cast<void (*)()>(function)();
@@ -93,27 +110,31 @@ void abort_on_errors(MPI_Comm comm) {
   MPI_Comm_set_errhandler(comm, handler);
 }
 
-void keep_advancing(std::shared_ptr<Operation> operation) {
+void keep_advancing(Context& context, std::shared_ptr<Operation> operation) {
   [[maybe_unused]] static const bool is_hooked = finish_before_mpi_or_kokkos_stops();
-  started().reserve(16);  // so that timing does not decide when it grows
-  started().push_back(std::move(operation));
+  context.started.reserve(16);  // so that timing does not decide when it grows
+  context.started.push_back(std::move(operation));
   idle_time.reset();
 }
 
 void abandon_all() {
   static auto& abandoned = *new std::vector<std::shared_ptr<Operation>>;
-  for (auto& operation : std::exchange(started(), {})) {
-    operation->abandon();
-    abandoned.push_back(std::move(operation));
-  }
+  Context::for_each([](Context& context) {
+    for (auto& operation : std::exchange(context.started, {})) {
+      operation->abandon();
+      abandoned.push_back(std::move(operation));
+    }
+  });
 }
 
 bool advance_all() {
-  auto& operations = started();
   bool moved = false;
-  for (const auto& operation : operations) moved = operation->advance() || moved;
-  const auto is_done = [](const auto& operation) { return !operation->is_running(); };
-  operations.erase(std::remove_if(operations.begin(), operations.end(), is_done), operations.end());
+  Context::for_each([&](Context& context) {
+    auto& operations = context.started;
+    for (const auto& operation : operations) moved = operation->advance() || moved;
+    const auto is_done = [](const auto& operation) { return !operation->is_running(); };
+    operations.erase(std::remove_if(operations.begin(), operations.end(), is_done), operations.end());
+  });
   moved ? idle_time.reset() : idle_time.count_poll();
   // Here and not in `wait_until`, so that a user's loop over `progress` ends too.
   if (idle_time.exceeds(seconds_before_comparing_calls)) ProcessGroup::compare_calls();
@@ -136,13 +157,11 @@ bool is_complete(MPI_Request& request) {
   return done != 0;
 }
 
-bool wait_for(MPI_Request& request, double seconds) {
+bool wait(MPI_Request& request, double seconds) {
   bool is_done = false;
   const auto cause = failure_of([&] { is_done = wait_until([&] { return is_complete(request); }, seconds); });
   if (cause) abort_job(*cause);
   return is_done;
 }
-
-void wait(MPI_Request& request) { wait_for(request, no_time_limit); }
 
 }  // namespace kshard::detail

@@ -12,6 +12,8 @@
 
 namespace kshard::detail {
 
+class Context;
+
 /// Communication that has been started, and needs calls to go on.
 class Operation {
  public:
@@ -29,13 +31,19 @@ class Operation {
 };
 
 /// Keeps an operation alive and moving until it is done, even if its owner drops it.
-void keep_advancing(std::shared_ptr<Operation> operation);
+void keep_advancing(Context& context, std::shared_ptr<Operation> operation);
 
-/// Advances each started operation once, and says whether any moved.
+/// Advances each started operation of every context once, and says whether any moved.
 bool advance_all();
 
 /// Abandons the started operations, and keeps them alive for good.
 void abandon_all();
+
+/// Whether MPI has been started and not yet stopped.
+bool mpi_is_running();
+
+/// Tells `abort_job` this process's rank, and how to end the others. MPI is running.
+void attach_job();
 
 /// Has `f` called when `MPI_Finalize` begins, before those that were given earlier.
 void at_mpi_finalize(void (*f)());
@@ -51,10 +59,7 @@ bool wait_until(FunctionRef<bool()> is_done, double seconds = no_time_limit);
 bool is_complete(MPI_Request& request);
 
 /// Aborts the job where `wait_until` would throw, since MPI may still write to the caller's buffers.
-void wait(MPI_Request& request);
-
-/// The same, but returns false if the time runs out first.
-bool wait_for(MPI_Request& request, double seconds);
+bool wait(MPI_Request& request, double seconds = no_time_limit);
 
 /// Calls a nonblocking MPI function with all its arguments but the request, and waits for it.
 template <class Function, class... Args>

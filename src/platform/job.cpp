@@ -1,27 +1,16 @@
 #include "platform/job.hpp"
 
 #include <fmt/format.h>
-#include <mpi.h>
 
 #include <charconv>
 #include <cstdlib>
 
 namespace kshard::detail {
 
-bool mpi_is_running() {
-  int started = 0;
-  int stopped = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&stopped);
-  return started != 0 && stopped == 0;
-}
-
 void abort_job(std::string_view cause) {
-  int rank = 0;
-  if (mpi_is_running()) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  fmt::print(stderr, "kshard: error on rank {}: {}\n", rank, cause);
+  fmt::print(stderr, "kshard: error on rank {}: {}\n", this_job.rank, cause);
   std::fflush(nullptr);
-  if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, 1);
+  if (this_job.abort != nullptr) this_job.abort();
   std::_Exit(1);
 }
 

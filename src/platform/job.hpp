@@ -8,8 +8,13 @@
 
 namespace kshard::detail {
 
-/// Whether MPI has been started and not yet stopped.
-bool mpi_is_running();
+/// This process's rank, and the means to end all ranks. The layer `comm` fills it in once MPI runs.
+struct Job {
+  int rank = 0;
+  void (*abort)() = nullptr;
+};
+
+inline Job this_job;
 
 /// Prints the rank and the cause, and ends the job. It is for failures that the other ranks cannot be told of.
 [[noreturn]] void abort_job(std::string_view cause);

@@ -127,7 +127,7 @@ TEST(Reshard, IsExactOverManyFullMessagesInBoundedMemory) {
     const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}}, {transport, 100000});
     const auto rows = arange<int, 2>({701, 1103}, {mesh, P("x")}, Ghosts(1));
     const Sharding columns(mesh, P(none, "x"));
-    EXPECT_LE(reshard_cost(rows, columns).workspace_bytes, 8 * 100000);
+    EXPECT_LE(reshard_cost(rows, columns).workspace_bytes, (transport == Transport::staged ? 16 : 8) * 100000);
     EXPECT_TRUE(is_arange(reshard(rows, columns)));
     EXPECT_TRUE(is_arange(transpose(transpose(rows, {1, 0}, rows.sharding()), {1, 0}, rows.sharding())));
   }

@@ -1,3 +1,4 @@
+#include "core/fail.hpp"
 #include "support/probes.hpp"
 #include "support/ranks.hpp"
 
@@ -165,7 +166,8 @@ TEST(Plans, TellTheirCostBeforehand) {
   const auto rows = zeros<double, 2>({8, 8}, {mesh, P("x")}, Ghosts(1, 0));
   const Cost turn = ReshardPlan(empty<double, 2>({8, 8}, {mesh, P(none, "x")}), rows).cost();
   EXPECT_EQ(std::tuple(turn.bytes_out, turn.bytes_in, turn.bytes_local), std::tuple(96, 96, 32));
-  EXPECT_EQ(std::tuple(turn.peers_out, turn.peers_in, turn.workspace_bytes), std::tuple(3, 3, 192));
+  EXPECT_EQ(std::tuple(turn.peers_out, turn.peers_in, turn.workspace_bytes),
+            std::tuple(3, 3, 288));  // the sends are packed too
   const Cost halo = HaloPlan(rows).cost();
   EXPECT_EQ(std::tuple(halo.bytes_out, halo.peers_in, halo.workspace_bytes), std::tuple(128, 2, 256));
   EXPECT_EQ(mesh.bytes_sent(), 0);
@@ -180,6 +182,19 @@ TEST(Plans, RefuseCallsOutOfOrder) {
   EXPECT_ERROR(plan.run(move.target, move.source), "already started");
   plan.finish();
   EXPECT_TRUE(is_arange(move.target));
+}
+
+TEST(Plans, CallsOutOfOrderAreAnInvalidState) {
+  const LongMove move(line());
+  const LongMove other(line());
+  ReshardPlan plan(move.target, move.source);
+  const auto code_of = [](const std::function<void()>& f) { return detail::failure_of(f).value_or(Error("")).code(); };
+  EXPECT_EQ(code_of([&] { plan.finish(); }), ErrorCode::invalid_state);
+  plan.start(move.target, move.source);
+  EXPECT_EQ(code_of([&] { plan.run(move.target, move.source); }), ErrorCode::invalid_state);
+  plan = ReshardPlan(other.target, other.source);  // which finishes the one that it replaces
+  EXPECT_TRUE(is_arange(move.target));
+  EXPECT_EQ(code_of([&] { plan.finish(); }), ErrorCode::invalid_state);
 }
 
 TEST(Labels, EveryKernelAndAllocationIsKshards) {

@@ -1,4 +1,5 @@
 #include "comm/mismatch.hpp"
+#include "core/fail.hpp"
 #include "support/probes.hpp"
 
 #include <Kokkos_OffsetView.hpp>
@@ -31,6 +32,21 @@ TEST(Mismatch, OfReductionsIsAnErrorAfterWhichTheMeshWorks) {
   EXPECT_ERROR(get_element(t.a, {t.odd ? 1 : 0, 0}), different);
   fill_halo(t.b);
   EXPECT_EQ(sum(t.b), 512);
+}
+
+TEST(Mismatch, HasItsOwnCode) {
+  const Twins t;
+  const auto is_mismatch = [](const std::function<void()>& f) {
+    const std::optional<Error> error = detail::failure_of(f);
+    return error && error->code() == ErrorCode::mismatched_calls;
+  };
+  EXPECT_TRUE(is_mismatch([&] { sum(t.first); }));
+  EXPECT_TRUE(is_mismatch([&] { Twins({Transport::fastest, t.odd ? 64 : 32}); }));
+  EXPECT_TRUE(is_mismatch([&] {
+    fill_halo(t.first);
+    sum(t.a);
+  }));
+  EXPECT_TRUE(is_mismatch([&] { fill_halo(t.a); }));  // on a mesh that has stopped
 }
 
 TEST(Mismatch, OfCallsThatMakeArraysIsAnErrorAfterWhichTheMeshWorks) {

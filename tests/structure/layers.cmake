@@ -1,4 +1,5 @@
-# Checks that each layer includes only those before it, and that dependencies stay where they belong.
+# Checks that each layer includes only those before it, that dependencies stay where they belong, and that only comm
+# calls MPI.
 cmake_minimum_required(VERSION 3.21)
 
 set(layout_may_use layout)
@@ -46,4 +47,10 @@ foreach(file IN LISTS files)
       message(SEND_ERROR "${file} may not have: ${line}")
     endif()
   endforeach()
+  if(file MATCHES "^src/" AND NOT layer STREQUAL "comm")
+    file(STRINGS "${ROOT}/${file}" lines REGEX "^([^/]*[^/A-Za-z_`])?MPIX?_[A-Z][a-z_]+ *[(,]")
+    foreach(line IN LISTS lines)
+      message(SEND_ERROR "${file} must leave MPI to the layer comm: ${line}")
+    endforeach()
+  endif()
 endforeach()

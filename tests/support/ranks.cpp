@@ -146,13 +146,13 @@ void write_cells(const AnyArray& array, const CellValue& value) {
     encode(value(index), cells.type, element);
     element += cells.type.bytes;
   });
-  detail::copy(queue(), array.state().storage, cells);
+  detail::copy(detail::queue_of(array.mesh()), array.state().storage, cells);
 }
 
 testing::AssertionResult has_cells(const AnyArray& array, const CellValue& value) {
   std::vector<std::byte> bytes;
   const detail::Strided cells = on_host(bytes, array);
-  detail::copy(queue(), cells, array.state().storage);
+  detail::copy(detail::queue_of(array.mesh()), cells, array.state().storage);
   std::vector<std::byte> expected(static_cast<std::size_t>(cells.type.bytes));
   const std::byte* element = bytes.data();
   testing::AssertionResult result = testing::AssertionSuccess();
