@@ -76,7 +76,7 @@ class Trial {
 Dense collect(const AnyArray& array);
 
 /// Calls `f(T(), trial)` so many times for each of the four element types. The transports take turns, and in four
-/// rounds each meets each type. Which meet first differs with the number of ranks.
+/// rounds each has had each type. Which pairs come first differs with the number of ranks.
 template <class F>
 void for_trials(Dice& dice, int rounds, const F& f) {
   const std::vector<std::vector<Mesh>> groups = random_meshes(dice);

@@ -43,8 +43,9 @@ TEST(Basics, EqualTheSerialResultsOnAnyShardings) {
 
     const Complex alpha = trial.whole_number();
     axpy(detail::narrow<T>(alpha), a, b);
-    scale(-2, b);
-    EXPECT_TRUE(collect(b) == -2.0 * (second + alpha * first));
+    const Complex factor = trial.whole_number();
+    scale(detail::narrow<T>(factor), b);
+    EXPECT_TRUE(collect(b) == factor * (second + alpha * first));
     EXPECT_TRUE(collect(identity<T>(shape[0], trial.sharding({shape[0], shape[0]}), Ghosts(1))) ==
                 Dense::identity(shape[0]));
 

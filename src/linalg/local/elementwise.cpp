@@ -1,7 +1,6 @@
+#include "array/cells.hpp"
 #include "core/strided.hpp"
 #include "linalg/local/elementwise.hpp"
-
-#include <kshard/array/detail/assign.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -10,7 +9,7 @@ template <class T>
 struct Combination {
   T alpha;
   T beta;
-  bool has_y;
+  bool has_y;  // only a complex `alpha` comes here without
 
   /// A real factor multiplies each part of a complex number by itself, so that an infinite part spoils no other.
   KOKKOS_FORCEINLINE_FUNCTION static T times(const T& factor, const T& x) {
@@ -21,7 +20,7 @@ struct Combination {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& x, const T& y) const {
-    return has_y ? times(alpha, x) + times(beta, y) : times(alpha, x);
+    return !is_complex<T> || has_y ? times(alpha, x) + times(beta, y) : times(alpha, x);
   }
 };
 
@@ -57,6 +56,7 @@ Strided as_real(const Strided& cells) {
 
 void axpby(Queue& queue, const Strided& y, const Number& alpha, const Strided& x, const Number& beta) {
   static const std::string label = "kshard::axpby";
+  if (beta == 0.0 && alpha.imag() == 0) return copy_scaled(queue, y, x, alpha.real());
   with_number(y.type, [&](auto zero) {
     using T = decltype(zero);
     const Combination<T> f{narrow<T>(alpha), narrow<T>(beta), beta != 0.0};

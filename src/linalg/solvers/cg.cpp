@@ -61,15 +61,14 @@ class ConjugateGradients {
   }
 
   /// Iterates until the recurrence says that the residual has fallen from `initial` to `goal`, or until `result` has
-  /// `max_iterations` iterations. Returns false if a step cannot be taken.
-  bool iterate(double initial, double goal, Index max_iterations, CgResult& result) {
+  /// `limit` iterations. Returns false if a step cannot be taken.
+  bool iterate(double initial, double goal, Index limit, CgResult& result) {
     // The residual is kept near length 1 at first, so that no square overflows.
     const int exponent = std::clamp(std::ilogb(initial) + shift_, -exponent_limit(), exponent_limit());
     const double unit = std::ldexp(1.0, exponent - shift_);
     rescale(queue_of(x_), cells_of(r_), 1 / unit);
     double squares = initial / unit * (initial / unit);
-    for (double last_rho = 0; std::sqrt(squares) * unit > goal && result.iterations < max_iterations;
-         ++result.iterations) {
+    for (double last_rho = 0; std::sqrt(squares) * unit > goal && result.iterations < limit; ++result.iterations) {
       const double rho = precondition_ ? quadratic_form(*precondition_, r_) : squares;
       axpby(queue_of(x_), cells_of(p_), 1, cells_of(precondition_ ? q_ : r_), last_rho == 0 ? 0 : rho / last_rho);
       const double step = rho / quadratic_form(apply_, p_);
@@ -92,8 +91,7 @@ class ConjugateGradients {
     rescale(queue_of(x_), cells_of(r_), std::ldexp(1.0, -shift_));
   }
 
-  /// Sets `q` to `f` of a vector, and returns the real part of their `vdot`. The flag of an exception travels with that
-  /// sum.
+  /// Sets `q` to `f` of a vector, and returns the real part of their `vdot`, in whose sum any exception is flagged.
   double quadratic_form(LinearMap f, const AnyArray& vector) const {
     return guard_.run_and_sum([&] {
       f(q_, vector);
@@ -151,7 +149,7 @@ CgResult cg(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional
   network_of(x.mesh()).all().agree("cg", [&] {
     if (x.state().memory.overlaps(b.state().memory)) fail("x and b share memory; clone one of them");
   });
-  const Index max_iterations = options.max_iterations == automatic ? 10 * x.shape().size() : options.max_iterations;
+  const Index limit = options.max_iterations == automatic ? 10 * x.shape().size() : options.max_iterations;
   const double scale_of_b = norm(b, Norm::frobenius);
   if (scale_of_b == 0) clear(queue_of(x), cells_of(x));
   const int shift = shift_for(scale_of_b, x.element_type());
@@ -161,10 +159,9 @@ CgResult cg(LinearMap apply, const AnyArray& b, const AnyArray& x, std::optional
 
   // Rounding lets the recurrence drift from the true residual. A restart fixes that, as long as it gains much.
   CgResult result{0, solver.restart()};
-  for (bool gains = true;
-       gains && result.residual > goal && is_finite(result.residual) && result.iterations < max_iterations;) {
+  for (bool gains = true; gains && result.residual > goal && is_finite(result.residual) && result.iterations < limit;) {
     const double before = result.residual;
-    gains = solver.iterate(before, goal, max_iterations, result);
+    gains = solver.iterate(before, goal, limit, result);
     result.residual = solver.restart();
     gains = gains && result.residual < before / 2;
   }
