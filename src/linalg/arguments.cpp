@@ -35,9 +35,7 @@ std::string index_text(const AnyArray& array, const Point<2>& at) {
 
 void expect_reachable(const char* call, const Mesh& mesh, const Mesh& other) {
   in_call(call, [&] { expect_same_processes(mesh, other); });
-  if (!have_one_context(mesh, other)) {
-    fail("{}: the arrays are on two execution instances; reshard them to meshes on one", call);
-  }
+  expect_one_context(call, mesh, other);
 }
 
 void expect_reachable(const char* call, const Mesh& mesh, const std::optional<Sharding>& other) {
