@@ -170,11 +170,12 @@ TEST_F(Overlap, APanelIsSentBeforeTheProductOfTheOneBeforeHasRun) {
   NEED_SEVERAL_RANKS();
   const Mesh mesh = mesh_by(Transport::staged);
   const Index n = Index{12} * world_size();
-  const Matrix a = ones<double, 2>({n, n}, partitioned(mesh));
+  const Matrix a = arange<double, 2>({n, n}, partitioned(mesh));
+  const Matrix b = identity<double>(n, a.sharding());
   const Matrix c = zeros_like(a);
   const MatmulOptions options{1, 0, Form::plain, Form::plain, Schedule::summa, n / 4};
-  const Index step_bytes = sum_over_ranks(matmul_cost(c, a, a, options).bytes_out) / 4;
-  matmul_into(c, a, a, options);  // since freeing workspace waits for all queues
+  const Index step_bytes = sum_over_ranks(matmul_cost(c, a, b, options).bytes_out) / 4;
+  matmul_into(c, b, a, options);  // freeing workspace would wait for all queues; this also leaves wrong panels in it
 
   const Index before = mpi_counts().bytes_sent;
   std::vector<Index> sent;  // by the time of each product
@@ -182,9 +183,9 @@ TEST_F(Overlap, APanelIsSentBeforeTheProductOfTheOneBeforeHasRun) {
     if (is_gemm(region)) sent.push_back(mpi_counts().bytes_sent - before);
   };
   watching_regions(watch, [&] {
-    matmul_into(c, a, a, options);
+    matmul_into(c, a, b, options);
     EXPECT_LT(sent.size(), 4U) << "the host has waited for the last product";
-    EXPECT_EQ(min(c), n);
+    EXPECT_TRUE(is_arange(c));
   });
   sent.resize(4);
   for (std::size_t step = 0; step < 3; ++step) {
