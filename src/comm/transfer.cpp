@@ -181,9 +181,11 @@ class Transfer::State final : public Operation {
 
   void work_locally(FunctionRef<void(Packer&)> work) {
     Queue& after = *options_.after;
-    Packer packer(after, fields, Payload::Role::local, uses_kernels(route.target), arrival_);
-    work(packer);
-    packer.flush();
+    if (!local_packer_ || &local_packer_->queue() != &after) {
+      local_packer_.emplace(after, fields, Payload::Role::local, uses_kernels(route.target), arrival_);
+    }
+    work(*local_packer_);
+    local_packer_->flush();
     if (&after != &main_) written_.record(after);
     if (options_.target_queue != nullptr) options_.target_queue->wait_for(after);
   }
@@ -208,6 +210,7 @@ class Transfer::State final : public Operation {
   Action arrival_ = Action::copy;
   std::vector<Payload> clears_;  // at most one
   std::optional<AllGather> all_gather_;
+  std::optional<Packer> local_packer_;
 
   StartOptions options_;
   std::optional<DeviceAccess> access_;

@@ -128,6 +128,7 @@ class SlabPipeline {
   Transfer start(Index round) {
     Transfer transfer = transfer_for(round);
     transfer.start({true, Index{32} << 20});
+    transfer.wait_until_posted();
     return transfer;
   }
 
