@@ -36,6 +36,7 @@ class Channel {
   virtual void cancel() {}
 
   virtual Index workspace_bytes(Space /*space*/) const { return 0; }
+  virtual void release_workspace() {}
 };
 
 using Channels = std::vector<std::unique_ptr<Channel>>;

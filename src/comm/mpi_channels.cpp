@@ -67,6 +67,8 @@ class MessageWindow final : public Channel {
     return (space == Space::pinned ? is_staged_ : packs_ && space == packing_space()) ? max_capacity_ : 0;
   }
 
+  void release_workspace() override { packed_ = staged_ = {}; }
+
  private:
   struct Message {
     const Payload* payload = nullptr;
@@ -164,10 +166,7 @@ class MessageWindow final : public Channel {
     while (retired_ < posted_ && is_complete(message(retired_).request)) ++retired_;
     if (retired_ == first) return false;
     if (!packer_.sends()) unpack(first, retired_);
-    if (status() == Status::done) {
-      packed_ = staged_ = {};
-      access_.reset();
-    }
+    if (status() == Status::done) access_.reset();
     return true;
   }
 

@@ -74,6 +74,7 @@ class Transfer::State final : public Operation {
     prepare(options.all_at_once);
     if (all_gather_) network->along(all_gather_->axes);  // which may be collective, and throw
     ChannelStart run{network->next_tag(), options.max_workspace, std::exchange(lent, {})};
+    release_workspace();
     options_ = options;
     if (options_.after == nullptr) options_.after = &main_;
     is_running_ = is_driven_ = true;
@@ -118,6 +119,7 @@ class Transfer::State final : public Operation {
       for (const auto& channel : channels_of(*side)) channel->cancel();
     }
     if (std::exchange(is_driven_, false)) --network->transfers_to_drive;
+    is_abandoned_ = true;
     stop();
   }
 
@@ -141,6 +143,14 @@ class Transfer::State final : public Operation {
   void join() {
     main_.wait_for(written_);
     if (options_.target_queue != nullptr) options_.target_queue->wait_for(written_);
+  }
+
+  /// It is not part of `end`, so that timing does not decide how much workspace several transfers need at once.
+  void release_workspace() const {
+    if (is_running_ || is_abandoned_ || !sends) return;
+    for (const Side* side : {&*receives, &*sends}) {
+      for (const auto& channel : channels_of(*side)) channel->release_workspace();
+    }
   }
 
   Status status() const { return std::min(status_of(*sends), status_of(*receives)); }
@@ -218,6 +228,7 @@ class Transfer::State final : public Operation {
   Index locals_left_ = 0;
   bool is_running_ = false;
   bool is_driven_ = false;
+  bool is_abandoned_ = false;  // so that MPI may read its buffers for good
 };
 
 Transfer::Transfer(const Mesh& mesh, const Plan& plan, const std::vector<ElementType>& types, Route route)
@@ -294,6 +305,7 @@ bool Transfer::progress() const {
   // Bounded, so that a fast peer cannot keep this rank from its own work.
   for (int step = 0; step < 16 && advance_all(); ++step) {
   }
+  if (state_) state_->release_workspace();
   return !is_running();
 }
 
@@ -309,7 +321,9 @@ bool Transfer::finish(double seconds) const {
   state_->network->all().group().throw_if_stopped();
   // After this the caller may block in its own MPI call, while another rank waits for a transfer that started with
   // this.
-  return wait_until([&] { return !is_running() && state_->network->transfers_to_drive == 0; }, seconds);
+  const bool is_done = wait_until([&] { return !is_running() && state_->network->transfers_to_drive == 0; }, seconds);
+  state_->release_workspace();
+  return is_done;
 }
 
 bool Transfer::is_running() const { return state_ && state_->is_running(); }
