@@ -5,7 +5,7 @@ project(
   DESCRIPTION "Sharded arrays on Kokkos and MPI"
   LANGUAGES C CXX)
 
-option(KSHARD_ENABLE_LINALG "Build kshard::linalg, which needs Kokkos Kernels" ON)
+option(KSHARD_ENABLE_LINALG "Build kshard::linalg, which needs Kokkos Kernels and LAPACK, or cuBLAS and cuSOLVER" ON)
 option(KSHARD_ENABLE_FFT "Build kshard::fft, which needs FFTW or cuFFT" ON)
 option(KSHARD_ENABLE_IO "Build kshard::io, which needs HDF5" ON)
 option(KSHARD_ENABLE_PARTICLES "Build kshard::particles, whose files need kshard::io" ON)

@@ -14,7 +14,6 @@ add_machine(no_driver "NVIDIA-SMI has failed" "NVIDIA-SMI has failed")
 
 file(WRITE "${here}/gpu/lib64/cmake/Kokkos/KokkosConfig.cmake" "set(Kokkos_DEVICES CUDA;SERIAL)\n")
 file(WRITE "${here}/cpu/lib/cmake/Kokkos/KokkosConfig.cmake" "set(Kokkos_DEVICES SERIAL)\n")
-file(WRITE "${here}/kernels/lib/cmake/KokkosKernels/KokkosKernelsConfig.cmake" "")
 
 function(add_query name machine question code expected)
   kshard_add_test(
@@ -34,6 +33,5 @@ add_query(gpus ada gpus 0 "^3\n$")
 add_query(visible_gpus ada gpus 0 "^2\n$" CUDA_VISIBLE_DEVICES=2,0)
 add_query(hidden_gpus ada gpus 0 "^0\n$" CUDA_VISIBLE_DEVICES=-1)
 add_query(no_gpus no_driver gpus 0 "^0\n$")
-add_query(site_kokkos ada kokkos 0 "lib64/cmake/Kokkos\n.*KokkosKernels\n$" "CMAKE_PREFIX_PATH=${here}/kernels:${here}/gpu")
+add_query(site_kokkos ada kokkos 0 "lib64/cmake/Kokkos\n$" "CMAKE_PREFIX_PATH=${here}/ada:${here}/gpu")
 add_query(host_kokkos ada kokkos 1 "no CUDA backend" "CMAKE_PREFIX_PATH=${here}/cpu")
-add_query(no_kernels ada kokkos 1 "no Kokkos Kernels" "CMAKE_PREFIX_PATH=${here}/gpu")

@@ -57,10 +57,8 @@ class Kshard(CMakePackage, CudaPackage):
     conflicts("cuda_arch=none", when="+cuda", msg="Name the GPU, as in cuda_arch=90")
     depends_on("kokkos+wrapper", when="+cuda %gcc")
     depends_on("kokkos+cuda_lambda", when="+cuda ^kokkos@:4")
-    depends_on("kokkos-kernels+cuda+cublas", when="+linalg+cuda")
     for arch in CudaPackage.cuda_arch_values:
         depends_on(f"kokkos+cuda cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
-        depends_on(f"kokkos-kernels cuda_arch={arch}", when=f"+linalg+cuda cuda_arch={arch}")
 
     def cmake_args(self) -> "list[str]":  # quoted for the old Pythons that Spack runs on
         args = [
