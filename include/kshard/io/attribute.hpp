@@ -15,14 +15,20 @@ namespace kshard::io {
 /// integers is unsigned only if it has a value of 2^63 or more.
 class Attribute {
  public:
+  /// The forms in which a value is kept.
   using Value = std::variant<Index, std::uint64_t, double, std::string, random::Key, std::vector<Index>,
                              std::vector<double>, std::vector<std::string>, std::vector<std::uint64_t>>;
 
+  /// The integer 0.
   Attribute() = default;
 
+  /// One number.
+  /// @param number Of any arithmetic type. A `bool` becomes 0 or 1.
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   Attribute(T number) : value_(static_cast<Kept<T>>(number)) {}
 
+  /// A vector of numbers.
+  /// @param numbers A file takes up to 4096.
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   Attribute(const std::vector<T>& numbers)
       : value_(std::vector<std::conditional_t<std::is_integral_v<T>, Index, double>>(numbers.begin(), numbers.end())) {
@@ -34,24 +40,52 @@ class Attribute {
     }
   }
 
+  /// One text.
+  /// @param text In UTF-8.
   Attribute(const char* text) : value_(std::string(text)) {}
+
+  /// One text.
+  /// @param text In UTF-8. A file refuses one with a null character.
   Attribute(std::string text) : value_(std::move(text)) {}
+
+  /// A vector of texts.
+  /// @param texts In UTF-8, without null characters.
   Attribute(std::vector<std::string> texts) : value_(std::move(texts)) {}
+
+  /// A random key, from which a restarted run draws the same numbers.
+  /// @param key Any key.
   Attribute(const random::Key& key) : value_(key) {}
 
+  /// What it holds, for `std::visit`. The other accessors throw, naming what is there, if it is not of their kind.
   const Value& value() const { return value_; }
 
-  /// Each throws, naming what is there, if it is something else. An integer serves as a real, and one value as a
-  /// vector.
+  /// One integer. Throws for a real, and from 2^63 on.
   Index integer() const;
+
+  /// One real, or an integer as the nearest.
   double real() const;
+
+  /// One text, which lives as long as this attribute.
   const std::string& text() const;
+
+  /// One random key.
   random::Key key() const;
+
+  /// A vector of integers below 2^63, or one as a vector.
   std::vector<Index> integers() const;
+
+  /// A vector of reals or integers, or one as a vector.
   std::vector<double> reals() const;
+
+  /// A vector of texts, or one as a vector.
   std::vector<std::string> texts() const;
 
+  /// Whether both have the same form and value. So 1 differs from 1.0.
+  /// @param a,b The attributes to compare.
   friend bool operator==(const Attribute& a, const Attribute& b) { return a.value_ == b.value_; }
+
+  /// Whether they differ in form or value.
+  /// @param a,b The attributes to compare.
   friend bool operator!=(const Attribute& a, const Attribute& b) { return !(a == b); }
 
  private:
@@ -67,10 +101,13 @@ class Attributes : public std::map<std::string, Attribute> {
  public:
   using std::map<std::string, Attribute>::map;
 
+  /// Throws `ErrorCode::not_found`, with the names that there are, if it is missing.
+  /// @param name The attribute's name.
   const Attribute& at(const std::string& name) const;
 };
 
 /// As in `3`, `"text"` or `[0.5, 1]`.
+/// @param attribute Of any kind.
 std::string to_string(const Attribute& attribute);
 
 }  // namespace kshard::io

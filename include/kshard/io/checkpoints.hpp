@@ -11,16 +11,18 @@ class CheckpointFolder;
 
 namespace kshard::io {
 
+/// What a restore has read.
 struct Checkpoint {
-  Index step = 0;
-  Tree arrays;
+  Index step = 0;                    ///< As it was given to `save`.
+  Tree arrays;                       ///< The leaves that were asked for.
   Attributes scalars;                ///< Numbers, text and random keys.
   std::vector<std::string> skipped;  ///< From `restore_latest`: what was wrong with each newer checkpoint.
 };
 
+/// How the checkpoints of a run are written, read and kept.
 struct CheckpointOptions {
-  Index keep = 3;  ///< How many sound ones to keep, at least 1.
-  SaveOptions save = {};
+  Index keep = 3;         ///< How many sound ones to keep, at least 1.
+  SaveOptions save = {};  ///< For each leaf. `chunks` and `reverse_axes` are refused.
   LoadOptions load = {};  ///< Only its slabs, mode and readers count.
 
   /// Files that the run appends to. A checkpoint records the length of each of their series. Restoring the latest, and
@@ -28,6 +30,7 @@ struct CheckpointOptions {
   std::vector<std::string> outputs = {};
 };
 
+/// How closely a tree must match its checkpoint.
 struct RestoreOptions {
   bool allow_partial = false;  ///< Whether the checkpoint may have leaves that are not asked for.
 };
@@ -37,39 +40,58 @@ struct RestoreOptions {
 /// From its first change until it and its copies die, no other job can write to the folder or the outputs.
 class Checkpoints {
  public:
+  /// Touches no file. Throws if an option is wrong.
+  /// @param mesh Its rank 0 keeps the files. Arrays may be on any mesh of the same processes.
+  /// @param folder It need not exist yet.
+  /// @param options They hold for all later calls.
   Checkpoints(const Mesh& mesh, const std::string& folder, const CheckpointOptions& options = {});
 
   /// Writes a file under a temporary name, syncs it and renames it, and only then removes the oldest. It makes the
-  /// folder, but not the folders above. `step` is not negative. Throws if a sound checkpoint has a later step, or has
-  /// this one and was not the last that this object restored or saved.
+  /// folder, but not the folders above. Throws `ErrorCode::invalid_state` if a sound checkpoint has a later step, or
+  /// has this one and was not the last that this object restored or saved.
+  /// @param step Not negative.
+  /// @param arrays Their owned cells are stored.
+  /// @param scalars Rank 0's are stored.
   void save(Index step, const Tree& arrays, const Attributes& scalars = {}) const;
 
-  /// Discards the checkpoints after `step`, and the outputs' steps after the last that is left. `rewind(-1)` starts
-  /// anew.
+  /// Discards the later checkpoints, and the outputs' steps after the last that is left. Throws `ErrorCode::not_found`
+  /// if no sound one would be left, unless it starts anew.
+  /// @param step The last step to keep, or -1 to start anew.
   void rewind(Index step) const;
 
   /// The steps that have a file, in rising order.
   std::vector<Index> steps() const;
 
   /// The leaves of a checkpoint, without shardings.
+  /// @param step One of `steps()`.
   AbstractTree inspect(Index step) const;
 
   /// Reads the leaves of `like`, onto its shardings and with its ghosts, and verifies each. Axes that both sides name
-  /// are matched by name. Throws if a leaf is missing or left out, has another type or shape, or is damaged.
+  /// are matched by name. Throws if a leaf is missing or left out, or has another type or shape; with
+  /// `ErrorCode::damaged_file` only if the file is at fault.
+  /// @param like The leaves to make, each with a sharding.
+  /// @param step One of `steps()`.
+  /// @param options Whether leaves may be left out.
   Checkpoint restore(const AbstractTree& like, Index step, const RestoreOptions& options = {}) const;
 
   /// The newest that is not damaged, or none if there is no file at all. Throws if every file is damaged, or the newest
   /// of the others cannot be read or does not suit `like`.
+  /// @param like The leaves to make, each with a sharding.
+  /// @param options Whether leaves may be left out.
   std::optional<Checkpoint> restore_latest(const AbstractTree& like, const RestoreOptions& options = {}) const;
 
-  /// The same into the owned cells of the caller's arrays, whose ghosts stay. It verifies a file before it changes
-  /// them, and so reads it twice.
+  /// As `restore_latest`, into the caller's arrays. It verifies a file before it changes them, and so reads it twice.
+  /// @param arrays Their owned cells are set, and their ghosts stay.
+  /// @param options Whether leaves may be left out.
   std::optional<Checkpoint> restore_latest_into(const Tree& arrays, const RestoreOptions& options = {}) const;
 
-  /// The same where shapes change during a run, as a particle set's may. `choose` gets the leaves of a checkpoint, as
-  /// from `inspect`, and returns those to read, with their shardings.
+  /// As `restore_latest`, where shapes change during a run, as a particle set's may.
+  /// @param choose Gets the leaves of a checkpoint, as from `inspect`, and returns those to read, with their shardings.
+  /// It is called again for an older checkpoint if one proves damaged.
   std::optional<Checkpoint> restore_latest_as(const std::function<AbstractTree(const AbstractTree&)>& choose) const;
 
+  /// Where a step's file is, or would be.
+  /// @param step Not negative.
   std::string path(Index step) const;
 
  private:
@@ -77,8 +99,10 @@ class Checkpoints {
 };
 
 /// A hash of an array's bytes and their places, the same on any sharding. Collective.
+/// @param array Its ghosts do not count.
 std::uint64_t checksum(const AnyArray& array);
 
+/// @copydoc checksum(const AnyArray&)
 template <class T, int Rank>
 std::uint64_t checksum(const Array<T, Rank>& array) {
   return checksum(array.erased());

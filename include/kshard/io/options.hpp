@@ -13,12 +13,13 @@ enum class Mode {
   parallel,  ///< Through several ranks. What is not one span of the file, such as chunks, is gathered still.
 };
 
+/// How an array is stored, and how it gets to the file. They must be the same on every rank.
 struct SaveOptions {
   /// From 1 byte to 128 MiB. A rank that touches the file holds two slabs, each of at least one element or chunk.
   Index slab_bytes = Index{4} << 20;
 
-  Mode mode = Mode::gather;
-  int writers = automatic;  ///< In parallel mode, at most so many; by default one for each node.
+  Mode mode = Mode::gather;  ///< Whether ranks other than 0 write too.
+  int writers = automatic;   ///< In parallel mode, at most so many; by default one for each node.
 
   /// The extents of a chunk of at most 128 MiB. By default there are no chunks unless they are needed.
   std::optional<Dims> chunks = {};
@@ -32,15 +33,17 @@ struct SaveOptions {
   bool replace = false;
 };
 
+/// Which part of a dataset is read, and how it gets to the ranks. They must be the same on every rank.
 struct LoadOptions {
+  /// From 1 byte to 128 MiB. A rank that reads holds two slabs, each of at least one element or chunk.
   Index slab_bytes = Index{4} << 20;
 
   /// Whether to convert from a type with values that the array's cannot hold. Reals round, and integers saturate.
   bool allow_narrowing = false;
 
-  Mode mode = Mode::gather;
-  int readers = automatic;
-  bool reverse_axes = false;
+  Mode mode = Mode::gather;   ///< Whether ranks other than 0 read too.
+  int readers = automatic;    ///< In parallel mode, at most so many; by default one for each node.
+  bool reverse_axes = false;  ///< Whether the array has the dataset's axes in reverse.
 
   /// One index of the dataset's first axis, which the array then lacks. A negative one counts from the end.
   std::optional<Index> step = {};
