@@ -9,6 +9,7 @@ namespace {
 /// The extents of a dataspace or a chunk, and then those of a cell.
 std::vector<Index> with_cell(const Extents& extents, const std::vector<Index>& cell) {
   std::vector<Index> shape;
+  shape.reserve(extents.size() + cell.size());
   for (const hsize_t extent : extents) shape.push_back(static_cast<Index>(std::min<hsize_t>(extent, INT64_MAX)));
   shape.insert(shape.end(), cell.begin(), cell.end());
   return shape;

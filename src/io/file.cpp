@@ -109,6 +109,7 @@ Attributes File::attributes(const std::string& object) const {
   });
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the file
 void File::set_attributes(const std::string& object, const Attributes& attributes) {
   state().update("set_attributes", object, [&](SerialFile& file) {
     file.begin_change(0);

@@ -158,7 +158,7 @@ TEST_F(Kills, DoSoInFilesOfLaterFormatsToo) {
   kill_at_each_write(io::Mode::parallel);
 }
 
-TEST_F(Kills, LeaveAFileThatIsReadRightEvenWhereItCannotBeMended) {
+TEST_F(Kills, LeaveAFileThatIsReadRightEvenWhereItCannotBeRecovered) {
   io::save(path(), "a", filled(1));
   std::string torn;
   {
