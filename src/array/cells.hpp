@@ -19,8 +19,5 @@ auto accumulate_cells(const char* call, const AnyArray& array, const Op& op, con
 
 /// `target = factor * source`, for floating-point elements, real or complex. The two may be the same.
 void copy_scaled(Queue& queue, const Strided& target, const Strided& source, double factor);
-inline void copy_scaled(const Strided& target, const Strided& source, double factor) {  // TEMPORARY
-  copy_scaled(unconverted_queue(), target, source, factor);
-}
 
 }  // namespace kshard::detail

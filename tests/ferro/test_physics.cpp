@@ -216,7 +216,7 @@ TEST(Dynamics, TakesTheSameStepsFusedAndApart) {
 }
 
 // The one result is the stress, from which the host moves the strain, and by which it stops a run that blows up.
-TEST(Dynamics, DISABLED_StepsWithoutAFenceOrAnAllocationAndWaitsForOneResult) {
+TEST(Dynamics, StepsWithoutAFenceOrAnAllocationAndWaitsForOneResult) {
   const ScopedGpu gpu;
   for (const Transport transport : transports()) {
     SCOPED_TRACE(to_string(transport));

@@ -88,7 +88,7 @@ std::vector<Moment> moments_of(const std::function<void()>& f) {
 
 }  // namespace
 
-TEST(FftPlan, DISABLED_NeitherFencesNorAllocatesAndWaitsOnlyForMessages) {
+TEST(FftPlan, NeitherFencesNorAllocatesAndWaitsOnlyForMessages) {
   const ScopedGpu gpu(with_small_messages);
   for (const Transport transport : transports()) {
     const Mesh mesh = Mesh::xy(MPI_COMM_WORLD, automatic, automatic, {transport});
@@ -129,7 +129,7 @@ TEST(FftPlan, HoldsItsWorkspaceAndUsesNoHeapOnACpu) {
 
 // The halved axis is cut, so the inverse sends each chunk that it has transformed. `make_hermitian` marks a chunk's
 // start.
-TEST(FftPlan, DISABLED_SendsOneChunkWhileTheNextIsWithTheDevice) {
+TEST(FftPlan, SendsOneChunkWhileTheNextIsWithTheDevice) {
   NEED_SEVERAL_RANKS();
   if (KSHARD_PROTECT_MEMORY == 0) GTEST_SKIP();
   const ScopedGpu gpu(with_small_messages);
@@ -169,7 +169,7 @@ TEST(Fft, OpensARegionForEachCall) {
   }
 }
 
-TEST(Fft, DISABLED_LeavesTheDefaultInstanceAloneOnAMeshThatHasAnother) {
+TEST(Fft, LeavesTheDefaultInstanceAloneOnAMeshThatHasAnother) {
   const ScopedGpu gpu;
   const auto activity = [] {
     Index count = queue().late_work() != nullptr ? queue().late_work()->added() : 0;

@@ -69,7 +69,7 @@ add_refusal(ferro.blows_up "blew up at step [0-9]+. try a smaller --dt" ${ferro}
 add_refusal(ferro.torn_apart "left the range of the model at step [0-9]+: the strain .. is 0.2" ${ferro} --size 2 --pressure -1300
             --output files/torn.h5)
 add_refusal(ferro.melted "left the range of the model at step [0-9]+: w strains a cell" ${ferro} --size 4 --ensemble strain
-            --temperatures 100000 --dt 0.0005 --output files/melted.h5)
+            --temperatures 100000 --dt 0.0005 --strain-limit 0.05 --output files/melted.h5)
 add_refusal(ferro.strained_start "start is beyond the model: the strain 2 xy is 0.3" ${ferro} --size 2 --steps 0 --strain 0,0,0,0,0,0.3)
 add_run(ferro.wider_range CODE 0 ONCE "Wrote" COMMAND ${ferro} --size 2 --steps 0 --strain 0,0,0,0,0,0.3 --strain-limit 0.4
         --output files/wider.h5)
