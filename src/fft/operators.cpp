@@ -34,8 +34,7 @@ AnyArray make_gradient(const Geometry& geometry, const AnyArray& field) {
 }
 
 Strided component_of(const AnyArray& gradient, const Geometry& geometry, const AnyArray& field, Index component) {
-  if (!have_one_context(gradient.mesh(), field.mesh()))
-    fail("fft::gradient: the result is on another execution instance");
+  expect_one_context("fft::gradient", gradient.mesh(), field.mesh());
   expect_same_names("fft::gradient", gradient.names(), field.names());
   const int last = field.rank();
   bool fits = gradient.shape() == gradient_shape(geometry) && gradient.layout().axes(last).empty() &&
