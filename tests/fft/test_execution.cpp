@@ -86,6 +86,22 @@ std::vector<Moment> moments_of(const std::function<void()>& f) {
   return moments;
 }
 
+/// Checks an inverse transform whose halved axis is cut, so that it sends each chunk that it has transformed.
+std::vector<Moment> moments_of_inverse(Transport transport, fft::Norm norm) {
+  const Mesh mesh = Mesh::xy(MPI_COMM_WORLD, 1, automatic, {transport});
+  const Whole bins = noise({2 * context().tuning().fft_min_chunks * world_size(), 13}, true, 1);
+  fft::Options options = estimating({1});
+  options.norm = norm;
+  const fft::RealPlan<double, 2> plan({bins.shape[0], 24}, {mesh, P(none, "y")}, {}, options);
+  const auto spectrum = plan.make_spectrum();
+  const auto field = plan.make_field();
+  write(spectrum.erased(), bins);
+  std::vector<Moment> moments = moments_of([&] { plan.inverse_into(field, spectrum); });
+  const double factor = norm == fft::Norm::backward ? 1.0 / 24 : 1;
+  EXPECT_TRUE(is_near(field.erased(), scaled(real_inverse_sum(bins, {1}, 24), factor), 40));
+  return moments;
+}
+
 }  // namespace
 
 TEST(FftPlan, NeitherFencesNorAllocatesAndWaitsOnlyForMessages) {
@@ -127,26 +143,15 @@ TEST(FftPlan, HoldsItsWorkspaceAndUsesNoHeapOnACpu) {
   }
 }
 
-// The halved axis is cut, so the inverse sends each chunk that it has transformed. `make_hermitian` marks a chunk's
-// start.
+// `make_hermitian` marks the start of a chunk's transform.
 TEST(FftPlan, SendsOneChunkWhileTheNextIsWithTheDevice) {
   NEED_SEVERAL_RANKS();
   if (KSHARD_PROTECT_MEMORY == 0) GTEST_SKIP();
   const ScopedGpu gpu(with_small_messages);
   const Index chunks = context().tuning().fft_min_chunks;
-  const Whole bins = noise({2 * chunks * world_size(), 13}, true, 1);
   for (const Transport transport : {Transport::staged, Transport::gpu_aware}) {
     SCOPED_TRACE(to_string(transport));
-    const Mesh mesh = Mesh::xy(MPI_COMM_WORLD, 1, automatic, {transport});
-    fft::Options options = estimating({1});
-    options.norm = fft::Norm::none;
-    const fft::RealPlan<double, 2> plan({bins.shape[0], 24}, {mesh, P(none, "y")}, {}, options);
-    const auto spectrum = plan.make_spectrum();
-    const auto field = plan.make_field();
-    write(spectrum.erased(), bins);
-    const std::vector<Moment> moments = moments_of([&] { plan.inverse_into(field, spectrum); });
-    EXPECT_TRUE(is_near(field.erased(), real_inverse_sum(bins, {1}, 24), 40));
-
+    const std::vector<Moment> moments = moments_of_inverse(transport, fft::Norm::none);
     Index transforms = 0;
     Index overlaps = 0;
     for (const Moment& start : moments) {
@@ -159,6 +164,16 @@ TEST(FftPlan, SendsOneChunkWhileTheNextIsWithTheDevice) {
     }
     EXPECT_EQ(transforms, chunks);
     EXPECT_EQ(overlaps, chunks - 1);
+  }
+}
+
+// The page-protected build runs a kernel that scales at once. So here the transforms run ahead of the packing.
+TEST(FftPlan, KeepsAChunkUntilItIsPacked) {
+  if (KSHARD_PROTECT_MEMORY == 0) GTEST_SKIP();
+  const ScopedGpu gpu(with_small_messages);
+  for (const Transport transport : transports()) {
+    SCOPED_TRACE(to_string(transport));
+    moments_of_inverse(transport, fft::Norm::backward);
   }
 }
 
