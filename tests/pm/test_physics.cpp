@@ -170,7 +170,7 @@ TEST(WarmSteps, NeitherFenceNorAllocateAndWaitOnlyForMessagesAndCounts) {
     }
     particles::sort_by_cell(set);
   };
-  until_a_sort();
+  for (int round = 0; round < 2; ++round) until_a_sort();  // the first sort reshapes the pool of workspace
   steps_with_traffic = 0;
   const KokkosEvents events = kokkos_events_of(until_a_sort);
   EXPECT_EQ(events.allocations, std::vector<std::string>());
