@@ -17,8 +17,8 @@ inline constexpr int words_per_thread = sizeof(Word) < 8 ? 8 : 4;
 
 /// Calls `store(i, load(i))` for each word of a column. A column that is cut short goes word by word, since a test at
 /// each load would keep the loads of all columns apart.
-template <class Word, class Load, class Store>
-KOKKOS_FORCEINLINE_FUNCTION void for_column(int count, const Load& load, const Store& store) {
+template <class Word, class LoadWord, class StoreWord>
+KOKKOS_FORCEINLINE_FUNCTION void for_column(int count, const LoadWord& load, const StoreWord& store) {
   if (count >= words_per_thread<Word>) {
     Word words[words_per_thread<Word>];
     for (int i = 0; i < words_per_thread<Word>; ++i) words[i] = load(i);

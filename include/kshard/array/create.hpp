@@ -113,9 +113,9 @@ Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding,
   detail::expect_index_functor<F, Rank>();
   const detail::ProfilingRegion region("from_function");
   auto array = detail::make<T>("from_function", shape, sharding, ghosts, detail::Zeroed::ghosts);
-  using Store = detail::StoreAtIndex<T, Rank, F>;
+  using Kernel = detail::StoreAtIndex<T, Rank, F>;
   detail::launch(detail::queue_of(array.mesh()), "kshard::from_function",
-                 detail::BoxLoop<Rank, Store>(array.box(), Store{array.global(), f}));
+                 detail::BoxLoop<Rank, Kernel>(array.box(), Kernel{array.global(), f}));
   return array;
 }
 
