@@ -45,9 +45,6 @@ using Channels = std::vector<std::unique_ptr<Channel>>;
 std::unique_ptr<Channel> make_mpi_channel(const Network& network, Packer& packer, std::vector<const Payload*> payloads,
                                           bool all_at_once);
 
-/// MPI's all-gather into the host's `field.target`, which holds this rank's own part at the start.
-std::unique_ptr<Channel> make_all_gather_channel(Network& network, const AllGather& all_gather, const Field& field);
-
 /// Null if the peer shares no ring with this rank. It uses no kernels.
 std::unique_ptr<Channel> make_ring_channel(const Network& network, Packer& packer, const Payload& payload);
 

@@ -86,7 +86,7 @@ int Mesh::neighbor(std::string_view axis, int offset) const {
   return grid().neighbor(rank(), grid().axis(axis), offset);
 }
 MPI_Comm Mesh::comm() const { return state_->network->for_users().comm(); }
-MPI_Comm Mesh::comm(std::string_view axis) const { return state_->network->along({grid().axis(axis)}).comm(); }
+MPI_Comm Mesh::comm(std::string_view axis) const { return state_->network->along(grid().axis(axis)).comm(); }
 const Grid& Mesh::grid() const { return state_->network->grid(); }
 const ExecutionSpace& Mesh::execution_space() const { return detail::queue_of(*this).instance(); }
 Transport Mesh::transport() const { return state_->network->settings().transport; }

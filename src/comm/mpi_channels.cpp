@@ -201,43 +201,11 @@ class MessageWindow final : public Channel {
   std::size_t retired_ = 0;
 };
 
-class AllGatherChannel final : public Channel {
- public:
-  AllGatherChannel(Network& network, const AllGather& all_gather, const Field& field)
-      : network_(network), axes_(all_gather.axes), field_(field) {
-    const std::vector<Index>& bounds = all_gather.bounds;
-    for (std::size_t member = 0; member + 1 < bounds.size(); ++member) {
-      counts_.push_back(static_cast<int>((bounds[member + 1] - bounds[member]) * field.type.bytes));
-      offsets_.push_back(static_cast<int>(bounds[member] * field.type.bytes));
-    }
-  }
-
-  void start(ChannelStart& /*run*/) override {
-    MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, field_.target.data(), counts_.data(), offsets_.data(), MPI_BYTE,
-                    network_.along(axes_).comm(), &request_);
-  }
-
-  bool advance() override { return status() == Status::posted && is_complete(request_); }
-  Status status() const override { return request_ == MPI_REQUEST_NULL ? Status::done : Status::posted; }
-
- private:
-  Network& network_;
-  AxisList axes_;
-  const Field& field_;
-  std::vector<int> counts_;
-  std::vector<int> offsets_;
-  MPI_Request request_ = MPI_REQUEST_NULL;
-};
-
 }  // namespace
 
 std::unique_ptr<Channel> make_mpi_channel(const Network& network, Packer& packer, std::vector<const Payload*> payloads,
                                           bool all_at_once) {
   return std::make_unique<MessageWindow>(network, packer, std::move(payloads), all_at_once);
-}
-
-std::unique_ptr<Channel> make_all_gather_channel(Network& network, const AllGather& all_gather, const Field& field) {
-  return std::make_unique<AllGatherChannel>(network, all_gather, field);
 }
 
 }  // namespace kshard::detail

@@ -75,7 +75,10 @@ Network::Network(MPI_Comm parent, FunctionRef<Grid(int)> make_grid, const MeshOp
     if (options.execution_space) own_context = Context::on(*options.execution_space);
     if (own_context && own_context == Context::on_default_instance()) own_context.reset();
   });
-  for (int axis = 0; axis < static_cast<int>(grid_.axes().size()); ++axis) along({axis});
+  for (int axis = 0; axis < static_cast<int>(grid_.axes().size()); ++axis) {
+    const int rank = all_.rank();
+    along_.push_back(Communicator::split(all_.comm(), grid_.with_block(rank, {axis}, 0), grid_.coordinate(rank, axis)));
+  }
   if (settings_.transport == Transport::shared_memory) {
     ring_ = Ring::open(all_, node_);
     if (!ring_) settings_.transport = Transport::mpi;
@@ -106,16 +109,6 @@ std::vector<Index> Network::exchange_counts(const std::vector<int>& peers, const
   }
   for (MPI_Request& request : requests) wait(request);
   return received;
-}
-
-const Communicator& Network::along(const AxisList& axes) {
-  const auto found = along_.find(axes);
-  if (found != along_.end()) return found->second;
-  all_.compare_calls();  // a split blocks, and would not drive the started plans meanwhile
-  const int rank = all_.rank();
-  return along_
-      .emplace(axes, Communicator::split(all_.comm(), grid_.with_block(rank, axes, 0), grid_.block_of(rank, axes)))
-      .first->second;
 }
 
 }  // namespace kshard::detail

@@ -7,8 +7,6 @@
 
 #include <kshard/layout/grid.hpp>
 
-#include <map>
-
 namespace kshard::detail {
 
 /// The ranks of a mesh, and the means by which they talk.
@@ -28,10 +26,8 @@ class Network {
   const Communicator& node() const { return node_; }
   const Communicator& for_users() const { return for_users_; }
 
-  /// The ranks that differ from this one only along `axes`, in order of block. Only collectives may use it. The first
-  /// call for a list of several axes is collective over all ranks; nothing is ever evicted, so all agree on which it
-  /// is.
-  const Communicator& along(const AxisList& axes);
+  /// The ranks that differ from this one only along an axis, for users.
+  const Communicator& along(int axis) const { return along_[static_cast<std::size_t>(axis)]; }
 
   /// Null unless the transport is `shared_memory`.
   Ring* ring() const { return ring_.get(); }
@@ -76,7 +72,7 @@ class Network {
   Settings settings_;
   Communicator for_users_;
   Communicator node_;
-  std::map<AxisList, Communicator> along_;
+  std::vector<Communicator> along_;
   std::unique_ptr<Ring> ring_;
   std::uint64_t plans_started_ = 0;
 };

@@ -41,14 +41,8 @@ class Transfer::State final : public Operation {
     receives.emplace(Side{packer_for(Payload::Role::receive, route.target)});
     locals = make_payloads(pieces.locals, fields, Payload::Role::local);
     clears_ = make_payloads(pieces.clears, fields, Payload::Role::local);
-    // MPI counts in `int`, and not every GPU-aware MPI has nonblocking collectives for device memory.
-    if (pieces.all_gather && !route.adds && !uses_kernels(route.target) &&
-        pieces.all_gather->max_elements <= std::numeric_limits<int>::max() / bytes.front()) {
-      all_gather_ = pieces.all_gather;
-    } else {
-      sends->payloads = make_payloads(pieces.sends, fields, Payload::Role::send);
-      receives->payloads = make_payloads(pieces.receives, fields, Payload::Role::receive);
-    }
+    sends->payloads = make_payloads(pieces.sends, fields, Payload::Role::send);
+    receives->payloads = make_payloads(pieces.receives, fields, Payload::Role::receive);
   }
 
   /// Makes the channels, unless it has them.
@@ -64,15 +58,11 @@ class Transfer::State final : public Operation {
         ring ? channels.push_back(std::move(ring)) : by_mpi.push_back(&payload);
       }
       if (!by_mpi.empty()) channels.push_back(make_mpi_channel(*network, side->packer, std::move(by_mpi), all_at_once));
-      if (all_gather_ && side == &*receives) {
-        channels.push_back(make_all_gather_channel(*network, *all_gather_, fields.front()));
-      }
     }
   }
 
   void start(const StartOptions& options) {
     prepare(options.all_at_once);
-    if (all_gather_) network->along(all_gather_->axes);  // which may be collective, and throw
     ChannelStart run{network->next_tag(), options.max_workspace, std::exchange(lent, {})};
     release_workspace();
     options_ = options;
@@ -87,13 +77,12 @@ class Transfer::State final : public Operation {
     const bool is_alone = sends->payloads.empty() && receives->payloads.empty();
     if (options.target_queue != nullptr) after.wait_for(*options.target_queue);
     if (!network->packs_with_kernels()) access_.emplace(&after);
-    if (is_alone) copy_locals(everything);  // an all-gather needs it first
     const bool uses_second_queue = !is_alone && network->packs_with_kernels();
     if (uses_second_queue) main_.context().second_queue().wait_for(after);
     for (const Side* side : {&*receives, &*sends}) {
       for (const auto& channel : channels_of(*side)) channel->start(run);
     }
-    if (options.all_at_once || route.adds || network->packs_with_kernels()) copy_locals(everything);
+    if (is_alone || options.all_at_once || route.adds || network->packs_with_kernels()) copy_locals(everything);
     if (route.adds && uses_second_queue) main_.context().second_queue().wait_for(after);  // own pieces are added first
   }
 
@@ -219,7 +208,6 @@ class Transfer::State final : public Operation {
   Queue& main_ = network->context().queue();
   Action arrival_ = Action::copy;
   std::vector<Payload> clears_;  // at most one
-  std::optional<AllGather> all_gather_;
   std::optional<Packer> local_packer_;
 
   StartOptions options_;

@@ -21,7 +21,6 @@ void Plan::append(const Plan& other, int field) {
       (this->*list).push_back(piece);
     }
   }
-  all_gather.reset();
   sort();
 }
 

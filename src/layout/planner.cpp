@@ -123,31 +123,6 @@ class Planner {
   int max_ghost_axes_;
 };
 
-/// Recognises a reshard that only drops the minor mesh axes of the first dimension.
-std::optional<AllGather> find_all_gather(const Storage& source, const Storage& target, int rank) {
-  const Layout& from = source.layout;
-  const Layout& to = target.layout;
-  if (from.grid() != to.grid() || source.ghosts != Ghosts() || target.ghosts != Ghosts()) return std::nullopt;
-  for (int d = 1; d < from.rank(); ++d) {
-    if (from.axes(d) != to.axes(d) || from.cuts(d) != to.cuts(d)) return std::nullopt;
-  }
-  const auto [dropped, kept_end] =
-      std::mismatch(from.axes(0).begin(), from.axes(0).end(), to.axes(0).begin(), to.axes(0).end());
-  const bool nested = to.cuts(0).blocks() == 1 || (from.cuts(0).is_even() && to.cuts(0).is_even());
-  if (kept_end != to.axes(0).end() || !nested) return std::nullopt;
-
-  AllGather gather{AxisList(dropped, from.axes(0).end()), {}, to.largest_shard().size()};
-  const int members = from.grid().block_count(gather.axes);
-  if (members == 1) return std::nullopt;
-  Dims row = to.box(rank).shape();
-  row[0] = 1;
-  const int first = to.block(rank, 0) * members;
-  for (int member = 0; member <= members; ++member) {
-    gather.bounds.push_back((from.cuts(0).begin(first + member) - from.cuts(0).begin(first)) * row.size());
-  }
-  return gather;
-}
-
 }  // namespace
 
 Region Storage::cells(int rank) const {
@@ -167,11 +142,7 @@ Plan plan_transfer(const Storage& source, const Storage& target, const IndexMap&
 }
 
 Plan plan_reshard(const Storage& source, const Storage& target, int rank, const RankOrder& order) {
-  Plan plan = plan_transfer(source, target, identity_map(source.layout.shape()), rank, order);
-  if (order.target_of_source.empty() && source.layout.shape().size() > 0) {
-    plan.all_gather = find_all_gather(source, target, rank);
-  }
-  return plan;
+  return plan_transfer(source, target, identity_map(source.layout.shape()), rank, order);
 }
 
 Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Ghosts& widths, bool corners, int rank) {

@@ -133,15 +133,12 @@ TEST(Reshard, IsExactOverManyFullMessagesInBoundedMemory) {
   }
 }
 
-TEST(Reshard, AnAllGatherUsesMpisCollective) {
-  if (detail::on_gpu || world_size() == 1) GTEST_SKIP();
-  const Mesh mesh = Mesh::xy(MPI_COMM_WORLD, automatic, automatic, {Transport::mpi});
-  const auto a = arange<double, 2>({5, 3}, {mesh, P(axes("x", "y"))});
-  for (const P& spec : {P(), P("x")}) {
-    const MpiCounts counts = mpi_calls_of([&] { EXPECT_TRUE(is_arange(reshard(a, {mesh, spec}))); });
-    EXPECT_EQ(counts.all_gathers, 1);
-    EXPECT_EQ(counts.sends, 0);
-  }
+TEST(Reshard, AnAllGatherSendsEachPeerOneMessage) {
+  const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}}, {Transport::staged});
+  const auto a = arange<double, 2>({world_size(), 3}, partitioned(mesh));
+  const MpiCounts counts = mpi_calls_of([&] { EXPECT_TRUE(is_arange(reshard(a, replicated(mesh)))); });
+  EXPECT_EQ(counts.sends, world_size() - 1);
+  EXPECT_EQ(counts.bytes_sent, (world_size() - 1) * 3 * 8);
 }
 
 TEST(Movement, ResultsInheritShardingAndNames) {

@@ -107,6 +107,14 @@ TEST(Mismatch, OfExchangesOfOtherSizesIsAnError) {
   }
 }
 
+TEST(Mismatch, OfAllGathersOfOtherSizesIsAnError) {
+  const Twins t({transports().front()});
+  const auto wide = zeros<double, 2>({16, 2000}, t.rows);
+  const auto all_of_wide = zeros<double, 2>(wide.shape(), replicated(t.mesh));
+  const auto all_of_a = zeros<double, 2>(t.a.shape(), replicated(t.mesh));
+  EXPECT_ERROR(t.odd ? reshard_into(all_of_wide, wide) : reshard_into(all_of_a, t.a), different, "reshard");
+}
+
 TEST(Mismatch, OfSumsOnTheDeviceIsAnError) {
   for (const Transport transport : transports()) {
     const Twins t({transport});

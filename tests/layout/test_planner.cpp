@@ -83,14 +83,4 @@ TEST(Planner, APencilTransposeOn131072RanksHasOnePiecePerPeer) {
   EXPECT_EQ(plan.cost({8}).peers_out, 255);
 }
 
-TEST(Planner, RecognisesAnAllGather) {
-  const Grid grid({{"x", 2}, {"y", 3}});
-  const Layout from(Partition(grid, P(axes("x", "y"))), {13, 2});
-  const auto gather = reshard_plan(from, {Partition(grid, P("x")), {13, 2}}, 4).all_gather;
-  ASSERT_TRUE(gather);
-  EXPECT_EQ(gather->axes, AxisList{1});
-  EXPECT_EQ(gather->bounds, (std::vector<Index>{0, 4, 8, 14}));
-  EXPECT_FALSE(reshard_plan(from, {Partition(grid, P("y")), {13, 2}}, 4).all_gather);
-}
-
 }  // namespace kshard::test

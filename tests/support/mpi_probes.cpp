@@ -74,10 +74,10 @@ int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag,
   return PMPI_Isend(data, count, type, peer, tag, comm, request);
 }
 
-int MPI_Iallgatherv(const void* data, int count, MPI_Datatype type, void* result, const int counts[],
-                    const int offsets[], MPI_Datatype result_type, MPI_Comm comm, MPI_Request* request) {
+int MPI_Iallgather(const void* data, int count, MPI_Datatype type, void* result, int result_count,
+                   MPI_Datatype result_type, MPI_Comm comm, MPI_Request* request) {
   ++mpi_counts().all_gathers;
-  return PMPI_Iallgatherv(data, count, type, result, counts, offsets, result_type, comm, request);
+  return PMPI_Iallgather(data, count, type, result, result_count, result_type, comm, request);
 }
 
 int MPI_Iallreduce(const void* data, void* result, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm,

@@ -203,8 +203,7 @@ Product::Part Product::part(Role role, Index step) const {
     part.hi.push_back(work.hi[dim] - shard.lo[axis]);
     is_owned = is_owned && work.lo[dim] >= shard.lo[axis] && work.hi[dim] <= shard.hi[axis];
   }
-  // MPI's all-gather, which a single step may use, needs every rank's part in its buffer.
-  if (in_place_[role] || (is_owned && steps_ > 1)) return {part, true};
+  if (in_place_[role] || is_owned) return {part, true};
   return {{{0, 0}, panel(role, step).first.box(rank).shape()}, false};
 }
 
@@ -214,7 +213,6 @@ Plan Product::fetch(Role role, Index step) const {
   const Storage source = role == role_c && sums_ ? Storage{*sums_, {}} : Storage{term.layout, term.ghosts};
   const Storage target{layout, {}};
   const RankOrder order = orders_(role, stationary_);
-  if (steps_ == 1) return plan_reshard(source, target, term.rank, order);
   Plan plan = plan_transfer(source, target, map, term.rank, order);
   if (part(role, step).is_in_place) plan.locals.clear();
   return plan;

@@ -4,7 +4,6 @@
 #include <kshard/layout/dims.hpp>
 #include <kshard/layout/grid.hpp>
 
-#include <optional>
 #include <vector>
 
 namespace kshard::detail {
@@ -25,13 +24,6 @@ struct Piece {
   PieceSide target;
 };
 
-/// Another way to carry out a plan: the ranks along `axes` join their whole shards end to end.
-struct AllGather {
-  AxisList axes;
-  std::vector<Index> bounds;  ///< Where each one's elements begin in the target, and the end of the last.
-  Index max_elements = 0;     ///< The largest target of any rank, so that all ranks can choose alike.
-};
-
 /// One rank's part in a movement of data.
 ///
 /// Both ends list the pieces that pass between them in the same order. Peers are in order of their distance around the
@@ -44,7 +36,6 @@ struct Plan {
   std::vector<Piece> receives;
   std::vector<Piece> locals;
   std::vector<Piece> clears;  ///< Their targets are set to zero once all else is done.
-  std::optional<AllGather> all_gather;
 
   /// Puts the peers in order, and keeps the order of each peer's pieces.
   void sort();
