@@ -51,12 +51,12 @@ class Context {
   void release_unused_memory();
 
   /// While one exists, new workspace has room to spare. It is for calls whose sizes vary from step to step.
-  class Headroom {
+  class Overallocation {
    public:
-    explicit Headroom(Context& context) : context_(context) { ++context_.headrooms_; }
-    Headroom(const Headroom&) = delete;
-    Headroom& operator=(const Headroom&) = delete;
-    ~Headroom() { --context_.headrooms_; }
+    explicit Overallocation(Context& context) : context_(context) { ++context_.overallocations_; }
+    Overallocation(const Overallocation&) = delete;
+    Overallocation& operator=(const Overallocation&) = delete;
+    ~Overallocation() { --context_.overallocations_; }
 
    private:
     Context& context_;
@@ -64,7 +64,7 @@ class Context {
 
   /// Small sizes vary most: up to 4 MiB a block is doubled, and a large one gets an eighth.
   Index spare_bytes(Index bytes) const {
-    return headrooms_ == 0 ? 0 : std::max(bytes / 8, std::min(bytes, Index{4} << 20));
+    return overallocations_ == 0 ? 0 : std::max(bytes / 8, std::min(bytes, Index{4} << 20));
   }
 
   /// How often the host has waited for the device.
@@ -80,7 +80,7 @@ class Context {
 
   Tuning tuning_;
   std::array<Index, 4> waits_{};
-  int headrooms_ = 0;
+  int overallocations_ = 0;
   std::optional<Queue> queue_;
   std::shared_ptr<const ExecutionSpace> second_instance_;
   std::optional<Queue> second_queue_;

@@ -27,7 +27,7 @@ class DeviceAccess {
  public:
   /// With a queue, the host stands in for its work, and comes after all that it was given. Without one, as for MPI,
   /// the caller must wait for an event.
-  explicit DeviceAccess(Queue* queue = &unconverted_queue()) {
+  explicit DeviceAccess(Queue* queue) {
     if constexpr (KSHARD_PROTECT_MEMORY != 0) open(queue);
   }
   DeviceAccess(const DeviceAccess&) = delete;

@@ -114,6 +114,4 @@ DefaultQueue::~DefaultQueue() {
   if (is_asynchronous) Context::for_each([&](Context& other) { other.queue().wait_for(queue_); });
 }
 
-Queue& unconverted_queue() { return Context::on_default_instance()->queue(); }
-
 }  // namespace kshard::detail

@@ -22,15 +22,10 @@ Run selected_run(const Range& range, Index extent) {
 
 }  // namespace
 
-IndexMap shifted_map(const Region& from, const Dims& to) {
-  IndexMap map;
-  for (int d = 0; d < to.rank(); ++d) map.push_back({d, d, {Run{from.hi[d] - from.lo[d], from.lo[d], to[d]}}});
-  return map;
-}
-
 IndexMap identity_map(const Dims& shape) {
-  const Dims origin = Dims::filled(shape.rank(), 0);
-  return shifted_map({origin, shape}, origin);
+  IndexMap map;
+  for (int d = 0; d < shape.rank(); ++d) map.push_back({d, d, {Run{shape[d]}}});
+  return map;
 }
 
 IndexMap transposing_map(const Dims& shape, const std::vector<int>& axes) {

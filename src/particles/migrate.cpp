@@ -213,7 +213,7 @@ void migrate(std::string_view call, Store& store, const particles::MigrateOption
   if (options.buffer_bytes < 1) fail("{}: buffer_bytes must be positive, not {}", call, options.buffer_bytes);
   Index particle_bytes = 0;
   for (const Column& column : store.columns()) particle_bytes += column.row_bytes();
-  const Context::Headroom headroom(store.queue().context());
+  const Context::Overallocation spare(store.queue().context());
   const Memory strays = store.queue().borrow(Space::device, round_up(store.size(), 8));
   mark_strays(strays);
   const Index rows_per_round = std::max<Index>(1, options.buffer_bytes / particle_bytes);

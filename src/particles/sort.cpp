@@ -25,7 +25,7 @@ RowList order_of_cells(const Store& store, const T* positions) {
 
 void sort_by_cell(Store& store) {
   if (store.size() == 0) return;
-  const Context::Headroom headroom(store.queue().context());
+  const Context::Overallocation spare(store.queue().context());
   const RowList order = with_positions(store, [&](auto* positions) { return order_of_cells(store, positions); });
   for (const Column& column : store.columns()) {
     Column sorted = column;

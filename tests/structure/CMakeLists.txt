@@ -1,7 +1,7 @@
-kshard_add_test(structure.layers LABELS no_gpu COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P
-                "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
-kshard_add_test(structure.fmt_join LABELS no_gpu COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P
-                "${CMAKE_CURRENT_SOURCE_DIR}/fmt_join.cmake")
+foreach(name layers instances fmt_join)
+  kshard_add_test(structure.${name} LABELS no_gpu COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P
+                  "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cmake")
+endforeach()
 
 if(KSHARD_PROTECT_MEMORY) # which changes none of these messages
   return()

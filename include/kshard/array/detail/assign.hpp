@@ -71,14 +71,4 @@ void fill_cells(Queue& queue, const Strided& cells, const T& value) {
   assign<T>(queue, "kshard::fill", cells, Constant<T>{value});
 }
 
-// TEMPORARY
-template <class T, class F, class... Pointers>
-void assign(const std::string& label, const Strided& cells, const F& f, const Operand<Pointers>&... inputs) {
-  assign<T>(unconverted_queue(), label, cells, f, inputs...);
-}
-template <class T>
-void fill_cells(const Strided& cells, const T& value) {
-  fill_cells(unconverted_queue(), cells, value);
-}
-
 }  // namespace kshard::detail

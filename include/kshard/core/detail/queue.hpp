@@ -137,6 +137,4 @@ class DefaultQueue {
   Queue& queue_;
 };
 
-Queue& unconverted_queue();  // TEMPORARY: each use is to become the queue of its mesh
-
 }  // namespace kshard::detail

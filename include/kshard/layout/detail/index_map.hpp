@@ -28,9 +28,6 @@ struct AxisMap {
 /// global.
 using IndexMap = std::vector<AxisMap>;
 
-/// Takes the elements of `from` to a box of the same shape that starts at `to`.
-IndexMap shifted_map(const Region& from, const Dims& to);
-
 /// Takes each element to the same index.
 IndexMap identity_map(const Dims& shape);
 
