@@ -13,7 +13,7 @@ file(READ jax_peer.py jax_peer_source)
 configure_file(jax_peer.py.hpp.in jax_peer.py.hpp @ONLY)
 
 kshard_add_app(bench kshard_app_pm kshard_app_ferro kshard::hdf5)
-kshard_add_sources(kshard-bench bench . algebra_cases compute_cases limits main movement_cases mpi_peers python_peer race append_case save_case)
+kshard_add_sources(kshard-bench bench . algebra_cases compute_cases limits main movement_cases mpi_peers python_peer benchmark append_case save_case)
 kshard_add_sources(kshard-bench kernels . kernels_case stencil_case)
 kshard_add_sources(kshard-bench simulations . simulation_cases)
 kshard_add_sources(kshard-bench fft . fft_cases)

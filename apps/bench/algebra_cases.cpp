@@ -1,4 +1,4 @@
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 #include "bench/scalapack_algebra.hpp"
 
 #include <cmath>
@@ -12,14 +12,15 @@ Sharding blocks() { return partitioned(Mesh::xy(MPI_COMM_WORLD)); }
 
 /// Enters one product on each rank, with as many multiply-adds as its share of the work and nothing to send.
 template <class T>
-void enter_gemm_limit(Race& race, const Options& options, const Shape<2>& a_shape, const Shape<2>& b_shape, Form form) {
+void enter_gemm_limit(Benchmark& benchmark, const Options& options, const Shape<2>& a_shape, const Shape<2>& b_shape,
+                      Form form) {
   if (options.no_peers) return;
   const Sharding alone = replicated(Mesh(MPI_COMM_SELF, {{"x", 1}}));
   const auto a = random::normal<T, 2>(random::key(0), a_shape, alone);
   const auto b = random::normal<T, 2>(random::key(1), b_shape, alone);
   const MatmulOptions how{1, 0, form};
   const auto c = matmul(a, b, how);
-  race.enter(
+  benchmark.enter(
       "local gemm", Role::limit, [=] { matmul_into(c, a, b, how); }, [=] { return c.size() == 0 || norm(c) > 0; },
       [=] { fill(c, 0); });
 }
@@ -42,21 +43,21 @@ Outcome race_product(const Options& options, const char* name, Index size, const
   const auto b = random::normal<T, 2>(random::key(1), {a_shape[is_plain ? 1 : 0], columns}, of_b);
   const MatmulOptions how{1, 0, form};
   const auto c = matmul(a, b, how);
-  Race race(options,
-            fmt::format("{} {}{} times {}, by {}", to_string(element_type<T>()), to_string(a.shape()),
-                        is_plain ? "" : "^T", to_string(b.shape()), to_string(matmul_cost(c, a, b, how).schedule)));
-  race.enter(
+  Benchmark benchmark(
+      options, fmt::format("{} {}{} times {}, by {}", to_string(element_type<T>()), to_string(a.shape()),
+                           is_plain ? "" : "^T", to_string(b.shape()), to_string(matmul_cost(c, a, b, how).schedule)));
+  benchmark.enter(
       "kshard", Role::kshard, [&] { matmul_into(c, a, b, how); }, [&] { return is_product(c, a, b, how); },
       [&] { fill(c, 0); });
   const double total = exact_sum(c);
   const double tolerance = 1000 * std::numeric_limits<T>::epsilon() * norm(c);
 #if KSHARD_BENCH_SCALAPACK
-  if (race.has_host_peers()) race.enter_best(scalapack_products(a, b, !is_plain), total, tolerance);
+  if (benchmark.has_host_peers()) benchmark.enter_best(scalapack_products(a, b, !is_plain), total, tolerance);
 #endif
-  race.enter_jax(name, size, total, tolerance);
+  benchmark.enter_jax(name, size, total, tolerance);
   const Shape<2> a_share{a.box().extent(0), is_plain ? a_shape[1] : a.box().extent(1)};
-  enter_gemm_limit<T>(race, options, a_share, {a_share[is_plain ? 1 : 0], c.box().extent(1)}, form);
-  return {race.work(), race.run()};
+  enter_gemm_limit<T>(benchmark, options, a_share, {a_share[is_plain ? 1 : 0], c.box().extent(1)}, form);
+  return {benchmark.work(), benchmark.run()};
 }
 
 template <class T>
@@ -82,18 +83,18 @@ bool solves(const Factor<double>& factor, const Matrix& a) {
 template <class F>
 Outcome race_factorization(const Options& options, const char* name, const Matrix& a) {
   const Index n = a.shape()[0];
-  Race race(options, fmt::format("f64 {}^2, with resharding", n));
+  Benchmark benchmark(options, fmt::format("f64 {}^2, with resharding", n));
   std::optional<F> factor;
-  race.enter(
+  benchmark.enter(
       "kshard", Role::kshard, [&] { factor.emplace(a); }, [&] { return solves(*factor, a); });
   const double expected = factor->log_determinant();
   const double tolerance = 1e-9 * static_cast<double>(n);
 #if KSHARD_BENCH_SCALAPACK
-  if (race.has_host_peers())
-    race.enter_best(scalapack_factorizations(a, std::is_same_v<F, Lu<double>>), expected, tolerance);
+  if (benchmark.has_host_peers())
+    benchmark.enter_best(scalapack_factorizations(a, std::is_same_v<F, Lu<double>>), expected, tolerance);
 #endif
-  race.enter_jax(name, n, expected, tolerance);
-  return {race.work(), race.run()};
+  benchmark.enter_jax(name, n, expected, tolerance);
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 #include "common/together.hpp"
 
 namespace kshard::bench {
@@ -23,7 +23,7 @@ class Series {
     if (field_.mesh().rank() == 0) std::remove(description_.c_str());
   }
 
-  void enter(Race& race, Role role) {
+  void enter(Benchmark& benchmark, Role role) {
     const auto shorten = [this] { file_.keep_steps("a", steps_); };
     const auto lengthen = [this, shorten] {
       shorten();
@@ -38,10 +38,10 @@ class Series {
     const auto steps_past = [this](Index more) {
       return [this, more] { return static_cast<double>(file_.info("a").shape[0] - steps_ - more); };
     };
-    race.enter(fmt::format("append at {}", steps_), role, Contender{shorten, [this] { append(); }, steps_past(1)});
-    race.enter(fmt::format("keep_steps at {}", steps_), role, Contender{lengthen, shorten, steps_past(0)});
-    race.enter(fmt::format("write_xdmf at {}", steps_), role,
-               Contender{describe_and_lengthen, describe, steps_past(1)});
+    benchmark.enter(fmt::format("append at {}", steps_), role, Runner{shorten, [this] { append(); }, steps_past(1)});
+    benchmark.enter(fmt::format("keep_steps at {}", steps_), role, Runner{lengthen, shorten, steps_past(0)});
+    benchmark.enter(fmt::format("write_xdmf at {}", steps_), role,
+                    Runner{describe_and_lengthen, describe, steps_past(1)});
   }
 
  private:
@@ -60,10 +60,10 @@ Outcome append_case(const Options& options, Index n) {
   const auto field = random::normal<double, 3>(random::key(0), {8, 8, 8}, partitioned(Mesh::xy(MPI_COMM_WORLD)));
   Series many(options, field, n);
   Series few(options, field, std::max<Index>(n / 100, 1));
-  Race race(options, "one more step of f64 8^3, in a long series and a short one");
-  many.enter(race, Role::kshard);
-  few.enter(race, Role::limit);
-  return {race.work(), race.run()};
+  Benchmark benchmark(options, "one more step of f64 8^3, in a long series and a short one");
+  many.enter(benchmark, Role::kshard);
+  few.enter(benchmark, Role::limit);
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace kshard::bench

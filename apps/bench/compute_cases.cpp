@@ -1,6 +1,6 @@
+#include "bench/benchmark.hpp"
 #include "bench/limits.hpp"
 #include "bench/peers.hpp"
-#include "bench/race.hpp"
 
 namespace kshard::bench {
 namespace {
@@ -11,8 +11,8 @@ bool is_near(double value, double expected, double tolerance) { return std::abs(
 
 /// Enters the time in which the shards can be read.
 template <class T, int Rank>
-void enter_read_limit(Race& race, const std::vector<Array<T, Rank>>& arrays) {
-  if (!race.has_host_peers()) return;
+void enter_read_limit(Benchmark& benchmark, const std::vector<Array<T, Rank>>& arrays) {
+  if (!benchmark.has_host_peers()) return;
   std::vector<const void*> shards;
   shards.reserve(arrays.size());
   for (const auto& array : arrays) shards.push_back(array.local().data());
@@ -20,8 +20,8 @@ void enter_read_limit(Race& race, const std::vector<Array<T, Rank>>& arrays) {
   const std::uint64_t bits = read_memory(shards, bytes, 1);
   for (const int streams : {1, 3, 4}) {
     const auto read = [shards, bytes, streams] { return read_memory(shards, bytes, streams); };
-    race.enter(fmt::format("reading in {} stream{}", streams, streams > 1 ? "s" : ""), Role::limit, read,
-               [&] { return read() == bits; });
+    benchmark.enter(fmt::format("reading in {} stream{}", streams, streams > 1 ? "s" : ""), Role::limit, read,
+                    [&] { return read() == bits; });
   }
 }
 
@@ -55,46 +55,46 @@ Outcome matvec_case(const Options& options, Index n) {
   const double total = reduce_indices(Sum(), Product{a.global(), v.global()}, a);
   const double tolerance = 1e-5 * static_cast<double>(n);
 
-  Race race(options, fmt::format("f32 {} x {}, columns cut", n, 2 * n));
+  Benchmark benchmark(options, fmt::format("f32 {} x {}, columns cut", n, 2 * n));
   const auto is_right = [&] { return is_near(sum(y), total, tolerance); };  // the sum is that of rank 0's copy
   const auto reset = [&] { fill(y, 0); };
-  race.enter(
+  benchmark.enter(
       "kshard", Role::kshard, [&] { matmul_into(y, a, v); }, is_right, reset);
 #if KSHARD_BENCH_SCALAPACK
   Array<float, 2> column_major;
-  if (race.has_host_peers() && 2 * n % mesh.size() == 0) {
+  if (benchmark.has_host_peers() && 2 * n % mesh.size() == 0) {
     column_major = transpose(a);
     for (const bool is_row_major : {true, false}) {
       const Work work = scalapack_matvec(y.local().data(), (is_row_major ? a : column_major).local().data(),
                                          v.local().data(), static_cast<int>(n), static_cast<int>(2 * n), is_row_major);
-      race.enter(is_row_major ? "ScaLAPACK psgemv T" : "ScaLAPACK psgemv N", Role::peer, work, is_right, reset);
+      benchmark.enter(is_row_major ? "ScaLAPACK psgemv T" : "ScaLAPACK psgemv N", Role::peer, work, is_right, reset);
     }
   }
 #endif
-  race.enter_jax("matvec", n, total, tolerance);
-  enter_read_limit(race, std::vector{a});
-  return {race.work(), race.run()};
+  benchmark.enter_jax("matvec", n, total, tolerance);
+  enter_read_limit(benchmark, std::vector{a});
+  return {benchmark.work(), benchmark.run()};
 }
 
 Outcome normal_case(const Options& options, Index n) {
   const Sharding rows = partitioned(line_of_ranks());
   Array<float, 2> a;
-  Race race(options, fmt::format("f32 {}^2, with allocation", n));
+  Benchmark benchmark(options, fmt::format("f32 {}^2, with allocation", n));
   const auto draw = [&] {
     a = {};
     a = random::normal<float, 2>(random::key(0), {n, n}, rows);
   };
-  race.enter("kshard", Role::kshard, draw, [&] {
+  benchmark.enter("kshard", Role::kshard, draw, [&] {
     return reduce_indices(Sum(), DiffersFromSingleDraw{a.global(), n}, a) == 0;
   });
-  race.enter(
+  benchmark.enter(
       "kshard normal_into", Role::kshard, [&] { random::normal_into(a, random::key(0)); },
       [&] {
         return reduce_indices(Sum(), DiffersFromSingleDraw{a.global(), n}, a) == 0;
       },
       [&] { fill(a, 0); });
-  race.enter_jax("normal", n, sum(a), 1e-5 * static_cast<double>(n));
-  return {race.work(), race.run()};
+  benchmark.enter_jax("normal", n, sum(a), 1e-5 * static_cast<double>(n));
+  return {benchmark.work(), benchmark.run()};
 }
 
 Outcome sum_case(const Options& options, Index n) {
@@ -104,14 +104,14 @@ Outcome sum_case(const Options& options, Index n) {
   const double expected = exact_sum(map(Formula(), x, y));
   const double tolerance = 1e-12 * static_cast<double>(x.size());
 
-  Race race(options, fmt::format("sum of 2x + y^2, f64 {}^3, fused", n));
+  Benchmark benchmark(options, fmt::format("sum of 2x + y^2, f64 {}^3, fused", n));
   double total = 0;
-  race.enter(
+  benchmark.enter(
       "kshard", Role::kshard, [&] { total = reduce(Sum(), Formula(), x, y); },
       [&] { return is_near(total, expected, tolerance); });
-  race.enter_jax("sum", n, expected, tolerance);
-  enter_read_limit(race, std::vector{x, y});
-  return {race.work(), race.run()};
+  benchmark.enter_jax("sum", n, expected, tolerance);
+  enter_read_limit(benchmark, std::vector{x, y});
+  return {benchmark.work(), benchmark.run()};
 }
 
 Outcome exact_sum_case(const Options& options, Index n) {
@@ -119,14 +119,14 @@ Outcome exact_sum_case(const Options& options, Index n) {
   const auto x = random::normal<double, 3>(random::key(0), {n, n, n}, partitioned(mesh));
   const double in_another_order = exact_sum(transpose(x));
 
-  Race race(options, fmt::format("f64 {}^3", n));
+  Benchmark benchmark(options, fmt::format("f64 {}^3", n));
   double total = 0;
-  race.enter(
+  benchmark.enter(
       "kshard", Role::kshard, [&] { total = exact_sum(x); }, [&] { return total == in_another_order; });
-  race.enter(
+  benchmark.enter(
       "kshard sum", Role::limit, [&] { total = sum(x); },
       [&] { return is_near(total, in_another_order, 1e-14 * static_cast<double>(x.size())); });
-  return {race.work(), race.run()};
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace kshard::bench

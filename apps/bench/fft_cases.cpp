@@ -1,5 +1,5 @@
+#include "bench/benchmark.hpp"
 #include "bench/fftw_peers.hpp"
-#include "bench/race.hpp"
 
 namespace kshard::bench {
 namespace {
@@ -59,10 +59,11 @@ Outcome there_and_back(const Options& options, Index n, const char* name) {
     return reduce(Max(), Distance<T>(), field, back) < tolerance &&
            Kokkos::abs(found - expected) < tolerance * std::pow(n, 1.5);
   };
-  Race race(options, fmt::format("{} {}^3 {}, there and back, with {} of workspace",
-                                 std::is_same_v<T, float> ? "f32" : "f64", n, is_real ? "real" : "complex",
-                                 bytes_text(app::largest_of_ranks(static_cast<double>(plan.cost().workspace_bytes)))));
-  race.enter(
+  Benchmark benchmark(
+      options, fmt::format("{} {}^3 {}, there and back, with {} of workspace", std::is_same_v<T, float> ? "f32" : "f64",
+                           n, is_real ? "real" : "complex",
+                           bytes_text(app::largest_of_ranks(static_cast<double>(plan.cost().workspace_bytes)))));
+  benchmark.enter(
       "kshard", Role::kshard,
       [&] {
         plan.forward_into(spectrum, field);
@@ -70,13 +71,13 @@ Outcome there_and_back(const Options& options, Index n, const char* name) {
       },
       is_right, [&] { fill(back, 0); });
   const double total = Kokkos::complex<double>(sum(field)).real();
-  race.enter_jax(name, n, total, tolerance * std::pow(n, 2.5));
+  benchmark.enter_jax(name, n, total, tolerance * std::pow(n, 2.5));
 #if KSHARD_BENCH_FFTW_MPI
-  if (race.has_host_peers() && n > 1) {
-    race.enter_best(fftw_mpi_round_trips<T>(n, field_at<T>), 0, tolerance);
+  if (benchmark.has_host_peers() && n > 1) {
+    benchmark.enter_best(fftw_mpi_round_trips<T>(n, field_at<T>), 0, tolerance);
   }
 #endif
-  return {race.work(), race.run()};
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 
 namespace kshard::bench {
 

@@ -198,7 +198,7 @@ def main() -> None:
     print(checksum, flush=True)
     for _ in sys.stdin:
         taken = seconds(work)
-        time.sleep(taken / 2)  # JAX frees its buffers afterwards, which would slow the next entrant
+        time.sleep(taken / 2)  # JAX frees its buffers afterwards, which would slow the next variant
         print(taken, flush=True)
 
 

@@ -3,7 +3,7 @@
 //
 // CI finds the machine code of these kernels by the names of their functors.
 
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 
 namespace kshard::bench {
 namespace {
@@ -116,7 +116,7 @@ bool are_close(const Array<float, Rank>& sums, const std::vector<double>& expect
 class Kernels {
  public:
   Kernels(const Options& options, Index n)
-      : race_(options, fmt::format("f32 {}^3 on each rank", n)),
+      : benchmark_(options, fmt::format("f32 {}^3 on each rank", n)),
         n_(n),
         whole_(replicated(Mesh(MPI_COMM_SELF, {{"x", 1}}))),
         x_(random::uniform<float, 3>(random::key(0), {n, n, n}, whole_)),
@@ -131,18 +131,18 @@ class Kernels {
   }
 
   Outcome run() const {
-    std::vector<Result> results = race_.run();
+    std::vector<Result> results = benchmark_.run();
     for (std::size_t i = 0; i < results.size(); ++i) {
       results[i].bytes = passes_[i] * static_cast<double>(x_.size()) * sizeof(float);
     }
-    return {race_.work(), results};
+    return {benchmark_.work(), results};
   }
 
  private:
   /// `passes` is the number of cubes that the work must read and write.
   void enter(const std::string& name, double passes, const std::function<void()>& work,
              const std::function<bool()>& is_right) {
-    race_.enter(name, passes_.empty() ? Role::limit : Role::kshard, work, is_right, [&] { fill(out_, -1); });
+    benchmark_.enter(name, passes_.empty() ? Role::limit : Role::kshard, work, is_right, [&] { fill(out_, -1); });
     passes_.push_back(passes);
   }
 
@@ -210,7 +210,7 @@ class Kernels {
     enter("roll", 2, rolled, [&] { return is_rearranged(rolled(), {0, 1, 2}, 1); });
   }
 
-  Race race_;
+  Benchmark benchmark_;
   std::vector<double> passes_;
   Index n_;
   Sharding whole_;

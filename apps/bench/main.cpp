@@ -1,6 +1,6 @@
 // kshard-bench: times kshard beside its peers in one run, and checks every result.
 
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 
 namespace kshard::bench {
 namespace {
@@ -41,7 +41,7 @@ constexpr Case cases[] = {{"kernels", 512, kernels_case},
 
 bool compares_rates(const Outcome& outcome) { return outcome.results.front().bytes > 0; }
 
-/// The time, or the rate, over that of the first entrant.
+/// The time, or the rate, over that of the first variant.
 double ratio_of(const Result& result, const Outcome& outcome) {
   const Result& first = outcome.results.front();
   const double slowdown = result.median / first.median;
@@ -118,7 +118,7 @@ int main(int argc, char** argv) {
   kshard::app::CommandLine line("kshard-bench", "Times kshard beside its peers, and checks every result.");
   line.add_choices("cases", options.cases, names, "The cases to run; by default all");
   line.add("--size", options.size, 1, "The side of the arrays; by default each case has its own");
-  line.add("--rounds", options.rounds, 1, "How often each entrant is timed");
+  line.add("--rounds", options.rounds, 1, "How often each variant is timed");
   line.add("--python", options.python, "PROGRAM",
            "A Python with jax, and perhaps jaxpm and openferro, to enter them as peers");
   line.add("--folder", options.folder, "PATH", "Where save and append write; by default /dev/shm");

@@ -1,6 +1,6 @@
+#include "bench/benchmark.hpp"
 #include "bench/limits.hpp"
 #include "bench/peers.hpp"
-#include "bench/race.hpp"
 
 namespace kshard::bench {
 namespace {
@@ -51,29 +51,31 @@ Outcome turn_matrix(const Options& options, Index n, bool transposes) {
   const auto is_right = [&] { return reduce_indices(Sum(), is_misplaced, target) == 0; };
   const auto reset = [&] { fill(target, 0); };
 
-  Race race(options, fmt::format("f64 {}^2, {}", n, transposes ? "transposed, rows to rows" : "rows to columns"));
-  race.enter(
+  Benchmark benchmark(options,
+                      fmt::format("f64 {}^2, {}", n, transposes ? "transposed, rows to rows" : "rows to columns"));
+  benchmark.enter(
       "kshard", Role::kshard, [&] { transposes ? transpose_into(target, source) : reshard_into(target, source); },
       is_right, reset);
   if (!transposes && n % mesh.size() == 0 && mesh.size() > 1)
-    race.enter_jax("reshard", n, sum(source), 1e-12 * static_cast<double>(n * n));
-  if (!race.has_host_peers() || n % mesh.size() != 0) return {race.work(), race.run()};
+    benchmark.enter_jax("reshard", n, sum(source), 1e-12 * static_cast<double>(n * n));
+  if (!benchmark.has_host_peers() || n % mesh.size() != 0) return {benchmark.work(), benchmark.run()};
 
   double* const to = target.local().data();
   const double* const from = source.local().data();
   if (!transposes) {
-    race.enter("MPI_Alltoallw", Role::peer, alltoallw_reshard(to, from, static_cast<int>(n)), is_right, reset);
+    benchmark.enter("MPI_Alltoallw", Role::peer, alltoallw_reshard(to, from, static_cast<int>(n)), is_right, reset);
 #if KSHARD_BENCH_SCALAPACK
     if (source.box().size() < (Index{1} << 28)) {  // it counts bytes in `int`
-      race.enter("ScaLAPACK pdgemr2d", Role::peer, scalapack_reshard(to, from, static_cast<int>(n)), is_right, reset);
+      benchmark.enter("ScaLAPACK pdgemr2d", Role::peer, scalapack_reshard(to, from, static_cast<int>(n)), is_right,
+                      reset);
     }
 #endif
   }
   const Index count = source.box().size();
-  race.enter(
+  benchmark.enter(
       "memcpy of the shard", Role::limit, [&] { copy_memory(to, from, count * Index{sizeof(double)}); },
       [&] { return std::equal(from, from + count, to); }, reset);
-  return {race.work(), race.run()};
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace
@@ -91,24 +93,25 @@ Outcome halo_case(const Options& options, Index n) {
     random::normal_into(a, source_key());
   };
 
-  Race race(options, fmt::format("f64 {}^3, width {}, periodic, corners", n, width));
+  Benchmark benchmark(options, fmt::format("f64 {}^3, width {}, periodic, corners", n, width));
   HaloPlan plan(a);
   const auto start_and_finish = [&] {
     plan.start(a);
     plan.finish();
   };
-  race.enter(
+  benchmark.enter(
       "kshard", Role::kshard, [&] { fill_halo(a); }, is_right, reset);
-  race.enter("kshard start, finish", Role::kshard, start_and_finish, is_right, reset);
+  benchmark.enter("kshard start, finish", Role::kshard, start_and_finish, is_right, reset);
   const HaloProblem problem{a.local().data(), static_cast<int>(n), width, {mesh.size("x"), mesh.size("y")}};
-  if (race.has_host_peers() && n % problem.grid[0] == 0 && n % problem.grid[1] == 0 && n / problem.grid[1] >= width) {
-    race.enter("hand-written MPI", Role::peer, hand_written_halo(problem), is_right, reset);
+  if (benchmark.has_host_peers() && n % problem.grid[0] == 0 && n % problem.grid[1] == 0 &&
+      n / problem.grid[1] >= width) {
+    benchmark.enter("hand-written MPI", Role::peer, hand_written_halo(problem), is_right, reset);
 #if KSHARD_BENCH_PETSC
-    race.enter("PETSc DMGlobalToLocal", Role::peer, petsc_halo(problem, false), is_right, reset);
-    race.enter("PETSc DMLocalToLocal", Role::peer, petsc_halo(problem, true), is_right, reset);
+    benchmark.enter("PETSc DMGlobalToLocal", Role::peer, petsc_halo(problem, false), is_right, reset);
+    benchmark.enter("PETSc DMLocalToLocal", Role::peer, petsc_halo(problem, true), is_right, reset);
 #endif
   }
-  return {race.work(), race.run()};
+  return {benchmark.work(), benchmark.run()};
 }
 
 Outcome plan_case(const Options& options, Index n) {
@@ -120,9 +123,9 @@ Outcome plan_case(const Options& options, Index n) {
     cost = reshard_traffic(from, to, 8, grid.size() - 1);
   };
   const Index shard_bytes = 8 * (n - n * 511 / 512) * n * (n - n * 255 / 256);
-  Race race(options, fmt::format("a pencil transpose of {}^3, for one rank of 512 x 256", n));
-  race.enter("kshard", Role::kshard, plan, [&] { return cost.bytes_in + cost.bytes_local == shard_bytes; });
-  return {race.work(), race.run()};
+  Benchmark benchmark(options, fmt::format("a pencil transpose of {}^3, for one rank of 512 x 256", n));
+  benchmark.enter("kshard", Role::kshard, plan, [&] { return cost.bytes_in + cost.bytes_local == shard_bytes; });
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace kshard::bench

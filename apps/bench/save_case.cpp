@@ -1,4 +1,4 @@
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 #include "common/together.hpp"
 
 #include <fcntl.h>
@@ -54,7 +54,7 @@ Outcome save_case(const Options& options, Index n) {
   const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}});
   const auto a = random::normal<float, 3>(random::key(0), {n, n, n}, {mesh, P(none, "x")});
   const app::ScratchFile file(mesh, options.scratch_folder());
-  Race race(options, fmt::format("f32 {}^3, cut on axis 1, to a new file", n));
+  Benchmark benchmark(options, fmt::format("f32 {}^3, cut on axis 1, to a new file", n));
   const auto remove = [&] { file.remove(); };
   const auto differs = [&] { return allclose(io::load<float, 3>(file.path(), "a", a.sharding()), a, {0, 0}) ? 0 : 1; };
   for (const io::Mode mode : {io::Mode::gather, io::Mode::parallel}) {
@@ -62,11 +62,12 @@ Outcome save_case(const Options& options, Index n) {
     how.mode = mode;
     how.writers = mesh.size();
     const auto save = [&, how] { io::save(file.path(), "a", a, how); };
-    race.enter(mode == io::Mode::gather ? "kshard" : "kshard parallel", Role::kshard, Contender{remove, save, differs});
+    benchmark.enter(mode == io::Mode::gather ? "kshard" : "kshard parallel", Role::kshard,
+                    Runner{remove, save, differs});
   }
-  if (!race.has_host_peers()) return {race.work(), race.run()};
+  if (!benchmark.has_host_peers()) return {benchmark.work(), benchmark.run()};
 #ifdef H5_HAVE_PARALLEL
-  race.enter("collective HDF5", Role::peer, Contender{remove, [&] { save_collectively(file.path(), a); }, differs});
+  benchmark.enter("collective HDF5", Role::peer, Runner{remove, [&] { save_collectively(file.path(), a); }, differs});
 #endif
   const HostView<float, 3> whole = gather(a);
   const auto write_all = [&] {
@@ -77,8 +78,8 @@ Outcome save_case(const Options& options, Index n) {
         mesh.rank() == 0 ? static_cast<double>(whole.size() * sizeof(float) - std::filesystem::file_size(file.path()))
                          : 0);
   };
-  race.enter("one write", Role::limit, Contender{remove, write_all, bytes_missing});
-  return {race.work(), race.run()};
+  benchmark.enter("one write", Role::limit, Runner{remove, write_all, bytes_missing});
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace kshard::bench

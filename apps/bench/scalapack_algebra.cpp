@@ -92,7 +92,7 @@ struct CyclicMatrix {
 };
 
 template <class T>
-Contender product_on(const CyclicGrid& grid, const HostView<T, 2>& left, const HostView<T, 2>& right, bool transposes) {
+Runner product_on(const CyclicGrid& grid, const HostView<T, 2>& left, const HostView<T, 2>& right, bool transposes) {
   const CyclicMatrix<T> a(grid, left);
   const CyclicMatrix<T> b(grid, right);
   const int m = a.descriptor[transposes ? 3 : 2];
@@ -125,7 +125,7 @@ std::vector<Setting> products(const Array<T, 2>& a, const Array<T, 2>& b, bool t
 }
 
 /// No triangle stands for LU.
-Contender factorization_on(const CyclicGrid& grid, const HostView<double, 2>& whole, const std::string& triangle) {
+Runner factorization_on(const CyclicGrid& grid, const HostView<double, 2>& whole, const std::string& triangle) {
   const CyclicMatrix<double> original(grid, whole);
   const int n = original.descriptor[2];
   const CyclicMatrix<double> a(grid, Shape<2>{n, n});

@@ -2,7 +2,7 @@
 
 // ScaLAPACK on its own block-cyclic copies of the matrices, in every grid and several block sizes.
 
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 
 namespace kshard::bench {
 

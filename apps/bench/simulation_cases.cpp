@@ -1,4 +1,4 @@
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 #include "common/together.hpp"
 #include "ferro/dynamics.hpp"
 #include "pm/motion.hpp"
@@ -48,17 +48,18 @@ Outcome force_in_step(const Options& options, Index n, Index last_step) {
     return std::fabs(sum(forces)) <= 1e-5 * total && (total > 0 || n < 3) &&
            std::fabs(sum(gravity.paint(moving)) - cells) < 1e-5 * cells;
   };
-  Race race(options, fmt::format("f32 {}^3 mesh and particles, one force evaluation with its migration, at a = {:.3g}",
-                                 n, time_after(last_step)));
-  race.enter(
+  Benchmark benchmark(
+      options, fmt::format("f32 {}^3 mesh and particles, one force evaluation with its migration, at a = {:.3g}", n,
+                           time_after(last_step)));
+  benchmark.enter(
       "kshard", Role::kshard, [&] { gravity.find_forces(moving, phases); }, is_right,
       [&] { moving = drifted.clone(); });
   if (options.python) {
     const app::ScratchFile displacements(set.mesh(), std::filesystem::temp_directory_path());
     write_bytes(displacements.path(), pm::by_starting_node(drifted, "displacement"));
-    race.enter_python("JaxPM", {"pm", n, displacements.path()}, total, 1e-3 * total);
+    benchmark.enter_python("JaxPM", {"pm", n, displacements.path()}, total, 1e-3 * total);
   }
-  return {race.work(), race.run()};
+  return {benchmark.work(), benchmark.run()};
 }
 
 /// A random state of BaTiO3 at 300 K.
@@ -87,9 +88,9 @@ class WarmCrystal {
     return reduce(Sum(), Size(), crystal_.forces.u) + reduce(Sum(), Size(), crystal_.forces.w);
   }
 
-  void enter(Race& race) {
+  void enter(Benchmark& benchmark) {
     const double energy = dynamics_.sample().total_energy;
-    race.enter(
+    benchmark.enter(
         "kshard", Role::kshard, [this] { advance(); },
         [&] { return crystal_.is_sound() && std::fabs(dynamics_.sample().total_energy - energy) < 0.1; });
   }
@@ -115,10 +116,10 @@ Outcome ferro_case(const Options& options, Index n) {
   model.cuts_ewald_sum = true;  // as the peer does; a step takes the same time either way
   WarmCrystal crystal(model, n, Mesh::xy(MPI_COMM_WORLD));
   const double total = crystal.total_force();
-  Race race(options, WarmCrystal::work(n));
-  crystal.enter(race);
-  race.enter_python("OpenFerro", {"ferro", n, ""}, total, 1e-3 * total);
-  return {race.work(), race.run()};
+  Benchmark benchmark(options, WarmCrystal::work(n));
+  crystal.enter(benchmark);
+  benchmark.enter_python("OpenFerro", {"ferro", n, ""}, total, 1e-3 * total);
+  return {benchmark.work(), benchmark.run()};
 }
 
 Outcome ferro_scaling_case(const Options& options, Index n) {
@@ -130,10 +131,10 @@ Outcome ferro_scaling_case(const Options& options, Index n) {
   app::on_first_rank([&] {
     if (!(std::fabs(whole->total_force() - total) <= 1e-4 * total)) throw Error("one rank finds other forces than all");
   });
-  Race race(options, WarmCrystal::work(n));
-  crystal.enter(race);
-  race.enter_alone("kshard on one rank", [&] { whole->advance(); });
-  return {race.work(), race.run()};
+  Benchmark benchmark(options, WarmCrystal::work(n));
+  crystal.enter(benchmark);
+  benchmark.enter_alone("kshard on one rank", [&] { whole->advance(); });
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace kshard::bench

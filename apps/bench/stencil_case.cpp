@@ -1,6 +1,6 @@
 // A step of diffusion with its halo: by `stencil`, and as a user would write it out.
 
-#include "bench/race.hpp"
+#include "bench/benchmark.hpp"
 
 namespace kshard::bench {
 namespace {
@@ -51,12 +51,12 @@ Outcome stencil_case(const Options& options, Index n) {
     random::normal_into(u, random::key(0));
   };
 
-  Race race(options, fmt::format("f64 {}^3, 7 points, with the halo", n));
-  race.enter(
+  Benchmark benchmark(options, fmt::format("f64 {}^3, 7 points, with the halo", n));
+  benchmark.enter(
       "kshard", Role::kshard, [&] { stencil_into(next, Diffuse(), u); }, is_right, reset);
-  race.enter("halo, then for_each", Role::peer, in_turn, is_right, reset);
-  race.enter("for_each, inner and rim", Role::peer, overlapped, is_right, reset);
-  return {race.work(), race.run()};
+  benchmark.enter("halo, then for_each", Role::peer, in_turn, is_right, reset);
+  benchmark.enter("for_each, inner and rim", Role::peer, overlapped, is_right, reset);
+  return {benchmark.work(), benchmark.run()};
 }
 
 }  // namespace kshard::bench

@@ -24,7 +24,7 @@ struct Options {
 
 enum class Role { kshard, peer, limit };
 
-struct Entrant {
+struct Variant {
   std::string name;
   Role role;
   std::function<double()> timed_run;  ///< Collective. Returns the seconds of the slowest rank.
@@ -39,8 +39,8 @@ struct Result {
   double bytes = 0;  ///< Read and written, in a case that compares rates and not times.
 };
 
-/// An entrant that is ready to run. All three are collective, and `reset` is called before each run, outside its time.
-struct Contender {
+/// A variant that is ready to run. All three are collective, and `reset` is called before each run, outside its time.
+struct Runner {
   std::function<void()> reset;
   std::function<void()> work;
   std::function<double()> checksum;
@@ -54,13 +54,13 @@ struct Contender {
 /// One way to set up a peer.
 struct Setting {
   std::string name;
-  std::function<Contender()> prepare;
+  std::function<Runner()> prepare;
 };
 
 /// Several ways to do one piece of work. The first is kshard's, and the others are compared with it.
-class Race {
+class Benchmark {
  public:
-  Race(const Options& options, std::string work) : options_(options), work_(std::move(work)) {}
+  Benchmark(const Options& options, std::string work) : options_(options), work_(std::move(work)) {}
 
   const std::string& work() const { return work_; }
 
@@ -75,7 +75,7 @@ class Race {
              const std::function<bool()>& is_right, const std::function<void()>& reset = {});
 
   /// Enters one whose checksum is 0 if it is right.
-  void enter(const std::string& name, Role role, const Contender& contender);
+  void enter(const std::string& name, Role role, const Runner& runner);
 
   /// Enters work that rank 0 does while the others sleep.
   void enter_alone(const std::string& name, const std::function<void()>& work);
@@ -89,7 +89,7 @@ class Race {
     enter_python("JAX", {name_of_case, size, ""}, expected, tolerance);
   }
 
-  /// Times the entrants in turn, round after round, so that all meet the same noise.
+  /// Times the variants in turn, round after round, so that all see the same noise.
   std::vector<Result> run() const;
 
  private:
@@ -97,7 +97,7 @@ class Race {
 
   const Options& options_;
   std::string work_;
-  std::vector<Entrant> entrants_;
+  std::vector<Variant> variants_;
 };
 
 struct Outcome {

@@ -1,6 +1,6 @@
 #include "bench/alone.hpp"
+#include "bench/benchmark.hpp"
 #include "bench/python_peer.hpp"
-#include "bench/race.hpp"
 
 #include <cmath>
 
@@ -12,8 +12,8 @@ constexpr double long_run = 5;
 
 }  // namespace
 
-void Race::enter(const std::string& name, Role role, const std::function<void()>& work,
-                 const std::function<bool()>& is_right, const std::function<void()>& reset) {
+void Benchmark::enter(const std::string& name, Role role, const std::function<void()>& work,
+                      const std::function<bool()>& is_right, const std::function<void()>& reset) {
   if (reset) reset();
   const double first = app::seconds_of(work);
   if (app::largest_of_ranks(is_right() ? 0 : 1) > 0) throw Error(name + " gives a wrong result for " + work_);
@@ -23,16 +23,16 @@ void Race::enter(const std::string& name, Role role, const std::function<void()>
   const auto repeated = [work, repeats] {
     for (int i = 0; i < repeats; ++i) work();
   };
-  entrants_.push_back({name, role, [repeated, repeats] { return app::seconds_of(repeated) / repeats; }});
+  variants_.push_back({name, role, [repeated, repeats] { return app::seconds_of(repeated) / repeats; }});
 }
 
-void Race::enter(const std::string& name, Role role, const Contender& contender) {
-  contender.timed_run();
-  expect_checksum(name, contender.checksum(), 0, 0);
-  entrants_.push_back({name, role, [contender] { return contender.timed_run(); }});
+void Benchmark::enter(const std::string& name, Role role, const Runner& runner) {
+  runner.timed_run();
+  expect_checksum(name, runner.checksum(), 0, 0);
+  variants_.push_back({name, role, [runner] { return runner.timed_run(); }});
 }
 
-void Race::enter_alone(const std::string& name, const std::function<void()>& work) {
+void Benchmark::enter_alone(const std::string& name, const std::function<void()>& work) {
   const auto timed_run = [work] {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -42,17 +42,17 @@ void Race::enter_alone(const std::string& name, const std::function<void()>& wor
     return awaited_from_first_rank(MPI_Wtime() - start);
   };
   timed_run();
-  entrants_.push_back({name, Role::peer, timed_run});
+  variants_.push_back({name, Role::peer, timed_run});
 }
 
-void Race::enter_best(const std::vector<Setting>& settings, double expected, double tolerance) {
-  Entrant best{};
+void Benchmark::enter_best(const std::vector<Setting>& settings, double expected, double tolerance) {
+  Variant best{};
   double best_seconds = HUGE_VAL;
   for (const Setting& setting : settings) {
-    const Contender contender = setting.prepare();
-    const auto timed_run = [contender] { return contender.timed_run(); };
+    const Runner runner = setting.prepare();
+    const auto timed_run = [runner] { return runner.timed_run(); };
     double seconds = timed_run();
-    expect_checksum(setting.name, contender.checksum(), expected, tolerance);
+    expect_checksum(setting.name, runner.checksum(), expected, tolerance);
     for (int again = 0; again < 2 && seconds < std::min(1.3 * best_seconds, long_run); ++again) {
       seconds = std::min(seconds, timed_run());
     }
@@ -60,33 +60,33 @@ void Race::enter_best(const std::vector<Setting>& settings, double expected, dou
     best_seconds = seconds;
     best = {setting.name, Role::peer, timed_run};
   }
-  entrants_.push_back(best);
+  variants_.push_back(best);
 }
 
-void Race::expect_checksum(const std::string& name, double checksum, double expected, double tolerance) const {
+void Benchmark::expect_checksum(const std::string& name, double checksum, double expected, double tolerance) const {
   if (!(std::abs(checksum - expected) <= tolerance)) {
     throw Error(fmt::format("{} gives the checksum {} for {}, and kshard {}", name, checksum, work_, expected));
   }
 }
 
-void Race::enter_python(const std::string& name, const PythonCase& work, double expected, double tolerance) {
+void Benchmark::enter_python(const std::string& name, const PythonCase& work, double expected, double tolerance) {
   if (!options_.python || options_.no_peers) return;
   const auto peer = std::make_shared<PythonPeer>(*options_.python, work);
   const double checksum = peer->ask();
   if (std::isinf(checksum)) return;  // its package is not installed, as it has said
   expect_checksum(name, checksum, expected, tolerance);
-  entrants_.push_back({name, Role::peer, [peer] { return peer->ask(); }});
+  variants_.push_back({name, Role::peer, [peer] { return peer->ask(); }});
 }
 
-std::vector<Result> Race::run() const {
-  std::vector<std::vector<double>> times(entrants_.size());
+std::vector<Result> Benchmark::run() const {
+  std::vector<std::vector<double>> times(variants_.size());
   for (Index round = 0; round < options_.rounds; ++round) {
-    for (std::size_t e = 0; e < entrants_.size(); ++e) times[e].push_back(entrants_[e].timed_run());
+    for (std::size_t e = 0; e < variants_.size(); ++e) times[e].push_back(variants_[e].timed_run());
   }
   std::vector<Result> results;
-  for (std::size_t e = 0; e < entrants_.size(); ++e) {
+  for (std::size_t e = 0; e < variants_.size(); ++e) {
     const auto [min, max] = std::minmax_element(times[e].begin(), times[e].end());
-    results.push_back({entrants_[e].name, entrants_[e].role, app::median(times[e]), *min, *max});
+    results.push_back({variants_[e].name, variants_[e].role, app::median(times[e]), *min, *max});
   }
   return results;
 }
