@@ -36,21 +36,42 @@ class AnyArray {
   /// A handle to nothing. Only `is_allocated` may be asked of it.
   AnyArray() = default;
 
+  /// For the library's own use.
+  /// @param state What all copies of the handle share.
   explicit AnyArray(std::shared_ptr<const detail::ArrayState> state) : state_(std::move(state)) {}
 
+  /// False for a handle to nothing, whose other members throw.
   bool is_allocated() const { return state_ != nullptr; }
 
+  /// The kind and the size of an element.
   const ElementType& element_type() const { return state().storage.type; }
+
+  /// The number of axes, and not a rank of MPI.
   int rank() const { return shape().rank(); }
+
+  /// The global extents, without ghosts.
   const Dims& shape() const { return layout().shape(); }
+
+  /// How it is cut over the mesh.
   const Sharding& sharding() const { return state().sharding; }
+
+  /// The ranks that hold it, and the instance that its work is queued on.
   const Mesh& mesh() const { return sharding().mesh(); }
+
+  /// Which rank owns what.
   const Layout& layout() const { return state().layout; }
+
+  /// The global indices that this rank owns. It may be empty.
   const Region& box() const { return state().box; }
+
+  /// The widths around this rank's shard, with an entry for each axis.
   Ghosts ghosts() const { return state().ghosts; }
+
+  /// One for each axis, with "" for an axis that has none.
   const AxisNames& names() const { return state().names; }
 
-  /// The same elements under other names. Throws unless there is one for each axis, and none but "" comes twice.
+  /// The same elements under other names.
+  /// @param names One for each axis, and none but "" twice, or it throws.
   AnyArray with_names(AxisNames names) const;
 
   /// For the library's own use.
@@ -68,11 +89,20 @@ class AnyArray {
 /// An axis of an array: by number, from the end if that is negative, or by name.
 class Axis {
  public:
+  /// By number.
+  /// @param number From 0, or from -1 for the last.
   Axis(int number) : number_(number) {}
+
+  /// By name.
+  /// @param name One that the array has from `with_names`.
   Axis(const char* name) : Axis(std::string(name)) {}
+
+  /// By name.
+  /// @param name One that the array has from `with_names`.
   Axis(std::string name) : name_(std::move(name)), is_named_(true) {}
 
   /// Its number from 0. Throws if the array has no such axis.
+  /// @param array Whose axis it is.
   int in(const AnyArray& array) const;
 
  private:
@@ -81,7 +111,8 @@ class Axis {
   bool is_named_ = false;
 };
 
-/// As in "float64 (8, 6) as P(x,None) on x=2,y=3".
+/// As in "float64 (8, 6) as P(x,None) on x=2,y=3". It shows no values.
+/// @param array What to describe.
 std::string to_string(const AnyArray& array);
 
 namespace detail {

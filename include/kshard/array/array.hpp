@@ -25,57 +25,77 @@ class Array {
                 "kshard: elements must be trivially copyable, and neither pointers nor C arrays");
 
  public:
-  using value_type = T;
-  static constexpr int rank = Rank;
+  using value_type = T;              ///< The type of an element, which may be const.
+  static constexpr int rank = Rank;  ///< The number of axes.
 
   /// A handle to nothing. Only `is_allocated` may be asked of it.
   Array() = default;
 
-  /// Throws unless the element type and rank are these.
+  /// Gives an array its type back, and shares its elements.
+  /// @param array Throws unless its element type and rank are these.
   explicit Array(AnyArray array) : array_(std::move(array)) { detail::expect_type(array_, element_type<T>(), Rank); }
 
+  /// A handle that can only read.
+  /// @param writable The array whose elements it shares.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
   Array(const Array<U, Rank>& writable) : array_(writable.erased()) {}
 
+  /// The same elements without their type. It does not compile if they are const.
   operator AnyArray() const {
     static_assert(!std::is_const_v<T>, "kshard: this call writes, or may, and the array's elements are const");
     return array_;
   }
 
+  /// False for a handle to nothing, whose other members throw.
   bool is_allocated() const { return array_.is_allocated(); }
 
+  /// The global extents, without ghosts.
   Shape<Rank> shape() const { return array_.shape().template as_shape<Rank>(); }
+
+  /// The number of elements in the whole array, with replicas counted once.
   Index size() const { return shape().size(); }
+
+  /// How it is cut over the mesh.
   const Sharding& sharding() const { return array_.sharding(); }
+
+  /// The ranks that hold it, and the instance that its work is queued on.
   const Mesh& mesh() const { return array_.mesh(); }
+
+  /// The widths around this rank's shard, with an entry for each axis.
   Ghosts ghosts() const { return array_.ghosts(); }
 
-  /// What this rank owns, and what another does.
+  /// The global indices that this rank owns. It may be empty.
   Box<Rank> box() const { return array_.box().template as_box<Rank>(); }
+
+  /// The global indices that any rank owns.
+  /// @param of_rank A rank of the mesh, or it throws.
   Box<Rank> box(int of_rank) const { return array_.layout().box(of_rank).template as_box<Rank>(); }
 
   /// The lowest rank that holds an element.
+  /// @param index A global index within the shape, or it throws.
   int owner(const Point<Rank>& index) const { return array_.layout().owner(index); }
 
+  /// One for each axis, with "" for an axis that has none.
   const AxisNames& names() const { return array_.names(); }
 
-  /// The same elements under other names, with "" for an axis that has none.
+  /// The same elements under other names.
+  /// @param names One for each axis, and none but "" twice, or it throws.
   Array with_names(AxisNames names) const { return Array(array_.with_names(std::move(names))); }
 
-  /// The shard with its ghosts. This and the next two keep the storage alive.
+  /// The shard with its ghosts, indexed from 0. It keeps the storage alive.
   View<T, Rank> local() const {
     const detail::ArrayState& state = array_.state();
     return detail::dense_view<View<T, Rank>>(state.storage.data, state.storage.extents, state.memory.owner());
   }
 
-  /// The owned cells, indexed from 0.
+  /// The owned cells, indexed from 0. It keeps the storage alive.
   ShardView<T, Rank> interior() const {
     const detail::Strided& cells = array_.state().interior;
     return detail::strided_view<ShardView<T, Rank>>(cells.data, cells.extents, cells.strides,
                                                     array_.state().memory.owner());
   }
 
-  /// The shard with its ghosts, for kernels that use global indices.
+  /// The shard with its ghosts, for kernels that use global indices. It keeps the storage alive.
   GlobalView<T, Rank> global() const {
     Point<Rank> origin = box().lo;
     for (int d = 0; d < Rank; ++d) origin[d] -= array_.state().ghosts.low(d);
@@ -95,11 +115,14 @@ class Array {
 };
 
 /// A text picture of the blocks and their owners. Not collective.
+/// @param array What to draw.
 template <class T, int Rank>
 std::string visualize(const Array<T, Rank>& array) {
   return visualize(array.erased().layout());
 }
 
+/// As in "float64 (8, 6) as P(x,None) on x=2,y=3". It shows no values, and is not collective.
+/// @param array What to describe.
 template <class T, int Rank>
 std::string to_string(const Array<T, Rank>& array) {
   return to_string(array.erased());

@@ -24,6 +24,9 @@ AnyArray squeeze(const AnyArray& array, const std::vector<Axis>& axes);
 }  // namespace detail
 
 /// Adds uncut, unnamed axes of extent 1, which have these numbers in the result. A `map` repeats the array along them.
+/// Not collective.
+/// @param array The result shares its elements.
+/// @param axis,more Distinct places in the result, from its end if they are negative.
 template <class T, int Rank, class... Numbers>
 auto expand_dims(const Array<T, Rank>& array, Index axis, Numbers... more) {
   static_assert((std::is_integral_v<Numbers> && ...), "kshard: a new axis is given by its number in the result");
@@ -32,7 +35,9 @@ auto expand_dims(const Array<T, Rank>& array, Index axis, Numbers... more) {
 }
 
 /// Drops axes of extent 1. Throws if one has another extent, or ghosts. If one is cut, the elements stay on the ranks
-/// that hold them, and the array must have no ghosts at all.
+/// that hold them, and the array must have no ghosts at all. Not collective.
+/// @param array The result shares its elements.
+/// @param axis,more Distinct axes, by number or name.
 template <class T, int Rank, class... Axes>
 auto squeeze(const Array<T, Rank>& array, const Axis& axis, const Axes&... more) {
   static_assert(sizeof...(Axes) + 1 < Rank, "kshard: an array keeps at least one axis; use get_element");

@@ -17,7 +17,9 @@ class Boundary {
   static Boundary even() { return Boundary(detail::Rule::even); }            ///< `b a | a b c`
   static Boundary odd() { return Boundary(detail::Rule::odd); }              ///< `-b -a | a b c`
 
-  /// `v v | a b c`. The value is converted to each array's type; it is an error if an integer type cannot hold it.
+  /// `v v | a b c`
+  /// @param value A real or complex number. It is converted to each array's type; the exchange throws if that cannot
+  ///   hold it.
   template <class T>
   static Boundary constant(const T& value) {
     static_assert(detail::is_number<T>, "kshard: a constant is a real or complex number");
@@ -31,8 +33,12 @@ class Boundary {
     return boundary;
   }
 
-  /// For the library's own use.
+  /// For the library's own use: which of the six it is.
   detail::Rule rule() const { return rule_; }
+
+  /// For the library's own use: converts the constant, or throws.
+  /// @param type What to convert it to.
+  /// @param element Host memory for one such element.
   void write_constant(const ElementType& type, void* element) const;
 
  private:
@@ -45,15 +51,30 @@ class Boundary {
 
 /// The boundaries at the two ends of an axis, which may be given by its name: `{"x", Boundary::even()}`.
 struct AxisBoundary {
+  /// One boundary for both ends.
+  /// @param both For the low end and the high one.
   AxisBoundary(const Boundary& both) : low(both), high(both) {}
+
+  /// One for each end.
+  /// @param at_low Before index 0.
+  /// @param at_high After the last index.
   AxisBoundary(const Boundary& at_low, const Boundary& at_high) : low(at_low), high(at_high) {}
+
+  /// One for both ends of a named axis.
+  /// @param name That of an axis of the array.
+  /// @param both For the low end and the high one.
   AxisBoundary(std::string name, const Boundary& both) : low(both), high(both), axis(std::move(name)) {}
+
+  /// One for each end of a named axis.
+  /// @param name That of an axis of the array.
+  /// @param at_low Before index 0.
+  /// @param at_high After the last index.
   AxisBoundary(std::string name, const Boundary& at_low, const Boundary& at_high)
       : low(at_low), high(at_high), axis(std::move(name)) {}
 
-  Boundary low;
-  Boundary high;
-  std::string axis;
+  Boundary low;      ///< Before index 0.
+  Boundary high;     ///< After the last index.
+  std::string axis;  ///< Its name, or "" if its place in the list tells.
 };
 
 }  // namespace kshard

@@ -43,8 +43,8 @@ struct StoreAtIndex {
 }  // namespace detail
 
 /// Sets every cell, ghosts included. Not collective.
-///
-/// Here and in `full`, a real value for an array of integers does not compile, and one out of their range throws.
+/// @param array What to set.
+/// @param value This rank's own. For an array of integers, a real does not compile, and one out of their range throws.
 template <class T, int Rank, class U = detail::Value<T>>
 void fill(const Array<T, Rank>& array, const U& value) {
   const detail::ProfilingRegion region("fill");
@@ -52,18 +52,29 @@ void fill(const Array<T, Rank>& array, const U& value) {
                      detail::convert_scalar<T>("fill", value));
 }
 
-/// Leaves every cell unset, ghosts included.
+/// A new array with every cell unset, ghosts included. Collective.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param ghosts Their widths; by default there are none.
 template <class T, int Rank>
 Array<T, Rank> empty(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
   return detail::make<T>("empty", shape, sharding, ghosts, detail::Zeroed::nothing);
 }
 
+/// A new array with zero bytes in every cell, ghosts included. Collective.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param ghosts Their widths; by default there are none.
 template <class T, int Rank>
 Array<T, Rank> zeros(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
   return detail::make<T>("zeros", shape, sharding, ghosts, detail::Zeroed::everything);
 }
 
-/// The ghosts have the value too, here and in `ones`. It is the same on every rank; `fill` takes a rank's own.
+/// A new array with one value in every cell, ghosts included. Collective.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param value The same on every rank, and converted as by `fill`.
+/// @param ghosts Their widths; by default there are none.
 template <class T, int Rank, class U = detail::Value<T>>
 Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const U& value, const Ghosts& ghosts = {}) {
   const detail::ProfilingRegion region("full");
@@ -74,6 +85,10 @@ Array<T, Rank> full(const Shape<Rank>& shape, const Sharding& sharding, const U&
   return array;
 }
 
+/// A new array with 1 in every cell, ghosts included. Collective.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param ghosts Their widths; by default there are none.
 template <class T, int Rank>
 Array<T, Rank> ones(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
   const detail::ProfilingRegion region("ones");
@@ -82,20 +97,26 @@ Array<T, Rank> ones(const Shape<Rank>& shape, const Sharding& sharding, const Gh
   return array;
 }
 
-/// These two keep the shape, sharding, ghosts and names.
+/// A new array with every cell unset. Collective.
+/// @param model It gives the type, shape, sharding, ghosts and names.
 template <class T, int Rank>
 detail::NewArray<T, Rank> empty_like(const Array<T, Rank>& model) {
   return detail::NewArray<T, Rank>(
       detail::allocate_like("empty_like", model.erased(), element_type<T>(), detail::Zeroed::nothing));
 }
 
+/// A new array of zeros, ghosts included. Collective.
+/// @param model It gives the type, shape, sharding, ghosts and names.
 template <class T, int Rank>
 detail::NewArray<T, Rank> zeros_like(const Array<T, Rank>& model) {
   return detail::NewArray<T, Rank>(
       detail::allocate_like("zeros_like", model.erased(), element_type<T>(), detail::Zeroed::everything));
 }
 
-/// Each element holds its row-major global index.
+/// A new array in which each element holds its row-major global index. Collective.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class T, int Rank>
 Array<T, Rank> arange(const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
   const detail::ProfilingRegion region("arange");
@@ -105,8 +126,12 @@ Array<T, Rank> arange(const Shape<Rank>& shape, const Sharding& sharding, const 
   return array;
 }
 
-/// `f(i, j, ...)` runs on the device for each owned element, and gives its value. It does not compile if that is real
-/// and `T` an integer.
+/// A new array, from a function of the global index. Collective.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param f `f(i, j, ...)` runs on the device for each owned element, and gives its value. It does not compile if that
+///   is real and `T` an integer.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class T, int Rank, class F>
 Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding, const F& f,
                              const Ghosts& ghosts = {}) {
@@ -119,8 +144,13 @@ Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding,
   return array;
 }
 
-/// `f(const Box<Rank>&, ShardView<T, Rank>)` is called once on each rank, one with an empty shard too, to fill the
-/// owned cells. They are in device memory, and indexed from 0. Throws if ranks with the same box get other values.
+/// A new array, whose shard each rank fills by itself. Collective: if `f` throws on any rank, all do, as they do if
+/// ranks with the same box get other values.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param f `f(const Box<Rank>&, ShardView<T, Rank>)` is called once on each rank, one with an empty shard too. The
+///   View is the owned cells, in device memory and indexed from 0. Its kernels go on the mesh's instance.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class T, int Rank, class F>
 Array<T, Rank> from_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f, const Ghosts& ghosts = {}) {
   const detail::ProfilingRegion region("from_callback");
@@ -133,7 +163,12 @@ Array<T, Rank> from_callback(const Shape<Rank>& shape, const Sharding& sharding,
   return array;
 }
 
-/// The same with a `HostShardView`, for plain host code. On a GPU it is copied over afterwards.
+/// `from_callback` for plain host code. Collective.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param f `f(const Box<Rank>&, HostShardView<T, Rank>)` fills the owned cells. On a GPU they are copied over
+///   afterwards.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class T, int Rank, class F>
 Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& sharding, F&& f,
                                   const Ghosts& ghosts = {}) {
@@ -149,6 +184,8 @@ Array<T, Rank> from_host_callback(const Shape<Rank>& shape, const Sharding& shar
 }
 
 /// One element for each block of `partitioned(mesh)`, holding its owner's rank. Axes beyond the mesh's have extent 1.
+/// Collective.
+/// @param mesh With at most `Rank` axes.
 template <class T = int, int Rank = 2>
 Array<T, Rank> device_arange(const Mesh& mesh) {
   const detail::ProfilingRegion region("device_arange");

@@ -10,7 +10,7 @@ namespace detail {
 
 struct PlanState;
 
-/// Arrays that are lent for the length of a call.
+/// Arrays that the caller keeps alive for the length of a call.
 class ArraySpan {
  public:
   ArraySpan(const AnyArray* first, std::size_t size) : first_(first), size_(size) {}
@@ -35,7 +35,12 @@ class ArraySpan {
 /// and users may read the source and work on the cells that the plan does not touch.
 class ExchangePlan {
  public:
+  /// Takes over a plan, which may be started.
+  /// @param other Its members throw afterwards.
   ExchangePlan(ExchangePlan&& other) noexcept;
+
+  /// Drops its own plan as the destructor does, and takes over another.
+  /// @param other Its members throw afterwards.
   ExchangePlan& operator=(ExchangePlan&& other) noexcept;
 
   /// Finishes the plan if it is started. If other ranks keep that from happening for a minute, it ends the job.
@@ -50,20 +55,29 @@ class ExchangePlan {
   /// What `start` and `finish` ask of this rank, besides a copy of a source that shares memory with its target.
   Cost cost() const;
 
-  /// These two only say what is missing.
+  /// Does not compile, and says that the arrays are missing.
   template <bool HasArrays = false>
   void start() {
     static_assert(HasArrays, "kshard: give a plan its arrays at each start: halo.start(u), or plan.start(out, in)");
   }
+
+  /// Does not compile, and says that the arrays are missing.
   template <bool HasArrays = false>
   void run() {
     static_assert(HasArrays, "kshard: give a plan its arrays at each run: halo.run(u), or plan.run(out, in)");
   }
 
  protected:
+  /// For the library's own use.
+  /// @param state What has been planned.
   explicit ExchangePlan(std::unique_ptr<detail::PlanState> state);
 
+  /// For the library's own use: `start` without types.
+  /// @param arrays In the order in which the plan was made from them.
   void start_on(detail::ArraySpan arrays);
+
+  /// For the library's own use: `run` without types.
+  /// @param arrays In the order in which the plan was made from them.
   void run_on(detail::ArraySpan arrays);
 
  private:

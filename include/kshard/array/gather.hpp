@@ -16,7 +16,9 @@ AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const 
 
 }  // namespace detail
 
-/// The whole array on `root`. Other ranks get an empty View.
+/// The whole array in host memory on one rank. The others get an empty View. Collective.
+/// @param array Its owned cells are copied.
+/// @param root The rank that gets them, the same on all.
 template <class T, int Rank>
 HostView<std::remove_const_t<T>, Rank> gather(const Array<T, Rank>& array, int root = 0) {
   using Result = HostView<std::remove_const_t<T>, Rank>;
@@ -25,14 +27,19 @@ HostView<std::remove_const_t<T>, Rank> gather(const Array<T, Rank>& array, int r
   return detail::dense_view<Result>(memory.data(), array.shape(), memory.owner());
 }
 
-/// The whole array on every rank.
+/// The whole array in host memory on every rank. Collective.
+/// @param array Its owned cells are copied.
 template <class T, int Rank>
 HostView<std::remove_const_t<T>, Rank> all_gather(const Array<T, Rank>& array) {
   const detail::Memory memory = detail::gather(array.erased(), std::nullopt);
   return detail::dense_view<HostView<std::remove_const_t<T>, Rank>>(memory.data(), array.shape(), memory.owner());
 }
 
-/// A new array with the shape and elements of `root`'s View. The Views of other ranks are not looked at.
+/// A new array with the shape and elements of one rank's View. Collective.
+/// @param view Dense, `LayoutRight` and in host memory. Only `root`'s is looked at.
+/// @param root The rank that has it, the same on all.
+/// @param sharding How the array is cut.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class V>
 Array<typename V::non_const_value_type, detail::rank_of<V>> scatter(const V& view, int root, const Sharding& sharding,
                                                                     const Ghosts& ghosts = {}) {

@@ -13,15 +13,22 @@ class Bins {
  public:
   /// Of equal width, from `lo` to `hi`. As in NumPy, the edges are rounded to float for an array of floats, so that
   /// `0.1F` lies on the edge `0.1`.
+  /// @param count From 1 to 2^24, or it throws.
+  /// @param lo,hi The outer edges: finite, and `lo < hi`, or it throws.
   Bins(Index count, double lo, double hi);
 
-  /// These edges count as they are, as in NumPy. Throws unless the edges are finite and rise.
+  /// Of any widths. The edges are compared as the doubles that they are, as in NumPy.
+  /// @param edges One more than there are bins. Throws unless they are finite and rise.
   explicit Bins(std::vector<double> edges);
 
+  /// The number of bins, which is the length of a histogram.
   Index count() const { return static_cast<Index>(edges_.size()) - 1; }
+
+  /// All `count() + 1` edges, before any rounding.
   const std::vector<double>& edges() const { return edges_; }
 
   /// The edges with which values of this type are compared.
+  /// @param type That of the array.
   std::vector<double> edges_for(const ElementType& type) const;
 
  private:
@@ -46,12 +53,17 @@ std::vector<double> histogram(const std::vector<double>& edges, const Array<T, R
 }  // namespace detail
 
 /// How many values fall in each bin, on every rank. Values outside the bins, and NaN, are left out. Collective.
+/// @param values Real numbers.
+/// @param bins The same on every rank.
 template <class T, int Rank>
 std::vector<double> histogram(const Array<T, Rank>& values, const Bins& bins) {
   return detail::histogram(bins.edges_for(element_type<T>()), values);
 }
 
-/// The sum of the weights of those values. The two arrays are broadcast as in `map`.
+/// The sum of the weights of the values in each bin, on every rank. Collective.
+/// @param values Real numbers.
+/// @param bins The same on every rank.
+/// @param weights Real numbers, which are broadcast with the values as in `map`.
 template <class T, int Rank, class W, int WeightRank>
 std::vector<double> histogram(const Array<T, Rank>& values, const Bins& bins, const Array<W, WeightRank>& weights) {
   return detail::histogram(bins.edges_for(element_type<T>()), values, weights);

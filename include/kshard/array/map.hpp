@@ -12,8 +12,11 @@
 
 namespace kshard {
 
-/// Sets each owned cell of `out` to `f(a, b, ...)` of the inputs' elements there, in one pass on the device. `out` may
-/// be one of the inputs. It does not compile if `f` gives reals and `out` holds integers. Not collective.
+/// Sets each owned cell of `out` to `f(a, b, ...)` of the inputs' elements there, in one pass on the device. Not
+/// collective.
+/// @param out It may be one of the inputs. Its ghosts are left alone.
+/// @param f Takes one element of each input. It does not compile if it gives reals and `out` holds integers.
+/// @param inputs They are broadcast to `out`. Along each axis they are cut as it is, or not at all, or it throws.
 template <class R, int Rank, class F, class... T, int... Ranks>
 void map_into(const Array<R, Rank>& out, const F& f, const Array<T, Ranks>&... inputs) {
   static_assert(((Ranks <= Rank) && ...), "kshard: an input has more axes than the result");
@@ -25,8 +28,11 @@ void map_into(const Array<R, Rank>& out, const F& f, const Array<T, Ranks>&... i
                     detail::input_within("map", target.mesh(), target.layout(), inputs, alignment)...);
 }
 
-/// The same, into a new array of the type that `f` returns. Its axes are in the order of the first input that has them
-/// all, and each is cut if an input cuts it. Collective.
+/// `map_into` a new array, without ghosts, of the type that `f` returns. Its axes are in the order of the first input
+/// that has them all, and each is cut if an input cuts it. Collective.
+/// @param f Takes one element of each input, on the device.
+/// @param inputs They are broadcast: by name, or at equal ranks along axes of extent 1. Throws if two cut an axis
+///   differently.
 template <class F, class... T, int... Ranks>
 auto map(const F& f, const Array<T, Ranks>&... inputs) {
   detail::expect_element_functor<F, T...>();
@@ -40,11 +46,15 @@ auto map(const F& f, const Array<T, Ranks>&... inputs) {
 }
 
 /// A new array of elements converted as by `static_cast`. Collective.
+/// @param array The source. The result has its shape and cuts, and no ghosts.
 template <class R, class T, int Rank>
 Array<R, Rank> astype(const Array<T, Rank>& array) {
   return map(detail::Convert<R>(), array);
 }
 
+/// `astype` into an array that exists. Not collective.
+/// @param out Its owned cells are set.
+/// @param array With as many axes, and broadcast as in `map_into`.
 template <class R, class T, int Rank, int SourceRank>
 void astype_into(const Array<R, Rank>& out, const Array<T, SourceRank>& array) {
   map_into(out, detail::Convert<R>(), detail::of_rank<Rank>(array));

@@ -33,14 +33,19 @@ KOKKOS_FORCEINLINE_FUNCTION Index position_in_rows(const Point<Rank>& index, con
 template <class T, int Rank>
 class Neighborhood {
  public:
-  using value_type = T;
-  static constexpr int rank = Rank;
+  using value_type = T;              ///< The type of an element.
+  static constexpr int rank = Rank;  ///< The number of axes.
 
   /// For the library's own use.
+  /// @param cells The shard, which must outlive this.
+  /// @param center The cell, counted from the first owned one.
+  /// @param is_checked Whether each offset is checked.
   KOKKOS_FORCEINLINE_FUNCTION Neighborhood(const detail::HaloedCells<T, Rank>& cells, const Point<Rank>& center,
                                            bool is_checked)
       : cells_(&cells), center_(center), is_checked_(is_checked) {}
 
+  /// The cell at an offset from this one.
+  /// @param offsets One integer for each axis, within the ghosts' widths.
   template <class... Offsets>
   KOKKOS_FORCEINLINE_FUNCTION const T& operator()(Offsets... offsets) const {
     static_assert(sizeof...(Offsets) == Rank && (std::is_integral_v<Offsets> && ...),
@@ -48,6 +53,8 @@ class Neighborhood {
     return (*this)[Point<Rank>{static_cast<Index>(offsets)...}];
   }
 
+  /// The same, for an offset that is computed.
+  /// @param offset Within the ghosts' widths.
   KOKKOS_FORCEINLINE_FUNCTION const T& operator[](const Point<Rank>& offset) const {
     if (is_checked_) check(*cells_, offset);
     return at(offset, std::make_integer_sequence<int, Rank>());

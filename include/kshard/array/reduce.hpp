@@ -97,8 +97,11 @@ auto reduce_elements(const char* call, const Op& op, const F& f, const Array<T, 
 
 }  // namespace detail
 
-/// Reduces `f(a, b, ...)` over the elements of arrays that are broadcast as in `map`. `op` is `Sum()`, `Min()`, `Max()`
-/// or a `Reducer`; `f` returns a number, `Values`, or the reducer's type.
+/// Reduces `f(a, b, ...)` over the elements of arrays, in one pass and one all-reduce. Collective: every rank gets the
+/// same value, and replicas count once.
+/// @param op `Sum()`, `Min()`, `Max()` or a `Reducer`.
+/// @param f Takes one element of each input, on the device, and returns a number, `Values`, or the reducer's type.
+/// @param inputs At least one. They are broadcast as in `map`.
 template <class Op, class F, class... T, int... Ranks>
 auto reduce(const Op& op, const F& f, const Array<T, Ranks>&... inputs) {
   static_assert(sizeof...(T) > 0, "kshard: reduce needs at least one array");
@@ -106,8 +109,11 @@ auto reduce(const Op& op, const F& f, const Array<T, Ranks>&... inputs) {
   return detail::reduce_elements("reduce", op, f, inputs...);
 }
 
-/// Reduces `f(i, j, ...)` over the global indices of an array, each on a rank that owns it. It is for stencils, and
-/// for values that depend on the place.
+/// Reduces `f(i, j, ...)` over the global indices of an array, each on a rank that owns it. It is for stencils, and for
+/// values that depend on the place. Collective.
+/// @param op `Sum()`, `Min()`, `Max()` or a `Reducer`.
+/// @param f Takes `Rank` global indices, on the device, and returns a number, `Values`, or the reducer's type.
+/// @param array Whose indices are visited. Its elements are not read.
 template <class Op, class F, class T, int Rank>
 auto reduce_indices(const Op& op, const F& f, const Array<T, Rank>& array) {
   detail::expect_index_functor<F, Rank>();

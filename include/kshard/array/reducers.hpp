@@ -11,17 +11,24 @@ namespace kshard {
 /// Several numbers that are reduced together, each by itself, in one pass and one message. An aggregate.
 template <class T, int N>
 struct Values {
-  T values[N];
+  T values[N];  ///< In the order of the braces.
 
+  /// One of the numbers, to write.
+  /// @param i From 0 to `N - 1`; it is not checked.
   KSHARD_FUNCTION constexpr T& operator[](int i) { return values[i]; }
+
+  /// One of the numbers.
+  /// @param i From 0 to `N - 1`; it is not checked.
   KSHARD_FUNCTION constexpr const T& operator[](int i) const { return values[i]; }
 };
 
 /// Adds. Reals accumulate in double, and integers in 64 bits.
 struct Sum {};
 
-/// The least and the greatest. A NaN wins, as in NumPy; of no values they give the type's limit.
+/// The minimum. A NaN wins, as in NumPy. Of no values it is infinity, or the largest integer.
 struct Min {};
+
+/// The maximum. A NaN wins, as in NumPy. Of no values it is minus infinity, or the lowest integer.
 struct Max {};
 
 /// The user's own operation, on any trivially copyable type. `combine(a, b)` is associative and commutative, and runs
@@ -29,12 +36,13 @@ struct Max {};
 /// than the values, or than what `combine` returns.
 template <class T, class Combine>
 struct Reducer {
-  using Value = T;
+  using Value = T;  ///< The type in which it accumulates, and of the result.
 
-  T identity;
-  Combine combine;
+  T identity;       ///< `combine(identity, x)` is `x`. It is the result of no values.
+  Combine combine;  ///< Takes two values, and returns one.
 };
 
+/// Lets `Reducer{0.0, combine}` deduce its types.
 template <class T, class Combine>
 Reducer(T, Combine) -> Reducer<T, Combine>;
 
@@ -68,11 +76,11 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_nan(const T& value) {
   return value != value;  // NOLINT(misc-redundant-expression)
 }
 
-template <bool Least>
+template <bool IsMin>
 struct Extreme {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& a, const T& b) const {
-    return (Least ? b < a : a < b) || is_nan(b) ? b : a;
+    return (IsMin ? b < a : a < b) || is_nan(b) ? b : a;
   }
 };
 
@@ -117,15 +125,15 @@ inline constexpr bool narrows<Values<R, N>, Values<T, N>> = narrows<R, T>;
 template <class Op, class T>
 struct Reduction {
   static_assert(std::is_same_v<Op, Min> || std::is_same_v<Op, Max>, "kshard: reduce by Sum, Min, Max or a Reducer");
-  static_assert(std::is_arithmetic_v<T>, "kshard: only real numbers have a least and a greatest");
+  static_assert(std::is_arithmetic_v<T>, "kshard: only real numbers have a minimum and a maximum");
   using Result = T;
 
   static auto make(Op /*op*/) {
     using Limits = std::numeric_limits<T>;
-    constexpr bool least = std::is_same_v<Op, Min>;
+    constexpr bool is_min = std::is_same_v<Op, Min>;
     if constexpr (Limits::has_infinity)
-      return Reducer{least ? Limits::infinity() : -Limits::infinity(), Extreme<least>()};
-    return Reducer{least ? Limits::max() : Limits::lowest(), Extreme<least>()};
+      return Reducer{is_min ? Limits::infinity() : -Limits::infinity(), Extreme<is_min>()};
+    return Reducer{is_min ? Limits::max() : Limits::lowest(), Extreme<is_min>()};
   }
 };
 

@@ -10,13 +10,16 @@
 
 namespace kshard {
 
+/// What `on` returns.
 template <class S>
 struct OnAxis {
-  Axis axis;
-  S subscript;
+  Axis axis;    ///< Where the subscript applies.
+  S subscript;  ///< An index or a `Range`.
 };
 
 /// A subscript for the axis with some name or number, wherever it stands: `slice(a, on("time", 3))`.
+/// @param axis By number or name.
+/// @param subscript An index, which drops the axis, or a `Range`.
 template <class S>
 OnAxis<S> on(const Axis& axis, const S& subscript) {
   return {axis, subscript};
@@ -73,7 +76,11 @@ AnyArray stack_all(const Arrays& arrays, int axis) {
 
 }  // namespace detail
 
-/// A new array. Each axis is cut over the mesh axes that cut it in the source, evenly unless it is taken whole.
+/// A copy of a part of an array, without ghosts. Each axis is cut over the mesh axes that cut it in the source, evenly
+/// unless it is taken whole. Collective. Throws if an index is out of range.
+/// @param array The source, which stays as it is.
+/// @param subscripts For each leading axis a `Range`, or an index that drops it; or `on(axis, ...)`. Other axes are
+///   taken whole.
 template <class T, int Rank, class... Subscripts>
 detail::NewArray<T, detail::sliced_rank<Rank, Subscripts...>> slice(const Array<T, Rank>& array,
                                                                     const Subscripts&... subscripts) {
@@ -83,14 +90,22 @@ detail::NewArray<T, detail::sliced_rank<Rank, Subscripts...>> slice(const Array<
       detail::move_to_new(detail::slicing(array.erased(), detail::subscripts<rank>(array, subscripts...))));
 }
 
-/// `target[...] = source[subscripts]`, on any shardings.
+/// `target[...] = source[subscripts]`, on any shardings. Collective.
+/// @param target With the shape of the slice. Its ghosts are left alone.
+/// @param source It may share memory with the target.
+/// @param subscripts For each leading axis a `Range`, or an index that drops it; or `on(axis, ...)`. Other axes are
+///   taken whole.
 template <class T, int PartRank, class U, int Rank, class... Subscripts>
 void slice_into(const Array<T, PartRank>& target, const Array<U, Rank>& source, const Subscripts&... subscripts) {
   detail::move_into(detail::writable(target), detail::slicing(detail::readable_as<T>(source),
                                                               detail::subscripts<PartRank>(source, subscripts...)));
 }
 
-/// `target[subscripts] = source`, on any shardings.
+/// `target[subscripts] = source`, on any shardings. Collective.
+/// @param target Its other cells are left alone.
+/// @param source With the shape of the slice. It may share memory with the target.
+/// @param subscripts For each leading axis a `Range`, or an index that drops it; or `on(axis, ...)`. Other axes are
+///   taken whole.
 template <class T, int Rank, class U, int PartRank, class... Subscripts>
 void assign_slice(const Array<T, Rank>& target, const Array<U, PartRank>& source, const Subscripts&... subscripts) {
   detail::move_into(detail::writable(target),
@@ -98,7 +113,11 @@ void assign_slice(const Array<T, Rank>& target, const Array<U, PartRank>& source
                                       detail::readable_as<T>(source)));
 }
 
-/// `target[subscripts] = value`. Here and in `set_element` the value is converted as by `fill`.
+/// `target[subscripts] = value`. Every rank calls it, and sets the cells that it owns.
+/// @param target Its other cells are left alone.
+/// @param value The same on every rank, and converted as by `fill`.
+/// @param subscripts For each leading axis a `Range`, or an index that drops it; or `on(axis, ...)`. Other axes are
+///   taken whole.
 template <class T, int Rank, class U = detail::Value<T>, class... Subscripts>
 void fill_slice(const Array<T, Rank>& target, const U& value, const Subscripts&... subscripts) {
   const auto selected = detail::subscripts<detail::sliced_rank<Rank, Subscripts...>>(target, subscripts...);
@@ -108,7 +127,10 @@ void fill_slice(const Array<T, Rank>& target, const U& value, const Subscripts&.
                      detail::convert_scalar<T>("fill_slice", value));
 }
 
-/// One element, on every rank. A negative index counts from the end.
+/// One element, on every rank. Collective, and it waits for the device.
+/// @param array The source, which stays as it is.
+/// @param index Global, and the same on every rank. A negative number counts from the end. Throws if it is out of
+///   range.
 template <class T, int Rank>
 std::remove_const_t<T> get_element(const Array<T, Rank>& array, const Point<Rank>& index) {
   std::remove_const_t<T> value{};
@@ -116,7 +138,11 @@ std::remove_const_t<T> get_element(const Array<T, Rank>& array, const Point<Rank
   return value;
 }
 
-/// Sets one element, in every replica. Every rank gives the same value.
+/// Sets one element, in every replica. Every rank calls it.
+/// @param array The target.
+/// @param index Global, and the same on every rank. A negative number counts from the end. Throws if it is out of
+///   range.
+/// @param value The same on every rank, and converted as by `fill`.
 template <class T, int Rank, class U = detail::Value<T>>
 void set_element(const Array<T, Rank>& array, const Point<Rank>& index, const U& value) {
   const detail::ProfilingRegion region("set_element");
@@ -126,11 +152,17 @@ void set_element(const Array<T, Rank>& array, const Point<Rank>& index, const U&
 }
 
 /// NumPy's stack: joins arrays of one shape along a new, uncut axis. The others are cut as in the first array.
+/// Collective.
+/// @param arrays At least one, all of one shape and over the same processes.
+/// @param axis The place of the new axis in the result, from its end if it is negative.
 template <class T, int Rank>
 detail::NewArray<T, Rank + 1> stack(const std::vector<Array<T, Rank>>& arrays, int axis = 0) {
   return detail::NewArray<T, Rank + 1>(detail::stack_all(arrays, axis));
 }
 
+/// The same for arrays in braces: `stack({a, b})`. Collective.
+/// @param arrays At least one, all of one shape and over the same processes.
+/// @param axis The place of the new axis in the result, from its end if it is negative.
 template <class T, int Rank>
 detail::NewArray<T, Rank + 1> stack(std::initializer_list<Array<T, Rank>> arrays, int axis = 0) {
   return detail::NewArray<T, Rank + 1>(detail::stack_all(arrays, axis));
@@ -139,6 +171,10 @@ detail::NewArray<T, Rank + 1> stack(std::initializer_list<Array<T, Rank>> arrays
 /// The plan of `slice_into`.
 class SlicePlan : public MovementPlan {
  public:
+  /// Throws unless the target has the shape of the slice. Not collective.
+  /// @param target,source Models of the arrays that it will run on. They are not kept.
+  /// @param subscripts For each leading axis a `Range`, or an index that drops it; or `on(axis, ...)`. Other axes are
+  ///   taken whole.
   template <class T, int PartRank, class U, int Rank, class... Subscripts>
   SlicePlan(const Array<T, PartRank>& target, const Array<U, Rank>& source, const Subscripts&... subscripts)
       : MovementPlan(detail::writable(target), detail::slicing(detail::readable_as<T>(source),
@@ -148,6 +184,10 @@ class SlicePlan : public MovementPlan {
 /// The plan of `assign_slice`.
 class AssignSlicePlan : public MovementPlan {
  public:
+  /// Throws unless the source has the shape of the slice. Not collective.
+  /// @param target,source Models of the arrays that it will run on. They are not kept.
+  /// @param subscripts For each leading axis a `Range`, or an index that drops it; or `on(axis, ...)`. Other axes are
+  ///   taken whole.
   template <class T, int Rank, class U, int PartRank, class... Subscripts>
   AssignSlicePlan(const Array<T, Rank>& target, const Array<U, PartRank>& source, const Subscripts&... subscripts)
       : MovementPlan(detail::writable(target),

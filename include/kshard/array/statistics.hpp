@@ -16,9 +16,9 @@ namespace kshard {
 
 /// `|a - b| <= absolute + relative * |b|`.
 struct Tolerance {
-  double relative = 1e-5;
-  double absolute = 1e-8;
-  bool equal_nan = false;
+  double relative = 1e-5;  ///< As a share of the magnitude of `b`.
+  double absolute = 1e-8;  ///< In the units of the elements.
+  bool equal_nan = false;  ///< Whether two NaNs count as close.
 };
 
 namespace detail {
@@ -73,7 +73,8 @@ struct IsFar {
 
 }  // namespace detail
 
-/// As `T`, or in 64 bits for integers.
+/// The sum of all elements: as `T`, or in 64 bits for integers. Reals accumulate in double. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
 template <class T, int Rank>
 detail::SumOf<T> sum(const Array<T, Rank>& array) {
   detail::SumOf<T> result{};
@@ -81,12 +82,16 @@ detail::SumOf<T> sum(const Array<T, Rank>& array) {
   return result;
 }
 
+/// The sums along some axes, as a new array. The other axes keep their cuts and names. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
 template <class T, int Rank, class First, class... Along>
 auto sum(const Array<T, Rank>& array, const First& first, const Along&... along) {
   return detail::reduce_along<detail::SumOf<T>, Rank, 0>(detail::sum_along, detail::numbers(array), first, along...);
 }
 
-/// The true sum, rounded once to the nearest `T`. It has the same bits on any ranks, threads and backend.
+/// The true sum, rounded once to the nearest `T`. It has the same bits on any ranks, threads and backend. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
 template <class T, int Rank>
 detail::SumOf<T> exact_sum(const Array<T, Rank>& array) {
   detail::SumOf<T> result{};
@@ -94,7 +99,8 @@ detail::SumOf<T> exact_sum(const Array<T, Rank>& array) {
   return result;
 }
 
-/// As `T`, or as double for integers. NaN for an empty array.
+/// The mean of all elements: as `T`, or as double for integers. NaN for an empty array. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
 template <class T, int Rank>
 detail::MeanOf<T> mean(const Array<T, Rank>& array) {
   const Kokkos::complex<double> result = detail::mean("mean", detail::numbers(array));
@@ -105,37 +111,53 @@ detail::MeanOf<T> mean(const Array<T, Rank>& array) {
   }
 }
 
+/// The means along some axes, as a new array. The other axes keep their cuts and names. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
 template <class T, int Rank, class First, class... Along>
 auto mean(const Array<T, Rank>& array, const First& first, const Along&... along) {
   return detail::reduce_along<detail::MeanOf<T>, Rank, 0>(detail::mean_along, detail::numbers(array), first, along...);
 }
 
 /// The sum of squared distances from the mean, over their number less `ddof`. It takes two passes, which keeps it
-/// accurate.
+/// accurate. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
+/// @param ddof `Ddof(1)` gives the unbiased estimate of the variance.
 template <class T, int Rank>
 detail::VarianceOf<T> variance(const Array<T, Rank>& array, Ddof ddof = Ddof(0)) {
   return static_cast<detail::VarianceOf<T>>(detail::variance(detail::numbers(array), ddof.value));
 }
 
+/// The variances along some axes, as a new array. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
+/// @param first,along Axes by number or name, and perhaps a `Ddof` and `keepdims`. With `keepdims` and no axis, all are
+///   reduced.
 template <class T, int Rank, class First, class... Along>
 auto variance(const Array<T, Rank>& array, const First& first, const Along&... along) {
   return detail::reduce_along<detail::VarianceOf<T>, Rank, 1>(detail::variance_along, detail::numbers(array), first,
                                                               along...);
 }
 
-/// The root of the variance.
+/// The root of the variance. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
+/// @param ddof `Ddof(1)` gives the unbiased estimate of the variance.
 template <class T, int Rank>
 detail::VarianceOf<T> standard_deviation(const Array<T, Rank>& array, Ddof ddof = Ddof(0)) {
   return static_cast<detail::VarianceOf<T>>(std::sqrt(detail::variance(detail::numbers(array), ddof.value)));
 }
 
+/// The roots of the variances along some axes, as a new array. Collective.
+/// @param array Real or complex numbers. Its ghosts do not count.
+/// @param first,along Axes by number or name, and perhaps a `Ddof` and `keepdims`. With `keepdims` and no axis, all are
+///   reduced.
 template <class T, int Rank, class First, class... Along>
 auto standard_deviation(const Array<T, Rank>& array, const First& first, const Along&... along) {
   return detail::reduce_along<detail::VarianceOf<T>, Rank, 1>(detail::standard_deviation_along, detail::numbers(array),
                                                               first, along...);
 }
 
-/// These four throw for an empty array.
+/// The smallest element, or NaN if there is one. Collective.
+/// @param array Real numbers. Throws if it is empty.
 template <class T, int Rank>
 std::remove_const_t<T> min(const Array<T, Rank>& array) {
   std::remove_const_t<T> result{};
@@ -143,6 +165,8 @@ std::remove_const_t<T> min(const Array<T, Rank>& array) {
   return result;
 }
 
+/// The largest element, or NaN if there is one. Collective.
+/// @param array Real numbers. Throws if it is empty.
 template <class T, int Rank>
 std::remove_const_t<T> max(const Array<T, Rank>& array) {
   std::remove_const_t<T> result{};
@@ -150,29 +174,38 @@ std::remove_const_t<T> max(const Array<T, Rank>& array) {
   return result;
 }
 
-/// The row-major index of the first extreme, or of the first NaN. `unravel_index` makes a point of it.
+/// The row-major index of the first minimum, or of the first NaN. `unravel_index` makes a point of it. Collective.
+/// @param array Real numbers. Throws if it is empty.
 template <class T, int Rank>
 Index argmin(const Array<T, Rank>& array) {
   return detail::place_of_extreme(detail::reals(array), true);
 }
 
+/// The row-major index of the first maximum, or of the first NaN. Collective.
+/// @param array Real numbers. Throws if it is empty.
 template <class T, int Rank>
 Index argmax(const Array<T, Rank>& array) {
   return detail::place_of_extreme(detail::reals(array), false);
 }
 
-/// Whether some element is other than zero, and whether every one is.
+/// Whether some element is other than zero. Collective.
+/// @param array Numbers or bools. An empty one gives false.
 template <class T, int Rank>
 bool any(const Array<T, Rank>& array) {
   return detail::count_nonzero("any", detail::numbers(array)) > 0;
 }
 
+/// Whether every element is other than zero. Collective.
+/// @param array Numbers or bools. An empty one gives true.
 template <class T, int Rank>
 bool all(const Array<T, Rank>& array) {
   return detail::count_nonzero("all", detail::numbers(array)) == array.size();
 }
 
-/// Whether all elements are within a tolerance of each other. The arrays are broadcast as in `map`.
+/// Whether all elements are within a tolerance of each other. Collective.
+/// @param a It is broadcast with `b` as in `map`.
+/// @param b The reference, whose magnitude scales the relative tolerance.
+/// @param tolerance By default NumPy's.
 template <class T, int RankA, class U, int RankB>
 bool allclose(const Array<T, RankA>& a, const Array<U, RankB>& b, const Tolerance& tolerance = {}) {
   return detail::reduce_elements("allclose", Sum(), detail::IsFar{tolerance}, a, b) == 0;

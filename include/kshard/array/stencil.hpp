@@ -8,9 +8,11 @@ namespace kshard {
 ///
 /// A parameter of type `Neighborhood<T, Rank>` reads around the cell, as far as its array's ghosts. The call fills
 /// those, and computes the inner cells meanwhile; it throws if the array has none, or other cells than `out`. A
-/// parameter of type `T` gets the cell's own value, as in `map`. `f` may run more than once for a cell.
-///
-/// After the arrays may come `HaloOptions`, or one `Boundary` for all axes. `out` may be one of the inputs.
+/// parameter of type `T` gets the cell's own value, as in `map`.
+/// @param out It may be one of the inputs.
+/// @param f Has one parameter for each input, and returns the cell's value. It may run more than once for a cell.
+/// @param arguments The inputs, each an array or `with_halo(array, options)`. After them may come `HaloOptions`, or one
+///   `Boundary` for all axes.
 template <class R, int Rank, class F, class... Arguments>
 void stencil_into(const Array<R, Rank>& out, const F& f, const Arguments&... arguments) {
   const detail::ProfilingRegion region("stencil_into");
@@ -20,8 +22,11 @@ void stencil_into(const Array<R, Rank>& out, const F& f, const Arguments&... arg
   detail::with_trailing_options(run, arguments...);
 }
 
-/// The same, into a new array of the type that `f` returns, with the ghosts of the first input. Those that a boundary
-/// leaves untouched keep their values, if the type is the same.
+/// `stencil_into` a new array of the type that `f` returns, with the ghosts of the first input. Those that a boundary
+/// leaves untouched keep their values, if the type is the same. Collective.
+/// @param f Has one parameter for each input, and returns the cell's value.
+/// @param arguments The inputs, each an array or `with_halo(array, options)`. After them may come `HaloOptions`, or one
+///   `Boundary` for all axes.
 template <class F, class... Arguments>
 auto stencil(const F& f, const Arguments&... arguments) {
   const detail::ProfilingRegion region("stencil");
@@ -32,6 +37,8 @@ auto stencil(const F& f, const Arguments&... arguments) {
 }
 
 /// An input of a stencil that has boundaries of its own, as in `stencil(f, with_halo(u, no_slip), p)`.
+/// @param array The input.
+/// @param options They hold for it in place of the stencil's.
 template <class T, int Rank>
 detail::WithHalo<T, Rank> with_halo(const Array<T, Rank>& array, HaloOptions options) {
   return {array, std::move(options)};

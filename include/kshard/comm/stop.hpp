@@ -8,11 +8,13 @@
 
 namespace kshard {
 
-/// Turns signals into a request to stop that all ranks hear at the same step, so that a time loop can save its state
+/// Turns signals into a request to stop that all ranks see at the same step, so that a time loop can save its state
 /// and leave. kshard handles no signal unless one of these exists.
 class StopRequest {
  public:
-  /// Not collective. Throws if a signal cannot be caught.
+  /// Begins to catch the signals. Not collective. Throws if one cannot be caught.
+  /// @param mesh The ranks that are to stop together.
+  /// @param signals Their numbers. Without any, only `make` asks for a stop.
   explicit StopRequest(Mesh mesh, const std::vector<int>& signals = {SIGUSR1, SIGTERM});
   StopRequest(const StopRequest&) = delete;
   StopRequest& operator=(const StopRequest&) = delete;

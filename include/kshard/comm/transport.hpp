@@ -17,7 +17,8 @@ enum class Transport {
   gpu_aware       ///< MPI on device memory.
 };
 
-/// The enumerator's name.
+/// The enumerator's name, as KSHARD_TRANSPORT takes it.
+/// @param transport Any of them.
 std::string to_string(Transport transport);
 
 /// A field left at its default is taken from the environment variable named beside it, if that is set.

@@ -22,8 +22,10 @@
 
 namespace kshard {
 
-/// Where kernels run and where arrays live.
+/// Where kernels run: Kokkos's default execution space. A mesh has one instance of it.
 using ExecutionSpace = Kokkos::DefaultExecutionSpace;
+
+/// Where arrays live, which is called device memory on a CPU too.
 using MemorySpace = ExecutionSpace::memory_space;
 
 namespace detail {

@@ -13,16 +13,22 @@ enum class Scalar : std::uint8_t { opaque, boolean, i8, i16, i32, i64, u8, u16, 
 
 /// An element type that is known only at run time.
 struct ElementType {
-  Scalar scalar = Scalar::opaque;
-  Index bytes = 1;
+  Scalar scalar = Scalar::opaque;  ///< The kind of number, or `opaque`.
+  Index bytes = 1;                 ///< The size of one element.
 
+  /// Whether kind and size agree. Any two opaque types of one size are equal.
+  /// @param a,b The two to compare.
   friend bool operator==(const ElementType& a, const ElementType& b) {
     return a.scalar == b.scalar && a.bytes == b.bytes;
   }
+
+  /// Whether the kind or the size differs.
+  /// @param a,b The two to compare.
   friend bool operator!=(const ElementType& a, const ElementType& b) { return !(a == b); }
 };
 
 /// NumPy's name for the type, as in "float32"; "24-byte elements" for an opaque one.
+/// @param type What to name.
 std::string to_string(const ElementType& type);
 
 namespace detail {
@@ -52,6 +58,7 @@ using Value = std::enable_if_t<true, std::remove_const_t<T>>;
 
 }  // namespace detail
 
+/// The run-time type of `T`, whether that is const or not.
 template <class T>
 constexpr ElementType element_type() {
   return {detail::scalar_of<std::remove_const_t<T>>(), sizeof(T)};

@@ -15,7 +15,12 @@ namespace kshard {
 /// Throws if the launcher has started several processes that MPI does not join, and warns of crowded cores and GPUs.
 class Runtime {
  public:
+  /// Without a command line, so that only its environment variables steer Kokkos.
   Runtime();
+
+  /// With the program's command line.
+  /// @param argc As `main` got it. It is lowered by the number of arguments that Kokkos takes.
+  /// @param argv As `main` got it. Those arguments are taken out.
   Runtime(int& argc, char** argv);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
@@ -54,7 +59,9 @@ int exit_code_of(F& f, Args... args) {
 /// Calls `f()` or `f(argc, argv)` inside a `Runtime`, and returns an exit code: what `f` returns, or else 0.
 ///
 /// An exception that escapes on every rank is printed once, and gives 1. One that escapes on some ranks is printed with
-/// the rank, and aborts the job.
+/// the rank, and aborts the job. Collective over `MPI_COMM_WORLD`.
+/// @param argc,argv As `main` got them. `f` gets them without Kokkos's flags.
+/// @param f The program. It returns an `int` or nothing.
 template <class F>
 int run(int argc, char** argv, F&& f) {
   return detail::run(argc, argv, [&]([[maybe_unused]] int count, [[maybe_unused]] char** arguments) {

@@ -17,14 +17,19 @@ class Stopwatch {
   /// @param instance Such as `mesh.execution_space()`.
   explicit Stopwatch(const ExecutionSpace& instance);
 
+  /// Takes over the stretches, a running one included.
+  /// @param other It is left as a new one on the default instance.
   Stopwatch(Stopwatch&& other) noexcept;
+
+  /// Forgets its own stretches, and takes over another's.
+  /// @param other It is left as a new one on the default instance.
   Stopwatch& operator=(Stopwatch&& other) noexcept;
   ~Stopwatch();
 
   /// Starts a stretch. One that was not stopped is forgotten.
   void start();
 
-  /// Throws if no stretch has been started.
+  /// Ends the stretch, without waiting. Throws `invalid_state` if none has been started.
   void stop();
 
   /// The sum of the stretches that have been stopped. It waits for their kernels.

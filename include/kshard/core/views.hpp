@@ -24,6 +24,7 @@ using DataType = typename AddPointers<T, Rank>::Type;
 template <class T, int Rank>
 using View = Kokkos::View<detail::DataType<T, Rank>, Kokkos::LayoutRight, MemorySpace>;
 
+/// A dense row-major View in host memory.
 template <class T, int Rank>
 using HostView = Kokkos::View<detail::DataType<T, Rank>, Kokkos::LayoutRight, Kokkos::HostSpace>;
 
@@ -31,6 +32,7 @@ using HostView = Kokkos::View<detail::DataType<T, Rank>, Kokkos::LayoutRight, Ko
 template <class T, int Rank>
 using ShardView = Kokkos::View<detail::DataType<T, Rank>, Kokkos::LayoutStride, MemorySpace>;
 
+/// A `ShardView` in host memory.
 template <class T, int Rank>
 using HostShardView = Kokkos::View<detail::DataType<T, Rank>, Kokkos::LayoutStride, Kokkos::HostSpace>;
 
@@ -40,6 +42,10 @@ template <class T, int Rank>
 class GlobalView {
  public:
   GlobalView() = default;
+
+  /// What `Array::global` returns.
+  /// @param storage The shard with its ghosts, which this keeps alive.
+  /// @param origin The global index of its first cell.
   GlobalView(View<T, Rank> storage, const Point<Rank>& origin)
       : storage_(std::move(storage)), origin_(origin), data_(storage_.data()) {
     for (int d = 0; d < Rank; ++d) {
@@ -48,12 +54,16 @@ class GlobalView {
     }
   }
 
+  /// One cell, in a kernel.
+  /// @param indices Its global index, one integer for each axis.
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION T& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "kshard: give one index for each axis");
     return (*this)[Point<Rank>{static_cast<Index>(indices)...}];
   }
 
+  /// One cell, in a kernel.
+  /// @param index Its global index.
   KOKKOS_FORCEINLINE_FUNCTION T& operator[](const Point<Rank>& index) const {
     return at(index, std::make_integer_sequence<int, Rank>());
   }

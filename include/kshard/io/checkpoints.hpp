@@ -7,7 +7,7 @@
 
 namespace kshard::detail {
 class CheckpointFolder;
-}
+}  // namespace kshard::detail
 
 namespace kshard::io {
 

@@ -17,10 +17,16 @@ struct Cost {
 };
 
 /// What resharding between two layouts on the same ranks, without ghosts, would send, receive and copy on one of them.
-/// It needs no MPI, and takes time in proportion to that rank's peers. The workspace is left at 0.
+/// It needs no MPI, and takes time in proportion to that rank's peers. The workspace is left at 0. Throws if the two
+/// differ in shape or in number of ranks.
+/// @param from The source's layout.
+/// @param to The target's.
+/// @param element_bytes The size of one element.
+/// @param rank Whose traffic is counted.
 Cost reshard_traffic(const Layout& from, const Layout& to, Index element_bytes, int rank);
 
-/// As in "1.5 GiB".
+/// A size in the largest binary unit that it reaches, as in "1.5 GiB".
+/// @param bytes Not negative.
 std::string bytes_text(double bytes);
 
 }  // namespace kshard

@@ -27,48 +27,80 @@ const AnyArray& writable_reals(const Array<T, Rank>& array) {
 
 namespace random {
 
+/// Draws `bits` into an array that exists. Not collective.
+/// @param array Its owned cells are set, and its ghosts left alone.
+/// @param key The same on every rank.
 template <class T, int Rank>
 void bits_into(const Array<T, Rank>& array, const Key& key) {
   static_assert(std::is_unsigned_v<T> && sizeof(T) >= 4, "kshard: random bits are std::uint32_t or std::uint64_t");
   detail::draw_bits(detail::writable(array), key);
 }
 
-/// From `lo` up to `hi`. Throws unless `lo <= hi` and the difference is finite.
+/// Draws `uniform` into an array that exists. Not collective.
+/// @param array Its owned cells are set, and its ghosts left alone.
+/// @param key The same on every rank.
+/// @param lo,hi The values lie from `lo` up to `hi`. Throws unless `lo <= hi` and the difference is finite.
 template <class T, int Rank>
 void uniform_into(const Array<T, Rank>& array, const Key& key, detail::Value<T> lo = 0, detail::Value<T> hi = 1) {
   detail::draw_uniform(detail::writable_reals(array), key, lo, hi);
 }
 
-/// With mean 0 and variance 1.
+/// Draws `normal` into an array that exists. Not collective.
+/// @param array Its owned cells are set, and its ghosts left alone.
+/// @param key The same on every rank.
 template <class T, int Rank>
 void normal_into(const Array<T, Rank>& array, const Key& key) {
   detail::draw_normal(detail::writable_reals(array), key);
 }
 
+/// JAX's `random.bits`, for `std::uint32_t` or `std::uint64_t`. Collective.
+/// @param key The same on every rank.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class T, int Rank>
 Array<T, Rank> bits(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  const detail::ProfilingRegion region("random::bits");
   detail::enter_draw("random::bits (all ranks give the same key)", sharding.mesh(), key);
   auto array = detail::make<T>("bits", shape, sharding, ghosts, detail::Zeroed::ghosts);
   bits_into(array, key);
   return array;
 }
 
+/// JAX's `random.uniform`, for `float` or `double`. Collective.
+/// @param key The same on every rank.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param lo,hi The values lie from `lo` up to `hi`. Throws unless `lo <= hi` and the difference is finite.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class T, int Rank>
 Array<T, Rank> uniform(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, detail::Value<T> lo,
                        detail::Value<T> hi, const Ghosts& ghosts = {}) {
+  const detail::ProfilingRegion region("random::uniform");
   detail::enter_draw("random::uniform (all ranks give the same key)", sharding.mesh(), key, lo, hi);
   auto array = detail::make<T>("uniform", shape, sharding, ghosts, detail::Zeroed::ghosts);
   uniform_into(array, key, lo, hi);
   return array;
 }
 
+/// `uniform` from 0 up to 1. Collective.
+/// @param key The same on every rank.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class T, int Rank>
 Array<T, Rank> uniform(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
   return uniform<T>(key, shape, sharding, 0, 1, ghosts);
 }
 
+/// JAX's `random.normal`, with mean 0 and variance 1, for `float` or `double`. Collective.
+/// @param key The same on every rank.
+/// @param shape The global extents.
+/// @param sharding How the array is cut.
+/// @param ghosts Their widths; by default there are none. They start at zero.
 template <class T, int Rank>
 Array<T, Rank> normal(const Key& key, const Shape<Rank>& shape, const Sharding& sharding, const Ghosts& ghosts = {}) {
+  const detail::ProfilingRegion region("random::normal");
   detail::enter_draw("random::normal (all ranks give the same key)", sharding.mesh(), key);
   auto array = detail::make<T>("normal", shape, sharding, ghosts, detail::Zeroed::ghosts);
   normal_into(array, key);

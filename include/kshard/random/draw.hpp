@@ -9,6 +9,9 @@
 namespace kshard {
 namespace random {
 
+/// One element of `bits`. `T` is `std::uint32_t` or `std::uint64_t`.
+/// @param key The stream.
+/// @param index The number of the draw, from 0.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T bits_at(const Key& key, Index index) {
   static_assert(std::is_unsigned_v<T> && sizeof(T) >= 4, "kshard: random bits are std::uint32_t or std::uint64_t");
@@ -20,7 +23,10 @@ KOKKOS_FORCEINLINE_FUNCTION T bits_at(const Key& key, Index index) {
   }
 }
 
-/// From `lo` up to `hi`.
+/// One element of `uniform`. `T` is `float` or `double`.
+/// @param key The stream.
+/// @param index The number of the draw, from 0.
+/// @param lo,hi It lies from `lo` up to `hi`. They are not checked.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T uniform_at(const Key& key, Index index, detail::Value<T> lo = 0,
                                          detail::Value<T> hi = 1) {
@@ -53,7 +59,9 @@ KOKKOS_FORCEINLINE_FUNCTION T normal_from(T x, T erfinv_ratio) {
 
 namespace random {
 
-/// With mean 0 and variance 1.
+/// One element of `normal`, with mean 0 and variance 1. `T` is `float` or `double`.
+/// @param key The stream.
+/// @param index The number of the draw, from 0.
 template <class T>
 KOKKOS_INLINE_FUNCTION T normal_at(const Key& key, Index index) {
   const T x = detail::open_unit_draw<T>(key, index);

@@ -16,14 +16,21 @@ namespace kshard::random {
 
 /// Names a stream of random numbers, and never changes. An aggregate, usable in kernels.
 struct Key {
-  std::uint32_t words[2];
+  std::uint32_t words[2];  ///< What `jax.random.key_data` gives.
 
+  /// Whether they give the same numbers.
+  /// @param a,b The two to compare.
   KSHARD_FUNCTION friend constexpr bool operator==(const Key& a, const Key& b) {
     return a.words[0] == b.words[0] && a.words[1] == b.words[1];
   }
+
+  /// Whether a word differs.
+  /// @param a,b The two to compare.
   KSHARD_FUNCTION friend constexpr bool operator!=(const Key& a, const Key& b) { return !(a == b); }
 };
 
+/// JAX's `random.key`.
+/// @param seed Any number. Its high and low halves are the key's two words.
 KSHARD_FUNCTION constexpr Key key(std::int64_t seed) {
   const auto bits = static_cast<std::uint64_t>(seed);
   return {{static_cast<std::uint32_t>(bits >> 32U), static_cast<std::uint32_t>(bits)}};
@@ -46,11 +53,15 @@ namespace kshard::random {
 
 /// A new key for each value of `data`, such as a time step. It is key number `data` of a split. JAX takes 32 bits, and
 /// a negative number is read as JAX reads it.
+/// @param key The parent.
+/// @param data What tells the new keys apart.
 KSHARD_FUNCTION inline Key fold_in(const Key& key, Index data) {
   return detail::threefry(key, data < 0 ? Index{static_cast<std::uint32_t>(data)} : data);
 }
 
-/// From 0 to 2^24 independent keys.
+/// JAX's `random.split`: independent keys. Not collective.
+/// @param key The parent.
+/// @param count From 0 to 2^24, or it throws.
 std::vector<Key> split(const Key& key, Index count = 2);
 
 }  // namespace kshard::random

@@ -33,25 +33,38 @@ class BasicTree {
   BasicTree() = default;
 
   /// As in `Tree{{"bias", b}, {"layer", other_tree}}`.
+  /// @param entries They are set in order, so a later leaf replaces an earlier one of its path.
   BasicTree(std::initializer_list<Entry> entries) {
     for (const Entry& entry : entries) entry.leaf ? set(entry.path, *entry.leaf) : merge(entry.path, entry.branch);
   }
 
   /// The paths of all leaves, depth first.
   const std::vector<std::string>& paths() const { return paths_.all(); }
+
+  /// The number of leaves, at all depths.
   Index size() const { return static_cast<Index>(leaves_.size()); }
+
+  /// Whether there is no leaf, and so no branch.
   bool empty() const { return leaves_.empty(); }
 
   /// Whether there is a leaf or a branch.
+  /// @param path Keys joined with '/'.
   bool contains(std::string_view path) const { return paths_.within(path).first < leaves_.size(); }
+
+  /// Whether there is a leaf, and not a branch.
+  /// @param path Keys joined with '/'.
   bool is_leaf(std::string_view path) const { return paths_.find(path).has_value(); }
 
-  /// The keys directly below a branch, and by default at the top.
+  /// The keys directly below a branch, in order.
+  /// @param branch Its path, or "" for the top. Throws if it is no branch.
   std::vector<std::string> keys(std::string_view branch = "") const { return paths_.keys(branch); }
 
+  /// A leaf. The reference holds until the tree changes.
+  /// @param path Keys joined with '/'. Throws if it is no leaf.
   const Leaf& at(std::string_view path) const { return leaves_[paths_.leaf(path)]; }
 
   /// In a tree of arrays, a leaf with its type.
+  /// @param path Keys joined with '/'. Throws unless it is a leaf with this element type and rank.
   template <class T, int Rank>
   Array<T, Rank> get(std::string_view path) const {
     detail::expect_leaf_type(path, at(path), element_type<T>(), Rank);
@@ -59,6 +72,7 @@ class BasicTree {
   }
 
   /// What lies below a branch, with paths that start there.
+  /// @param branch Its path, or "" for all. Throws if it is no branch.
   BasicTree subtree(std::string_view branch) const {
     BasicTree result;
     for (auto [place, end] = paths_.branch(branch); place < end; ++place) {
@@ -68,6 +82,8 @@ class BasicTree {
   }
 
   /// Adds or replaces a leaf. Throws if the path is a branch, or leads through a leaf.
+  /// @param path At most 1024 bytes, of keys that are not empty, "." or "..".
+  /// @param leaf What to keep there.
   void set(std::string_view path, Leaf leaf) {
     if (const auto place = paths_.find(path)) {
       leaves_[*place] = std::move(leaf);
@@ -78,6 +94,8 @@ class BasicTree {
   }
 
   /// Sets all leaves of `other` below a branch, or at the top for "". If it throws, nothing has changed.
+  /// @param branch Its path. It need not exist.
+  /// @param other Its leaves replace those of the same paths.
   void merge(std::string_view branch, const BasicTree& other) {
     BasicTree result = *this;
     const std::string prefix = branch.empty() ? "" : std::string(branch) + '/';
@@ -86,6 +104,7 @@ class BasicTree {
   }
 
   /// Removes a leaf or a branch.
+  /// @param path Keys joined with '/'. Throws if nothing is there.
   void erase(std::string_view path) {
     const auto [first, end] = is_leaf(path) ? paths_.within(path) : paths_.branch(path);
     leaves_.erase(iterator_at(first), iterator_at(end));
@@ -93,6 +112,8 @@ class BasicTree {
   }
 
   /// Calls `f(path, leaf, ...)` for each leaf in order, with the leaves at that path in other trees of the same paths.
+  /// @param f Gets the path as a `std::string`, and a const reference to each leaf.
+  /// @param others Trees with the same paths in any order, or it throws.
   template <class F, class... Others>
   void visit(F&& f, const BasicTree<Others>&... others) const {
     (paths_.expect_same(others.paths_), ...);
@@ -100,6 +121,8 @@ class BasicTree {
   }
 
   /// The tree of what `f` returns in such a visit. Arrays of any type make a `Tree`.
+  /// @param f As for `visit`, and returns the new leaf.
+  /// @param others Trees with the same paths in any order, or it throws.
   template <class F, class... Others>
   auto map(F&& f, const BasicTree<Others>&... others) const {
     using Result = std::decay_t<std::invoke_result_t<F&, const std::string&, const Leaf&, const Others&...>>;
@@ -119,14 +142,22 @@ class BasicTree {
   std::vector<Leaf> leaves_;
 };
 
+/// A leaf or a whole tree under a path, in the braces of a tree's constructor.
 template <class Leaf>
 struct BasicTree<Leaf>::Entry {
+  /// One leaf.
+  /// @param key Its path.
+  /// @param value The leaf.
   Entry(std::string key, Leaf value) : path(std::move(key)), leaf(std::move(value)) {}
+
+  /// A branch.
+  /// @param key Its path.
+  /// @param below Its leaves.
   Entry(std::string key, BasicTree below) : path(std::move(key)), branch(std::move(below)) {}
 
-  std::string path;
-  std::optional<Leaf> leaf;
-  BasicTree branch;
+  std::string path;          ///< Where the leaf or the branch goes.
+  std::optional<Leaf> leaf;  ///< Empty for a branch.
+  BasicTree branch;          ///< Empty for a leaf.
 };
 
 /// Arrays of any ranks and element types.
@@ -134,6 +165,8 @@ using Tree = BasicTree<AnyArray>;
 
 /// Calls `f(Array<T, Rank>)` with the array's own rank, and returns nothing. Throws unless its elements are of type
 /// `T`.
+/// @param array Such as a leaf of a `Tree`.
+/// @param f A generic function, which is compiled for every rank from 1 to 5.
 template <class T, class F>
 void with_rank(const AnyArray& array, F&& f) {
   detail::with_rank_from<T, 1>(array, f);

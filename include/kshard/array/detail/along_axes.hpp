@@ -14,9 +14,11 @@ inline constexpr KeepDims keepdims{};
 
 /// NumPy's "delta degrees of freedom": a variance of `n` values is divided by `n - value`.
 struct Ddof {
+  /// It is explicit, since a bare number is an axis.
+  /// @param degrees 0 for the variance of the values themselves, and 1 for the unbiased estimate.
   explicit Ddof(Index degrees) : value(degrees) {}
 
-  Index value;
+  Index value;  ///< What is taken from the count.
 };
 
 namespace detail {

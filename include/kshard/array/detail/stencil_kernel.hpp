@@ -95,7 +95,7 @@ struct StoreStencil {
   }
 };
 
-/// Most stencils read the same offsets everywhere, so checking one cell finds their slips at no cost to the others.
+/// Most stencils read the same offsets everywhere, so checking one cell finds their faults at no cost to the others.
 template <int Rank, class Value>
 struct CheckOffsets {
   Value value;

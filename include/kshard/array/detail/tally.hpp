@@ -28,8 +28,8 @@ struct MakeSample {
   }
 };
 
-/// Several copies of a histogram in device memory, so that threads seldom meet in one counter. On a GPU their number is
-/// a power of two.
+/// Several copies of a histogram in device memory, so that threads seldom contend for one counter. On a GPU their
+/// number is a power of two.
 struct Tally {
   const double* edges;
   double* sums;

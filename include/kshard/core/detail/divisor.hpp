@@ -9,11 +9,11 @@ class Divisor {
  public:
   Divisor() = default;
 
-  /// Will divide numbers from 0 to `most`.
-  Divisor(Index value, Index most) : value_(value) {
+  /// Will divide numbers from 0 to `max`.
+  Divisor(Index value, Index max) : value_(value) {
     // The reciprocal, rounded up, is exact while the product of both operands fits 64 bits.
     Index product = 0;
-    if (value > 1 && !__builtin_mul_overflow(value, most, &product)) {
+    if (value > 1 && !__builtin_mul_overflow(value, max, &product)) {
       reciprocal_ = ~std::uint64_t{0} / static_cast<std::uint64_t>(value) + 1;
     }
   }
