@@ -178,11 +178,11 @@ bool Run::loop(Index first, Index last, const Stepper& stepper) {
 io::File Run::open_output() const {
   constexpr int patience = 120;
   for (int seconds = 0;; ++seconds) {
-    if (!has_output()) throw Error(options_.output + " is gone");
+    if (!has_output()) throw Error(options_.output + " is gone", ErrorCode::not_found);
     try {
       return {mesh_, options_.output, io::Access::update};
     } catch (const Error& error) {
-      if (seconds == patience) throw;
+      if (error.code() != ErrorCode::file_access || seconds == patience) throw;
       if (seconds == 0) say("warning: {}; trying again for {} s\n", error.what(), patience);
       sleep(1);
     }

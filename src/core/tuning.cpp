@@ -33,8 +33,6 @@ Tuning::Tuning(const ExecutionSpace& instance, bool as_gpu) : gpu_kernels(as_gpu
 
   // Particles
   defers_owner_checks = as_gpu;
-
-  // Files
 }
 
 }  // namespace kshard::detail

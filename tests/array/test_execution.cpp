@@ -96,7 +96,6 @@ TEST(PublicCalls, RefuseToComputeWithArraysOfTwoInstances) {
 }
 
 TEST(PublicCalls, SayWhatKindOfErrorTheyThrow) {
-  const auto code_of = [](const std::function<void()>& f) { return detail::failure_of(f).value().code(); };
   const Sharding cut = partitioned(line());
   const auto u = zeros<double, 1>({6}, cut);
   EXPECT_EQ(code_of([&] { sum(u, 1, keepdims); }), ErrorCode::invalid_argument);

@@ -188,7 +188,6 @@ TEST(Plans, CallsOutOfOrderAreAnInvalidState) {
   const LongMove move(line());
   const LongMove other(line());
   ReshardPlan plan(move.target, move.source);
-  const auto code_of = [](const std::function<void()>& f) { return detail::failure_of(f).value_or(Error("")).code(); };
   EXPECT_EQ(code_of([&] { plan.finish(); }), ErrorCode::invalid_state);
   plan.start(move.target, move.source);
   EXPECT_EQ(code_of([&] { plan.run(move.target, move.source); }), ErrorCode::invalid_state);

@@ -137,9 +137,4 @@ testing::AssertionResult is_near(const AnyArray& array, const Whole& whole, doub
   return result;
 }
 
-std::string code_of(const std::function<void()>& f) {
-  const std::optional<Error> error = detail::failure_of(f);
-  return error ? to_string(error->code()) : "no error";
-}
-
 }  // namespace kshard::test

@@ -40,7 +40,4 @@ void write(const AnyArray& array, const Whole& whole);
 testing::AssertionResult is_near(const AnyArray& array, const Whole& whole, double epsilons,
                                  double in_ghosts = unwritten);
 
-/// That of the `Error` that `f` throws, by name.
-std::string code_of(const std::function<void()>& f);
-
 }  // namespace kshard::test

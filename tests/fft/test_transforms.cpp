@@ -364,17 +364,17 @@ TEST(Fft, RefusesBadArgumentsOnEveryRank) {
 TEST(Fft, GivesEachErrorItsCode) {
   const Sharding rows = partitioned(line());
   fft::RealPlan<double, 2> plan({4, 6}, rows);
-  EXPECT_EQ(code_of([&] { fft::rfftn(plan.make_field(), {{2}}); }), "invalid_argument");
-  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 3>({1 << 15, 1 << 15, 1 << 15}, rows); }), "out_of_memory");
+  EXPECT_EQ(code_of([&] { fft::rfftn(plan.make_field(), {{2}}); }), ErrorCode::invalid_argument);
+  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 3>({1 << 15, 1 << 15, 1 << 15}, rows); }), ErrorCode::out_of_memory);
   const auto moved_to = std::move(plan);
   // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
-  EXPECT_EQ(code_of([&] { plan.make_field(); }), "invalid_state");
+  EXPECT_EQ(code_of([&] { plan.make_field(); }), ErrorCode::invalid_state);
   fft::Options by_rows{{1}};
   by_rows.chunk_bytes = 1;
   const ScopedTuning in_chunks(detail::on_gpu, [](detail::Tuning& tuning) { tuning.fft_fits_cache = true; });
-  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 2>({1 << 24, 2}, rows, {}, by_rows); }), "unsupported");
+  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 2>({1 << 24, 2}, rows, {}, by_rows); }), ErrorCode::unsupported);
   NEED_SEVERAL_RANKS();
-  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 1>({64}, rows); }), "unsupported");
+  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 1>({64}, rows); }), ErrorCode::unsupported);
 }
 
 }  // namespace kshard::test

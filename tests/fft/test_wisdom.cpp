@@ -73,7 +73,7 @@ TEST(Wisdom, IsNotRequiredAndNeverReplacesAnotherFile) {
   const std::string notes = file_with("my notes");
   EXPECT_ERROR(fft::load_wisdom(line(), notes), "load_wisdom", "not a file of FFTW's wisdom");
   EXPECT_ERROR(fft::save_wisdom(line(), notes), "save_wisdom", "not a file of FFTW's wisdom");
-  EXPECT_EQ(code_of([&] { fft::load_wisdom(line(), notes); }), "damaged_file");
+  EXPECT_EQ(code_of([&] { fft::load_wisdom(line(), notes); }), ErrorCode::damaged_file);
   EXPECT_EQ(text_of(notes), "my notes");
   EXPECT_ERROR(fft::save_wisdom(line(), "no/wisdom"), "No such file");
 }

@@ -18,7 +18,7 @@ inline io::SaveOptions replacing(io::SaveOptions options = {}) {
   return options;
 }
 
-inline testing::AssertionResult fails_as(ErrorCode code, const std::function<void()>& f,
+inline testing::AssertionResult fails_as(ErrorCode code, detail::FunctionRef<void()> f,
                                          const std::vector<std::string>& parts) {
   const std::optional<Error> error = detail::failure_of(f);
   if (!error) return testing::AssertionFailure() << "nothing was thrown";

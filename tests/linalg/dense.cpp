@@ -185,13 +185,4 @@ Index failing_pivot(const std::function<void()>& f) {
   return -1;
 }
 
-std::optional<ErrorCode> code_of(const std::function<void()>& f) {
-  try {
-    f();
-  } catch (const Error& error) {
-    return error.code();
-  }
-  return std::nullopt;
-}
-
 }  // namespace kshard::test

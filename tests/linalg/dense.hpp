@@ -113,7 +113,4 @@ Index any_order(Dice& dice, Index block);
 /// The pivot of the `PivotError` that `f` throws, or -1.
 Index failing_pivot(const std::function<void()>& f);
 
-/// The code of the `Error` that `f` throws.
-std::optional<ErrorCode> code_of(const std::function<void()>& f);
-
 }  // namespace kshard::test

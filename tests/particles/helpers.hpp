@@ -37,16 +37,6 @@ inline std::vector<Sharding> some_grids() {
           partitioned(Mesh::zy(MPI_COMM_WORLD))};
 }
 
-/// Whether `f` throws an `Error` with this code.
-inline bool throws_code(ErrorCode code, const std::function<void()>& f) {
-  try {
-    f();
-  } catch (const Error& error) {
-    return error.code() == code;
-  }
-  return false;
-}
-
 template <class T>
 testing::AssertionResult are_near(const std::vector<T>& found, const std::vector<double>& expected, double tolerance) {
   if (found.size() != expected.size()) return testing::AssertionFailure() << found.size() << " of " << expected.size();

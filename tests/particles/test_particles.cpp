@@ -265,12 +265,12 @@ TEST(Particles, RefuseBadInputOnEveryRank) {
 TEST(Particles, GiveErrorsTheirCodes) {
   const auto set = dealt<double>({4, 4, 4}, partitioned(line()), {{NAN, 0, 0}});
   const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts(1));
-  EXPECT_TRUE(throws_code(ErrorCode::invalid_argument, [&] { particles::migrate(set); }));
-  EXPECT_TRUE(throws_code(ErrorCode::invalid_argument, [&] { particles::paint_into(density, set), sum(density); }));
+  EXPECT_EQ(code_of([&] { particles::migrate(set); }), ErrorCode::invalid_argument);
+  EXPECT_EQ(code_of([&] { particles::paint_into(density, set), sum(density); }), ErrorCode::invalid_argument);
   const auto removed = set.add_field<int>("kind");
   set.remove_field("kind");
   Kokkos::deep_copy(removed, 12345);
-  EXPECT_TRUE(throws_code(ErrorCode::invalid_state, [&] { set.clone(); }));
+  EXPECT_EQ(code_of([&] { set.clone(); }), ErrorCode::invalid_state);
 }
 
 #if KSHARD_ENABLE_IO
@@ -304,9 +304,9 @@ TEST_F(ParticleFiles, AreInOrderOfIdAndLoadOnAnyGrid) {
   const auto load = [&](const char* group) {
     return [&, group] { particles::load<float>(file, group, set.sharding()); };
   };
-  EXPECT_TRUE(throws_code(ErrorCode::not_found, load("/")));
+  EXPECT_EQ(code_of(load("/")), ErrorCode::not_found);
   file.save("dust/label", zeros<double, 1>({299}, partitioned(line())), replacing());
-  EXPECT_TRUE(throws_code(ErrorCode::damaged_file, load("dust")));
+  EXPECT_EQ(code_of(load("dust")), ErrorCode::damaged_file);
 }
 
 TEST(Particles, LoadFromFormat1) {

@@ -13,10 +13,8 @@ function(add_run name)
                                           FIXTURES_SETUP "simulation_files;${name}")
 endfunction()
 
-# Open MPI would sleep for a second or two before it kills ranks that have ended already.
 function(add_refusal name expected)
-  kshard_add_test(${name} RANKS 2 CODE 1 ONCE "${expected}" NEVER "Wrote" ENVIRONMENT OMPI_MCA_odls_base_sigkill_timeout=0
-                  COMMAND ${ARGN})
+  kshard_add_test(${name} RANKS 2 CODE 1 ONCE "${expected}" NEVER "Wrote" COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED simulation_inputs)
 endfunction()
 

@@ -32,6 +32,9 @@ function(kshard_add_test name)
       set(threads 1)
     endif()
   endif()
+  if(arg_CODE STREQUAL "1") # every rank ends by itself, so the launcher need not sleep between its signals
+    list(APPEND arg_ENVIRONMENT OMPI_MCA_odls_base_sigkill_timeout=0)
+  endif()
   if(DEFINED arg_CODE)
     add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" "-DCODE=${arg_CODE}" "-DONCE=${arg_ONCE}" "-DNEVER=${arg_NEVER}" -P
                                   "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/expect.cmake" -- ${arg_COMMAND})

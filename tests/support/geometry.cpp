@@ -43,7 +43,7 @@ std::vector<double> Reference::columns(const std::string& key, std::size_t first
   return values;
 }
 
-testing::AssertionResult fails_with(const std::function<void()>& f, const std::vector<std::string>& parts) {
+testing::AssertionResult fails_with(detail::FunctionRef<void()> f, const std::vector<std::string>& parts) {
   try {
     f();
   } catch (const Error& error) {
@@ -58,7 +58,16 @@ testing::AssertionResult fails_with(const std::function<void()>& f, const std::v
   return testing::AssertionFailure() << "nothing was thrown";
 }
 
-void for_each_index(const Region& region, const std::function<void(const Dims&)>& f) {
+std::optional<ErrorCode> code_of(detail::FunctionRef<void()> f) {
+  try {
+    f();
+  } catch (const Error& error) {
+    return error.code();
+  }
+  return std::nullopt;
+}
+
+void for_each_index(const Region& region, detail::FunctionRef<void(const Dims&)> f) {
   Dims index = region.lo;
   for (Index left = region.shape().size(); left > 0; --left) {
     f(index);

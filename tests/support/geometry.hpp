@@ -2,6 +2,7 @@
 
 // Helpers that need neither MPI nor Kokkos.
 
+#include <kshard/core/detail/function_ref.hpp>
 #include <kshard/core/error.hpp>
 #include <kshard/layout/ghosts.hpp>
 #include <kshard/layout/layout.hpp>
@@ -44,10 +45,13 @@ T read(std::istream& in) {
 }
 
 /// Succeeds if `f` throws an `Error` whose message holds every one of `parts`.
-testing::AssertionResult fails_with(const std::function<void()>& f, const std::vector<std::string>& parts);
+testing::AssertionResult fails_with(detail::FunctionRef<void()> f, const std::vector<std::string>& parts);
+
+/// The code of the `Error` that `f` throws, if it does.
+std::optional<ErrorCode> code_of(detail::FunctionRef<void()> f);
 
 /// Calls `f` with each index of a region, in row-major order.
-void for_each_index(const Region& region, const std::function<void(const Dims&)>& f);
+void for_each_index(const Region& region, detail::FunctionRef<void(const Dims&)> f);
 
 Index flat(const Dims& index, const Dims& shape);
 Region whole_of(const Dims& shape);

@@ -9,7 +9,7 @@ thread_local kshard::Index allocations = 0;
 
 }  // namespace
 
-kshard::Index kshard::test::heap_allocations_of(const std::function<void()>& f) {
+kshard::Index kshard::test::heap_allocations_of(detail::FunctionRef<void()> f) {
   const Index before = allocations;
   f();
   return allocations - before;

@@ -41,7 +41,7 @@ void on_fence(const char* name, std::uint32_t /*device*/, std::uint64_t* /*id*/)
 
 }  // namespace
 
-KokkosEvents kokkos_events_of(const std::function<void()>& f) {
+KokkosEvents kokkos_events_of(detail::FunctionRef<void()> f) {
   { const detail::DeviceAccess installs_the_callbacks_of_protection(nullptr); }
   detail::LateWork::run_all_queues();
   detail::Context::on_default_instance()->release_idle_arrays();  // or a new array might not show

@@ -11,7 +11,7 @@ MpiCounts& mpi_counts() {
   return counts;
 }
 
-MpiCounts mpi_calls_of(const std::function<void()>& f) {
+MpiCounts mpi_calls_of(detail::FunctionRef<void()> f) {
   mpi_counts() = {mpi_counts().live_objects};
   f();
   return mpi_counts();

@@ -2,9 +2,9 @@
 
 // Ways to watch the library from outside: through MPI's profiling interface, Kokkos Tools and operator new.
 
+#include <kshard/core/detail/function_ref.hpp>
 #include <kshard/core/index.hpp>
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,7 +22,7 @@ struct MpiCounts {
 MpiCounts& mpi_counts();
 
 /// The messages and collectives that `f` starts on this rank.
-MpiCounts mpi_calls_of(const std::function<void()>& f);
+MpiCounts mpi_calls_of(detail::FunctionRef<void()> f);
 
 /// While it is not 0, MPI says that each so many ranks have a node to themselves.
 int& emulated_node_size();
@@ -39,9 +39,9 @@ struct KokkosEvents {
   Index other_waits = 0;
 };
 
-KokkosEvents kokkos_events_of(const std::function<void()>& f);
+KokkosEvents kokkos_events_of(detail::FunctionRef<void()> f);
 
 /// How often `f` calls operator new.
-Index heap_allocations_of(const std::function<void()>& f);
+Index heap_allocations_of(detail::FunctionRef<void()> f);
 
 }  // namespace kshard::test

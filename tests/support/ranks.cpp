@@ -102,7 +102,7 @@ ScopedTuning::ScopedTuning(bool as_gpu, const std::function<void(detail::Tuning&
   context().set_tuning(tuning);
 }
 
-void in_both_styles(const std::function<void()>& f) {
+void in_both_styles(detail::FunctionRef<void()> f) {
   for (const bool as_gpu : {false, true}) {
     if (detail::on_gpu && !as_gpu) continue;
     SCOPED_TRACE(as_gpu ? "as on a GPU" : "as on a CPU");
@@ -111,7 +111,7 @@ void in_both_styles(const std::function<void()>& f) {
   }
 }
 
-void in_every_launch(const std::function<void()>& f) {
+void in_every_launch(detail::FunctionRef<void()> f) {
   in_both_styles(f);
   SCOPED_TRACE("in short launches");
   const ScopedGpu gpu([](detail::Tuning& tuning) { tuning.cells_per_launch = 1500; });

@@ -27,10 +27,10 @@ std::vector<Transport> transports();
 std::vector<std::vector<Mesh>> random_meshes(Dice& dice);
 
 /// Runs `f` with the launch choices of a CPU, where there is no GPU, and with those of a GPU.
-void in_both_styles(const std::function<void()>& f);
+void in_both_styles(detail::FunctionRef<void()> f);
 
 /// The same, and a third time with launches so short that small arrays take several.
-void in_every_launch(const std::function<void()>& f);
+void in_every_launch(detail::FunctionRef<void()> f);
 
 /// The context and the queue of the default instance.
 inline detail::Context& context() { return *detail::Context::on_default_instance(); }

@@ -56,7 +56,7 @@ Sharding partitioned(const Mesh& mesh);
 Sharding replicated(const Mesh& mesh);
 
 /// Whether every process would own the same box of an array of this shape under both. It is false for meshes over
-/// different processes.
+/// different processes, or on different execution instances.
 /// @param s,t The two to compare.
 /// @param shape The array's global extents.
 bool equivalent(const Sharding& s, const Sharding& t, const Dims& shape);

@@ -28,7 +28,7 @@ class Memory {
       : data_(static_cast<std::byte*>(data)), bytes_(bytes), owner_(std::move(owner)) {}
 
   Memory(const Memory&) = default;
-  Memory(Memory&&) = default;
+  Memory(Memory&&) noexcept = default;
 
   /// By a swap, so that the old block reaches the destructor whole, and can return to its pool.
   Memory& operator=(Memory other) noexcept {

@@ -38,8 +38,6 @@ struct Tuning {
 
   // Particles
   bool defers_owner_checks;  ///< Whether a paint or a read must not wait to learn that its particles were valid.
-
-  // Files
 };
 
 }  // namespace kshard::detail
