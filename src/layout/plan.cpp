@@ -25,7 +25,7 @@ void Plan::append(const Plan& other, int field) {
 }
 
 Plan Plan::reversed() const {
-  Plan back{rank, ranks, receives, sends, locals, {}, std::nullopt};
+  Plan back{rank, ranks, receives, sends, locals, {}};
   for (const auto list : {&Plan::sends, &Plan::receives, &Plan::locals}) {
     for (Piece& piece : back.*list) std::swap(piece.source, piece.target);
   }
