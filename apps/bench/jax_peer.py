@@ -107,14 +107,14 @@ def seconds(work: Work) -> float:
     return time.perf_counter() - start
 
 
-def least_seconds(work: Work) -> float:
+def best_seconds(work: Work) -> float:
     """Of four trials, or of two long ones. The first one compiles."""
     first = seconds(work)
     return min(first, *(seconds(work) for _ in range(3 if first < 5 else 1)))
 
 
 def fastest(works: list[Work]) -> Work:
-    return min(works, key=least_seconds)
+    return min(works, key=best_seconds)
 
 
 def size_of(array: jax.Array) -> float:

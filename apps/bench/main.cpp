@@ -76,8 +76,8 @@ std::vector<Case> chosen_cases(const Options& options) {
   std::vector<Case> chosen;
   for (const Case& c : cases) {
     if (!options.cases.empty() && std::count(options.cases.begin(), options.cases.end(), c.name) == 0) continue;
-    if (const Index most = std::max(Index{1} << 19, 16 * c.usual_size); options.size > most) {
-      throw Error(fmt::format("--size is at most {} for {}", most, c.name));
+    if (const Index max_size = std::max(Index{1} << 19, 16 * c.usual_size); options.size > max_size) {
+      throw Error(fmt::format("--size is at most {} for {}", max_size, c.name));
     }
     chosen.push_back(c);
   }

@@ -34,13 +34,13 @@ const std::map<std::string, Index>& element_sizes() {
   return sizes;
 }
 
-void expect_at_most(Index ranks, Index most, const char* flag) {
-  if (ranks > most) throw Error(fmt::format("{} takes at most {} ranks, not {}", flag, most, ranks));
+void expect_at_most(Index ranks, Index max, const char* flag) {
+  if (ranks > max) throw Error(fmt::format("{} takes at most {} ranks, not {}", flag, max, ranks));
 }
 
 /// The most that any planned rank does in a reshard.
 struct Traffic {
-  Cost most;
+  Cost max;
   int planned = 0;
 };
 
@@ -59,10 +59,10 @@ Traffic plan_reshard(const Layout& from, const Layout& to, Index element_bytes) 
     const auto rank = static_cast<int>(i * (ranks - 1) / std::max(traffic.planned - 1, 1));
     const Cost cost = reshard_traffic(from, to, element_bytes, rank);
     for (const auto bytes : {&Cost::bytes_out, &Cost::bytes_in, &Cost::bytes_local}) {
-      traffic.most.*bytes = std::max(traffic.most.*bytes, cost.*bytes);
+      traffic.max.*bytes = std::max(traffic.max.*bytes, cost.*bytes);
     }
     for (const auto peers : {&Cost::peers_out, &Cost::peers_in})
-      traffic.most.*peers = std::max(traffic.most.*peers, cost.*peers);
+      traffic.max.*peers = std::max(traffic.max.*peers, cost.*peers);
   }
   return traffic;
 }
@@ -77,10 +77,10 @@ void print_json(const Layout& layout, const std::optional<Traffic>& traffic) {
   }
   fmt::print("\n]");
   if (traffic) {
-    const Cost& most = traffic->most;
+    const Cost& max = traffic->max;
     fmt::print(R"(, "reshard": {{"ranks_planned": {}, "max_bytes_out": {}, "max_bytes_in": {}, "max_bytes_local": {}, )"
                R"("max_peers_out": {}, "max_peers_in": {}}})",
-               traffic->planned, most.bytes_out, most.bytes_in, most.bytes_local, most.peers_out, most.peers_in);
+               traffic->planned, max.bytes_out, max.bytes_in, max.bytes_local, max.peers_out, max.peers_in);
   }
   fmt::print("}}\n");
 }
@@ -97,11 +97,11 @@ void print_layout(const Layout& layout, const Options& options) {
 }
 
 void print_traffic(const Traffic& traffic, int ranks) {
-  const Cost& most = traffic.most;
+  const Cost& max = traffic.max;
   const auto bytes = [](Index count) { return bytes_text(static_cast<double>(count)); };
   fmt::print("\nreshard, the most for {}:\n  sends {} to {} peers\n  receives {} from {} peers\n  keeps {}\n",
              traffic.planned == ranks ? "any rank" : fmt::format("{} of the {} ranks", traffic.planned, ranks),
-             bytes(most.bytes_out), most.peers_out, bytes(most.bytes_in), most.peers_in, bytes(most.bytes_local));
+             bytes(max.bytes_out), max.peers_out, bytes(max.bytes_in), max.peers_in, bytes(max.bytes_local));
 }
 
 void show(const Options& options) {

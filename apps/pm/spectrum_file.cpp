@@ -118,7 +118,7 @@ Cells titles_of(const Table& table) {
     const Cells cells = app::split(line.content, table.separator);
     if (is_header || cells.empty() || cells == row_count || (is_below_header && has_unit(line))) continue;
     if (is_below_header || (table.names.empty() && cells.size() <= table.width && count_numbers(cells) > 0)) {
-      refuse(line, excerpt(line.content) + " lacks a number; mend the row, or start the line with #");
+      refuse(line, excerpt(line.content) + " lacks a number; fix the row, or start the line with #");
     }
     titles.push_back(line.content);
   }

@@ -81,7 +81,7 @@ void print_statistics(const Source& source) {
   long double first = 0;
   long double sum = 0;
   long double squares = 0;
-  double least = HUGE_VAL;
+  double lowest = HUGE_VAL;
   double greatest = -HUGE_VAL;
   Index count = 0;
   const Region box = whole_box(source.info);
@@ -91,14 +91,14 @@ void print_statistics(const Source& source) {
       if (count++ == 0) first = *value;
       sum += *value - first;
       squares += (*value - first) * (*value - first);
-      least = std::min(least, *value);
+      lowest = std::min(lowest, *value);
       greatest = std::max(greatest, *value);
     }
   });
   say("elements   {}, of which {} not finite\n", box.hi.size(), box.hi.size() - count);
   if (count == 0) return;
   const long double shift = sum / count;
-  say("min        {:.9g}\nmax        {:.9g}\nmean       {:.9g}\ndeviation  {:.9g}\n", least, greatest, first + shift,
+  say("min        {:.9g}\nmax        {:.9g}\nmean       {:.9g}\ndeviation  {:.9g}\n", lowest, greatest, first + shift,
       std::sqrt(std::max(squares / count - shift * shift, 0.L)));
 }
 
