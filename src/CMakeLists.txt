@@ -46,12 +46,12 @@ endif()
 kshard_add_sources(kshard_core comm comm call call_log checked_reduce communicator cuda_support deferred_checks mesh
                    mpi_channels network payload placement plan_cache process_group ring ring_channel runtime settings sharding
                    signal_catcher stop transfer vector_sum waiting)
-kshard_add_sources(kshard_core array array alignment allocate any_array axes boundary broadcast callback cells
-                   create exchange_plan gather halo local movement replicas slice stencil view_layout)
-kshard_add_sources(kshard_core reductions array axis_sum exact_sum extremes fixed_point histogram statistics)
+kshard_add_sources(kshard_core array array alignment allocate any_array axes broadcast callback cells create exchange_plan
+                   gather halo local movement replicas slice stencil)
+kshard_add_sources(kshard_core reductions array axis_sum exact_sum histogram statistics)
 kshard_add_sources(kshard_core moments array axis_moments)
 kshard_add_sources(kshard_core random random arrays key)
-kshard_add_sources(kshard_core tree tree abstract initialize initializers paths place rules)
+kshard_add_sources(kshard_core tree tree abstract initialize paths place rules)
 find_library(KSHARD_RT_LIBRARY rt) # shm_open and timers, before glibc 2.34
 mark_as_advanced(KSHARD_RT_LIBRARY)
 target_link_libraries(
@@ -87,8 +87,7 @@ endif()
 
 if(KSHARD_ENABLE_FFT)
   kshard_add_part(fft)
-  kshard_add_sources(kshard_fft fft fft chunks elementwise geometry one_call operators pass pipeline power schedule transform
-                     wisdom workspace)
+  kshard_add_sources(kshard_fft fft fft chunks geometry hermitian operators pass pipeline power schedule transform wisdom)
   if(Kokkos_ENABLE_CUDA)
     kshard_add_sources(kshard_fft fft fft vendor_cufft)
   else()
@@ -118,8 +117,7 @@ endif()
 
 if(KSHARD_ENABLE_PARTICLES)
   kshard_add_part(particles)
-  kshard_add_sources(kshard_particles sets particles distributor field_link id_order migrate rows sort sort_by_key sort_pairs
-                     stale_memory store tree)
+  kshard_add_sources(kshard_particles sets particles distributor id_order migrate rows sort store views)
   kshard_add_sources(kshard_particles paint particles paint)
   target_link_libraries(kshard_particles PUBLIC kshard_core)
   if(KSHARD_ENABLE_IO)

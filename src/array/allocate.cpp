@@ -84,8 +84,7 @@ AnyArray allocate(std::string_view call, const ElementType& type, const Dims& sh
   const Strided& storage = array.state().storage;
   if (zeroed == Zeroed::everything) clear(queue_of(mesh), storage);
   if (zeroed == Zeroed::ghosts) {
-    const Region all{Dims::filled(shape.rank(), 0), storage.extents};
-    for (const Region& part : shell(all, owned_part(owned, widths))) clear(queue_of(mesh), part_of(storage, part));
+    for (const Region& part : ghost_regions(array)) clear(queue_of(mesh), part_of(storage, part));
   }
   return array;
 }

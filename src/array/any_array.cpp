@@ -6,6 +6,7 @@
 
 #include <kshard/array/array.hpp>
 
+#include <numeric>
 #include <utility>
 
 namespace kshard {
@@ -40,6 +41,19 @@ std::string to_string(const AnyArray& array) {
 }
 
 namespace detail {
+namespace {
+
+/// Where the owned cells lie among those of a shard with ghosts.
+Region owned_part(const Dims& extents, const Ghosts& ghosts) {
+  Region region{extents, extents};
+  for (int d = 0; d < extents.rank(); ++d) {
+    region.lo[d] = ghosts.low(d);
+    region.hi[d] += ghosts.low(d);
+  }
+  return region;
+}
+
+}  // namespace
 
 void add_argument(Call& call, const AnyArray& array) {
   call.describe([&] { return to_string(array); });
@@ -83,13 +97,21 @@ AnyArray wrap_memory(Memory memory, const ElementType& type, const Sharding& sha
                  is_unprotected(storage.data) ? LateWork::suspend() : nullptr}));
 }
 
-Region owned_part(const Dims& extents, const Ghosts& ghosts) {
-  Region region;
-  for (int d = 0; d < extents.rank(); ++d) {
-    region.lo.push_back(ghosts.low(d));
-    region.hi.push_back(ghosts.low(d) + extents[d]);
-  }
-  return region;
+std::vector<Region> ghost_regions(const AnyArray& array) {
+  const ArrayState& state = array.state();
+  return shell({Dims::filled(array.rank(), 0), state.storage.extents}, owned_part(state.box.shape(), state.ghosts));
+}
+
+std::vector<int> first_axes(int count) {
+  std::vector<int> axes(static_cast<std::size_t>(count));
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Dims selected(const Dims& values, const std::vector<int>& dims) {
+  Dims result;
+  for (const int dim : dims) result.push_back(dim < 0 ? 1 : values[dim]);
+  return result;
 }
 
 std::vector<int> distinct_axes(const AnyArray& array, const std::vector<Axis>& axes) {

@@ -6,22 +6,16 @@
 namespace kshard::detail {
 namespace {
 
-Dims selected(const Dims& values, const std::vector<int>& dims, Index for_new_axis) {
-  Dims result;
-  for (const int dim : dims) result.push_back(dim < 0 ? for_new_axis : values[dim]);
-  return result;
-}
-
 /// The same memory as an array whose axis `d` is `dims[d]`, or a new one of extent 1 where that is -1.
 AnyArray with_axes(const AnyArray& array, const std::vector<int>& dims, Partition partition) {
   auto state = std::make_shared<ArrayState>(array.state());
   state->sharding = Sharding(array.mesh(), std::move(partition));
-  state->layout = state->sharding.layout(selected(array.shape(), dims, 1));
+  state->layout = state->sharding.layout(selected(array.shape(), dims));
   state->box = state->layout.box(array.mesh().rank());
   state->ghosts = state->ghosts.select(dims).for_shard(state->layout, array.mesh().rank());
   state->names = names_of(array, dims);
-  Dims extents = selected(state->storage.extents, dims, 1);
-  const Dims owned = selected(state->interior.extents, dims, 1);
+  Dims extents = selected(state->storage.extents, dims);
+  const Dims owned = selected(state->interior.extents, dims);
   extents[0] -= owned[0] - state->box.shape()[0];  // a rank that lacks the one cell of a dropped axis has no rows
   state->storage.extents = extents;
   state->interior.extents = state->box.shape();

@@ -1,5 +1,5 @@
 #include "array/axis_sum.hpp"
-#include "array/widen.hpp"
+#include "array/cells.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/detail/assign.hpp>

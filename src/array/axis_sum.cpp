@@ -8,8 +8,6 @@
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/array/statistics.hpp>
 
-#include <numeric>
-
 namespace kshard::detail {
 namespace {
 
@@ -110,9 +108,8 @@ void sum_shard(Queue& queue, Total* out, const T* in, Index bias, const Offsets<
 }
 
 std::vector<int> summed_axes(const char* call, const AnyArray& array, const AlongAxes& along) {
-  const std::vector<Axis>& axes = along.axes;
-  std::vector<int> summed = in_call(call, [&] { return distinct_axes(array, axes); });
-  for (int d = 0; axes.empty() && d < array.rank(); ++d) summed.push_back(d);
+  std::vector<int> summed = in_call(call, [&] { return distinct_axes(array, along.axes); });
+  if (summed.empty()) summed = first_axes(array.rank());
   std::sort(summed.begin(), summed.end());
   network_of(array.mesh()).enter(call, "of", array, "along", summed, "keepdims", along.keeps_dims, "ddof", along.ddof);
   return summed;
@@ -139,8 +136,7 @@ Dims AxisReduction::on_reduced_axes(Dims dims, Index value) const {
 }
 
 Sharding AxisReduction::sharding() const {
-  std::vector<int> dims(static_cast<std::size_t>(array_.rank()));
-  std::iota(dims.begin(), dims.end(), 0);
+  std::vector<int> dims = first_axes(array_.rank());
   for (const int d : summed_) dims[static_cast<std::size_t>(d)] = -1;
   return {array_.mesh(), array_.sharding().partition().select(dims)};
 }
@@ -186,8 +182,7 @@ AnyArray sum_on_device(const char* call, const AnyArray& out, const Mesh& mesh, 
   const Strided& cells = totals.state().storage;
   const bool has_terms = layout.replica(mesh.rank()) == 0 && layout.box(mesh.rank()).shape().size() > 0;
   has_terms ? sum_locally(cells.data) : clear(queue_of(mesh), cells);
-  AxisList axes(mesh.grid().axes().size());
-  std::iota(axes.begin(), axes.end(), 0);
+  const AxisList axes = first_axes(static_cast<int>(mesh.grid().axes().size()));
   all_reduce_sum(network_of(mesh), axes, totals.state().memory, type);
   return totals;
 }

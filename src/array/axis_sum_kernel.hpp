@@ -2,7 +2,7 @@
 
 // Sums along some axes of a shard, on a GPU.
 
-#include "array/widen.hpp"
+#include "array/cells.hpp"
 
 #include <kshard/array/reducers.hpp>
 #include <kshard/core/detail/block_reduce.hpp>

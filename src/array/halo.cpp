@@ -1,7 +1,11 @@
-#include "array/halo_exchange.hpp"
+#include "array/plan_state.hpp"
 #include "array/storage.hpp"
+#include "core/dispatch.hpp"
 #include "core/fail.hpp"
-#include "core/strided.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
 
 namespace kshard {
 namespace detail {
@@ -112,12 +116,6 @@ Transfer make_transfer(const std::vector<Halo>& halos, HaloDirection direction) 
   return {mesh, plan, types, {Space::device, Space::device, direction == HaloDirection::accumulate}};
 }
 
-Memory on_device(Queue& queue, const std::vector<std::byte>& bytes) {
-  Memory memory = queue.borrow(Space::device, static_cast<Index>(bytes.size()));
-  queue.upload(memory.data(), bytes.data(), memory.bytes());
-  return memory;
-}
-
 PlanState exchange_of_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction, Reuse reuse) {
   std::vector<Halo> halos;
   in_call(call_of(direction), [&] {
@@ -179,7 +177,7 @@ PlanState exchange_of_halos(const char* call, const std::vector<Halo>& halos, Ha
   for (std::size_t number = 0; number < halos.size(); ++number) {
     planned.bindings.push_back({number, number});
     const std::vector<std::byte>& constants = halos[number].constants;
-    if (!constants.empty()) planned.bindings.push_back({std::nullopt, number, on_device(queue_of(mesh), constants)});
+    if (!constants.empty()) planned.bindings.push_back({std::nullopt, number, uploaded(queue_of(mesh), constants)});
   }
   return planned;
 }
@@ -199,6 +197,32 @@ Region inner_region(const AnyArray& array, const std::optional<Ghosts>& widths) 
 }  // namespace detail
 
 using detail::HaloDirection;
+
+void Boundary::write_constant(const ElementType& type, void* element) const {
+  if (type.scalar == Scalar::opaque) {
+    if (real_ != 0 || imaginary_ != 0) detail::fail("the only constant boundary for {} is 0", to_string(type));
+    std::memset(element, 0, static_cast<std::size_t>(type.bytes));
+    return;
+  }
+  detail::dispatch(type.scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    if constexpr (detail::is_complex<T>) {
+      const typename T::value_type parts[] = {static_cast<typename T::value_type>(real_),
+                                              static_cast<typename T::value_type>(imaginary_)};
+      std::memcpy(element, parts, sizeof parts);
+    } else {
+      using Limits = std::numeric_limits<T>;
+      const bool fits =
+          !Limits::is_integer || (real_ == std::trunc(real_) && real_ >= Limits::min() && real_ <= Limits::max());
+      if (!fits || imaginary_ != 0) {
+        detail::fail("{} cannot hold the constant {}{}", to_string(type), static_cast<double>(real_),
+                     imaginary_ != 0 ? fmt::format("{:+}i", imaginary_) : "");
+      }
+      const auto value = static_cast<T>(real_);
+      std::memcpy(element, &value, sizeof value);
+    }
+  });
+}
 
 void fill_halo(const AnyArray& array, const HaloOptions& options) {
   detail::run_halos({&array, 1}, options, HaloDirection::fill);

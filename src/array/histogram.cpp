@@ -24,16 +24,6 @@ std::vector<double> equal_edges(Index count, double lo, double hi) {
   return edges;
 }
 
-struct AddCopies {
-  detail::Tally tally;
-
-  KOKKOS_FUNCTION void operator()(Index bin) const {
-    double sum = 0;
-    for (Index copy = 0; copy < tally.copies; ++copy) sum += tally.sums[copy * tally.bins + bin];
-    tally.sums[bin] = sum;
-  }
-};
-
 Index copies_for(const detail::Queue& queue, Index bins) {
   if (!has_gpu_loops(queue)) return queue.tuning().host_threads;
   Index copies = 1;  // a power of two
@@ -81,7 +71,12 @@ std::vector<double> detail::tally_everywhere(const Mesh& mesh, const Layout& lay
     queue.upload(memory.data(), edges.data(), (size + 1) * bytes);
     clear(queue, dense(tally.sums, Space::device, {}, {copies * size * bytes}));
     count(tally);
-    launch_each(queue, "kshard::histogram", size, AddCopies{tally});
+    const auto add_copies = KOKKOS_LAMBDA(Index bin) {
+      double sum = 0;
+      for (Index copy = 0; copy < tally.copies; ++copy) sum += tally.sums[copy * tally.bins + bin];
+      tally.sums[bin] = sum;
+    };
+    launch_each(queue, "kshard::histogram", size, add_copies);
     queue.copy(sums.data(), tally.sums, size * bytes);
     queue.synchronize(WaitFor::result);
   }

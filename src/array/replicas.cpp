@@ -1,5 +1,5 @@
+#include "array/storage.hpp"
 #include "core/fail.hpp"
-#include "core/strided.hpp"
 
 #include <kshard/array/array.hpp>
 #include <kshard/array/detail/replicas.hpp>
@@ -51,8 +51,7 @@ std::uint64_t hash_of_shard(const AnyArray& array, const ValueBits& bits) {
   static const std::string label = "kshard::hash_shard";
   const Strided& cells = array.state().interior;
   Queue& queue = queue_of(array);
-  const Memory mask = queue.borrow(Space::device, cells.type.bytes);
-  queue.upload(mask.data(), bits.data(), cells.type.bytes);
+  const Memory mask = uploaded(queue, bits);
   const HashElement hash{cells.data, mask.as<unsigned char>(), cells.type.bytes, cells.type.scalar};
   return fold(queue, label, Reducer<std::uint64_t, Add>{0, {}},
               element_loop(cells.extents, hash, Operand<Counter>{{0}, cells.strides}, flat_indices(array)));

@@ -7,8 +7,6 @@
 #include <kshard/array/detail/alignment.hpp>
 #include <kshard/array/slice.hpp>
 
-#include <numeric>
-
 namespace kshard::detail {
 
 Strided selected_cells(const char* call, const AnyArray& array, const std::vector<Subscript>& subscripts) {
@@ -78,11 +76,10 @@ AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
   if (axis < -rank || axis >= rank) fail("stack: the result has {} axes, and so no axis {}", rank, axis);
   const Index place = wrap(axis, rank);
 
-  std::vector<int> dims(static_cast<std::size_t>(first.rank()));
-  std::iota(dims.begin(), dims.end(), 0);
+  std::vector<int> dims = first_axes(first.rank());
   dims.insert(dims.begin() + place, -1);
-  Dims shape;
-  for (const int d : dims) shape.push_back(d < 0 ? static_cast<Index>(arrays.size()) : first.shape()[d]);
+  Dims shape = selected(first.shape(), dims);
+  shape[static_cast<int>(place)] = static_cast<Index>(arrays.size());
   AnyArray result =
       allocate("stack", first.element_type(), shape, {first.mesh(), first.sharding().partition().select(dims)}, {},
                Zeroed::nothing, names_of(first.with_names(names), dims));

@@ -1,4 +1,4 @@
-#include "array/halo_exchange.hpp"
+#include "array/plan_state.hpp"
 #include "array/storage.hpp"
 #include "core/fail.hpp"
 #include "core/strided.hpp"
@@ -134,10 +134,8 @@ AnyArray allocate_stencil_result(const ElementType& type, const Frame& frame, St
       [&](const StencilInput& input) { return input.halo != nullptr && are_same_cells(*input.array, model); });
   if (filled != nullptr && model.element_type() == type && stencil_halo(*filled).has(Rule::untouched)) {
     expect_same_cells(out, model);
-    const Strided& storage = out.state().storage;
-    const Region all{Dims::filled(out.rank(), 0), storage.extents};
-    for (const Region& part : shell(all, owned_part(out.box().shape(), out.ghosts()))) {
-      copy(queue_of(out), part_of(storage, part), part_of(model.state().storage, part));
+    for (const Region& part : ghost_regions(out)) {
+      copy(queue_of(out), part_of(out.state().storage, part), part_of(model.state().storage, part));
     }
   }
   return out;

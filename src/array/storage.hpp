@@ -21,8 +21,16 @@ Index bytes_of(const Dims& extents, const ElementType& type);
 Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index max_bytes,
                            const std::string& label);
 
-/// Where the owned cells lie among those of a shard with ghosts.
-Region owned_part(const Dims& extents, const Ghosts& ghosts);
+/// A copy in workspace.
+template <class T>
+Memory uploaded(Queue& queue, const std::vector<T>& values) {
+  Memory memory = queue.borrow(Space::device, static_cast<Index>(values.size() * sizeof(T)));
+  queue.upload(memory.data(), values.data(), memory.bytes());
+  return memory;
+}
+
+/// Boxes that cover the ghosts in this rank's storage.
+std::vector<Region> ghost_regions(const AnyArray& array);
 
 /// All that the ghosts say of one axis, for the key of a plan.
 inline Dims widths_along(const Ghosts& ghosts, int axis) {
@@ -31,6 +39,12 @@ inline Dims widths_along(const Ghosts& ghosts, int axis) {
 }
 
 inline Storage storage_of(const AnyArray& array) { return {array.layout(), array.state().ghosts}; }
+
+/// The axes from 0 to `count - 1`.
+std::vector<int> first_axes(int count);
+
+/// The values of some axes, with 1 for -1.
+Dims selected(const Dims& values, const std::vector<int>& dims);
 
 /// The numbers of some axes. Throws if one is unknown or comes twice.
 std::vector<int> distinct_axes(const AnyArray& array, const std::vector<Axis>& axes);

@@ -4,7 +4,6 @@
 #include <kshard/fft/detail/transform.hpp>
 
 #include <cmath>
-#include <numeric>
 
 namespace kshard::detail::fourier {
 
@@ -27,14 +26,10 @@ double Geometry::volume() const {
 }
 
 Geometry geometry_of(const FieldForm& field, const fft::Options& options) {
-  const int rank = field.shape.rank();
   const AnyArray model =
       wrap_memory({}, field.type, field.sharding, field.sharding.layout(field.shape), {}, field.names);
   Geometry geometry{field.shape, distinct_axes(model, options.axes)};
-  if (geometry.axes.empty()) {
-    geometry.axes.resize(static_cast<std::size_t>(rank));
-    std::iota(geometry.axes.begin(), geometry.axes.end(), 0);
-  }
+  if (geometry.axes.empty()) geometry.axes = first_axes(field.shape.rank());
   if (real_part(field.type) == field.type) geometry.halved = geometry.axes.back();
 
   const std::vector<double>& lengths = options.lengths;

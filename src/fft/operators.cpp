@@ -45,12 +45,9 @@ Strided component_of(const AnyArray& gradient, const Geometry& geometry, const A
          to_string(gradient_shape(geometry)), to_string(field.layout()), to_string(gradient.layout()));
   }
   const Strided& cells = gradient.state().interior;
-  Strided part{cells.data + component * cells.type.bytes, cells.space, cells.type, {}, {}};
-  for (int d = 0; d < last; ++d) {
-    part.extents.push_back(cells.extents[d]);
-    part.strides.push_back(cells.strides[d]);
-  }
-  return part;
+  const std::vector<int> axes = first_axes(last);
+  return {cells.data + component * cells.type.bytes, cells.space, cells.type, selected(cells.extents, axes),
+          selected(cells.strides, axes)};
 }
 
 }  // namespace kshard::detail::fourier

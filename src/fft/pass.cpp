@@ -3,7 +3,6 @@
 #include "comm/mesh_state.hpp"
 #include "core/dispatch.hpp"
 #include "core/strided.hpp"
-#include "fft/elementwise.hpp"
 #include "fft/pass.hpp"
 
 namespace kshard::detail::fourier {
@@ -17,6 +16,17 @@ Index size_in_bytes(const Strided& cells) { return cells.extents.size() * cells.
 Strided at_address(Strided cells, std::byte* data) {
   cells.data = data;
   return cells;
+}
+
+/// Reads memory into the caches of the host's threads.
+void prefetch(Queue& queue, const std::byte* data, Index bytes) {
+  static const std::string label = "kshard::fft::prefetch";
+  constexpr Index cache_line = 64;
+  on_threads(queue, label, bytes / cache_line, [&](int /*thread*/, Index begin, Index end) {
+    // Real loads, since a processor drops prefetches that come so fast.
+    const volatile std::byte* const lines = data;
+    for (Index line = begin; line < end; ++line) [[maybe_unused]] const std::byte first = lines[line * cache_line];
+  });
 }
 
 /// Where messages stay large enough, a shard that is sent has several chunks, so that one travels beside the next.

@@ -31,6 +31,15 @@ struct Pipeline {
   Cost traffic;                  ///< Without the workspace.
 };
 
+/// The buffers that a plan's pipelines share.
+struct Workspace {
+  /// Collective. Throws on every rank if one has no room.
+  static Workspace of(std::string_view call, const Mesh& mesh, const BufferSizes& sizes);
+
+  std::vector<Memory> blocks;
+  Addresses addresses;
+};
+
 /// The type of the spectrum of a field.
 ElementType complex_type(const ElementType& field);
 

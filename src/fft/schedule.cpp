@@ -23,7 +23,7 @@ Sharding with_spec(const Sharding& sharding, const PartitionSpec& spec) {
   return {sharding.mesh(), after};
 }
 
-/// Moves the mesh axes of one dimension to another, as its min_size significant. Only ranks along them exchange data.
+/// Moves the mesh axes of one dimension to another, as its least significant. Only ranks along them exchange data.
 Sharding with_cut_moved(const Sharding& sharding, int from, int to) {
   std::vector<SpecEntry> entries = sharding.spec().entries();
   entries.resize(std::max(entries.size(), static_cast<std::size_t>(to) + 1));

@@ -61,6 +61,10 @@ class Kernel {
   std::shared_ptr<void> plan_;  // the vendor's, which lasts until its queued work is done
 };
 
+/// Leaves the part of half spectra that real fields could have, as NumPy's `irfftn` does. cuFFT's result for any other
+/// input is undefined.
+void make_hermitian(Queue& queue, std::byte* spectra, const Batch& batch);
+
 /// FFTW's wisdom, as one record for each precision; and none from cuFFT.
 std::string export_wisdom();
 

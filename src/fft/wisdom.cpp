@@ -7,9 +7,10 @@
 
 #include <fstream>
 
-namespace kshard {
-namespace detail::fourier {
+namespace kshard::fft {
 namespace {
+
+using detail::fail;
 
 constexpr std::uintmax_t max_wisdom_bytes = std::uintmax_t{64} << 20U;
 
@@ -35,8 +36,8 @@ std::vector<std::string> records_in(std::string_view text, const std::string& pa
 
 /// The file, which is checked to be wisdom; or nothing, where there is none.
 std::string read_wisdom(const std::string& path) {
-  if (is_vacant(path)) return {};
-  expect_access(path, false);
+  if (detail::is_vacant(path)) return {};
+  detail::expect_access(path, false);
   if (std::filesystem::file_size(path) > max_wisdom_bytes)
     fail(ErrorCode::unsupported, "'{}' is over 64 MiB, too large for wisdom", path);
   std::ifstream in(path, std::ios::binary);
@@ -47,30 +48,29 @@ std::string read_wisdom(const std::string& path) {
 
 bool import_all(const std::string& text) {
   const std::vector<std::string> records = records_in(text, "");
-  return std::count_if(records.begin(), records.end(), import_wisdom) > 0;
+  return std::count_if(records.begin(), records.end(), detail::fourier::import_wisdom) > 0;
 }
 
 }  // namespace
-}  // namespace detail::fourier
 
-bool fft::load_wisdom(const Mesh& mesh, const std::string& path) {
+bool load_wisdom(const Mesh& mesh, const std::string& path) {
   const detail::ProfilingRegion region("fft::load_wisdom");
   const detail::Network& network = detail::network_of(mesh);
   network.enter("fft::load_wisdom");
   std::string text;
-  network.all().agree_with(0, "fft::load_wisdom", [&] { text = detail::fourier::read_wisdom(path); });
-  return network.all().all(detail::fourier::import_all(network.all().broadcast(text, 0)));
+  network.all().agree_with(0, "fft::load_wisdom", [&] { text = read_wisdom(path); });
+  return network.all().all(import_all(network.all().broadcast(text, 0)));
 }
 
-void fft::save_wisdom(const Mesh& mesh, const std::string& path) {
+void save_wisdom(const Mesh& mesh, const std::string& path) {
   const detail::ProfilingRegion region("fft::save_wisdom");
   const detail::Network& network = detail::network_of(mesh);
   network.enter("fft::save_wisdom");
   // Most ranks know the same, so the texts stay short.
-  network.all().merge_at_rank_0([](const std::string& text) { detail::fourier::import_all(text); },
+  network.all().merge_at_rank_0([](const std::string& text) { import_all(text); },
                                 [] { return detail::fourier::export_wisdom(); });
   network.all().agree_with(0, "fft::save_wisdom", [&] {
-    detail::fourier::read_wisdom(path);
+    read_wisdom(path);
     const std::string text = detail::fourier::export_wisdom();
     if (text.empty()) return;
     detail::Replacement replacement(path);
@@ -79,4 +79,4 @@ void fft::save_wisdom(const Mesh& mesh, const std::string& path) {
   });
 }
 
-}  // namespace kshard
+}  // namespace kshard::fft

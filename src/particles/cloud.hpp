@@ -2,6 +2,7 @@
 
 #include <kshard/particles/detail/home.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace kshard::detail::swarm {
@@ -29,12 +30,6 @@ struct Shares {
   }
 };
 
-/// All of them, unless only the run knows their number.
-template <int Components>
-inline constexpr int components_at_once = Components;
-template <>
-inline constexpr int components_at_once<0> = 1;
-
 struct EveryPlane {
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(int /*plane*/) const { return true; }
 };
@@ -42,6 +37,8 @@ struct EveryPlane {
 /// Interpolates between particles and the nodes of a shard. `Components` is their number, or 0 if only the run knows.
 template <class T, int Width, int Components>
 struct Cloud {
+  static constexpr int at_once = std::max(Components, 1);  ///< How many components a read sums together.
+
   const T* positions;
   T* values;     ///< A field, or null for a weight of 1.
   T* nodes;      ///< The first owned one, or null in an empty shard.
@@ -101,7 +98,6 @@ struct Cloud {
 
   KOKKOS_FORCEINLINE_FUNCTION void read(Index row) const {
     if (!is_home(row, values + row * components(), components())) return;
-    constexpr int at_once = components_at_once<Components>;
     for (Index first = 0; first < components(); first += at_once) {
       T sums[at_once] = {};
       for_nodes(row, EveryPlane(), [&](const T* node, T weight) {

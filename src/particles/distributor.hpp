@@ -1,36 +1,25 @@
 #pragma once
 
-#include "comm/mesh_state.hpp"
-
-#include <kshard/core/detail/memory.hpp>
-
-#include <vector>
+#include "comm/transfer.hpp"
 
 namespace kshard::detail::swarm {
 
-/// The rows of one field: those to send, peer after peer, and the memory where others arrive.
-struct Buffer {
-  Index row_bytes;
-  Memory source;
-  Memory target;
-};
-
-/// How many rows go to each of some peers and come from each. The peers may include this rank.
+/// Sends rows to some peers, which may include this rank. Those to send lie peer after peer, as do those that arrive.
 class Distributor {
  public:
-  /// Collective. `ends` says where each peer's rows end. Each peer of this rank has this rank for a peer.
-  Distributor(Mesh mesh, std::vector<int> peers, std::vector<Index> ends);
+  /// Collective. `ends` says where each peer's rows end, and the arrivals begin at row `first`. Each peer of this rank
+  /// has this rank for a peer.
+  Distributor(Mesh mesh, const std::vector<int>& peers, const std::vector<Index>& ends, Index first);
 
-  Index arrivals() const;
+  Index arrivals() const { return arrivals_; }
 
-  /// Collective. The arrivals follow each other in the order of the peers, from row `first` of the targets on.
-  void deliver(const std::vector<Buffer>& buffers, Index first) const;
+  /// Collective. An element of a field is one row.
+  void deliver(std::vector<Field> fields) const;
 
  private:
   Mesh mesh_;
-  std::vector<int> peers_;
-  std::vector<Index> sent_;
-  std::vector<Index> received_;
+  Plan rows_;
+  Index arrivals_ = 0;
 };
 
 }  // namespace kshard::detail::swarm

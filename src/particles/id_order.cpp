@@ -1,7 +1,10 @@
+#include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 #include "particles/id_order.hpp"
 
 #include <kshard/array/detail/allocate.hpp>
+#include <kshard/array/detail/movement.hpp>
+#include <kshard/particles/migrate.hpp>
 #include <kshard/particles/tree.hpp>
 
 namespace kshard::detail::swarm {
@@ -70,7 +73,7 @@ IdOrder::IdOrder(std::string_view call, const Store& store) : call_(call), store
   ends.push_back(store.size());
   std::vector<int> owners(ends.size());
   for (int rank = 0; rank < communicator.size(); ++rank) owners[static_cast<std::size_t>(rows.block(rank, 0))] = rank;
-  distributor_.emplace(store.mesh(), std::move(owners), std::move(ends));
+  distributor_.emplace(store.mesh(), owners, ends, 0);
 
   const Index count = distributor_->arrivals();
   if (communicator.largest(count) > max_rows) fail("{}: many particles have the same id", call);
@@ -85,14 +88,14 @@ IdOrder::IdOrder(std::string_view call, const Store& store) : call_(call), store
 }
 
 Memory IdOrder::collect(const Column& column) const {
-  Buffer buffer{column.row_bytes(), {}, {}};
+  Field field{{Scalar::opaque, column.row_bytes()}, {}, {}};
   network_of(store_.mesh()).all().agree(call_, [&] {
-    buffer.source = Memory(Space::device, store_.size() * buffer.row_bytes, "kshard::particles::leaving");
-    buffer.target = Memory(Space::device, distributor_->arrivals() * buffer.row_bytes, "kshard::particles::arrived");
+    field.source = Memory(Space::device, store_.size() * field.type.bytes, "kshard::particles::leaving");
+    field.target = Memory(Space::device, distributor_->arrivals() * field.type.bytes, "kshard::particles::arrived");
   });
-  gather_rows(store_.queue(), buffer.source.data(), column.memory.data(), buffer.row_bytes, leaving_);
-  distributor_->deliver({buffer}, 0);
-  return buffer.target;
+  gather_rows(store_.queue(), field.source.data(), column.memory.data(), field.type.bytes, leaving_);
+  distributor_->deliver({field});
+  return field.target;
 }
 
 AnyArray IdOrder::arrange(const Column& column) const {
@@ -103,4 +106,51 @@ AnyArray IdOrder::arrange(const Column& column) const {
   return array;
 }
 
+Store assemble(const char* call, Store store, const std::vector<std::string>& names,
+               FunctionRef<AnyArray(const std::string&)> array_of, ErrorCode code) {
+  const Sharding rows = particles::by_rows(store.mesh());
+  std::optional<Index> total;
+  for (const std::string& name : names) {
+    const AnyArray array = array_of(name);
+    if (array.rank() > 2 || (total && array.shape()[0] != *total)) {
+      fail(code, "{}: field '{}' has the shape {}, which is not a value or a row for each {}", call, name,
+           to_string(array.shape()), total ? fmt::format("of {} particles", *total) : "particle");
+    }
+    const bool is_by_rows = array.mesh() == store.mesh() && equivalent(array.sharding(), rows, array.shape());
+    const AnyArray own = is_by_rows ? array : move_to_new(resharding(array), rows);
+    if (!std::exchange(total, array.shape()[0])) store.resize(call, own.box().shape()[0]);
+
+    const Dims row = array.rank() == 2 ? Dims{array.shape()[1]} : Dims{};
+    if (store.find(name) == nullptr) store.add(call, name, array.element_type(), row);
+    const Column& column = store.column(call, name, array.element_type(), array.rank());
+    if (column.row != row) fail(code, "{}: field '{}' has {} components, not {}", call, name, row[0], column.row[0]);
+    if (store.size() > 0) copy(store.queue(), cells_of(column, store.size()), own.state().interior);
+  }
+  migrate(call, store, {});
+  sort_by_cell(store);
+  return store;
+}
+
+Tree to_tree(const Store& store) {
+  const IdOrder order("to_tree", store);
+  Tree tree;
+  for (const Column& column : store.columns()) tree.set(column.name, order.arrange(column));
+  return tree;
+}
+
+Store from_tree(const ElementType& real, const Tree& fields, const Dims& shape, const Sharding& sharding) {
+  for (const char* name : {"position", "id"}) {
+    if (!fields.is_leaf(name)) fail("from_tree: particles need an array '{}'", name);
+  }
+  const auto array_of = [&](const std::string& name) { return fields.at(name); };
+  return assemble("from_tree", {"from_tree", real, shape, sharding}, fields.paths(), array_of,
+                  ErrorCode::invalid_argument);
+}
+
 }  // namespace kshard::detail::swarm
+
+kshard::Sharding kshard::particles::by_rows(const Mesh& mesh) {
+  SpecEntry all;
+  for (const MeshAxis& axis : mesh.grid().axes()) all.names.push_back(axis.name);
+  return {mesh, P(all)};
+}

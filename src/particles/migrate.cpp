@@ -1,3 +1,5 @@
+#include "array/storage.hpp"
+#include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 #include "particles/distributor.hpp"
 #include "particles/rows.hpp"
@@ -180,20 +182,21 @@ class Migration {
 
   void send(const Peers& peers, const Row* leavers, const Index* destinations, Index count) {
     const RowList order = sort_by_key(queue_, destinations, count, 0, store_.mesh().size() - 1);
-    const Distributor distributor(store_.mesh(), peers.ranks,
-                                  count_below(queue_, destinations, order, peers.next_blocks));
     const Index staying = store_.size() - count;
+    const Distributor distributor(store_.mesh(), peers.ranks,
+                                  count_below(queue_, destinations, order, peers.next_blocks), staying);
     store_.reserve(call_, staying + distributor.arrivals(), excused_);
 
     const RowList rows(queue_, count);
     gather_rows(queue_, rows.memory.data(), reinterpret_cast<const std::byte*>(leavers), sizeof(Row), order);
-    std::vector<Buffer> buffers;
+    std::vector<Field> fields;
     for (const Column& column : store_.columns()) {
-      buffers.push_back({column.row_bytes(), queue_.borrow(Space::device, count * column.row_bytes()), column.memory});
-      gather_rows(queue_, buffers.back().source.data(), column.memory.data(), column.row_bytes(), rows);
+      const Index bytes = column.row_bytes();
+      fields.push_back({{Scalar::opaque, bytes}, queue_.borrow(Space::device, count * bytes), column.memory});
+      gather_rows(queue_, fields.back().source.data(), column.memory.data(), bytes, rows);
     }
     close_gaps(store_, leavers, count);
-    distributor.deliver(buffers, staying);
+    distributor.deliver(std::move(fields));
     store_.set_size(staying + distributor.arrivals());
   }
 

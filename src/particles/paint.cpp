@@ -19,20 +19,6 @@ constexpr bool has_host_threads = !std::is_same_v<Kokkos::DefaultHostExecutionSp
 constexpr bool has_host_threads = true;
 #endif
 
-template <class AnyCloud>
-struct PaintAtomically {
-  AnyCloud cloud;
-
-  KOKKOS_FUNCTION void operator()(Index row) const { cloud.paint(row, EveryPlane(), AddAtomically()); }
-};
-
-template <class AnyCloud>
-struct Read {
-  AnyCloud cloud;
-
-  KOKKOS_FUNCTION void operator()(Index row) const { cloud.read(row); }
-};
-
 template <class T, int Width, class Wanted>
 __attribute__((noinline)) void paint_each(const Cloud<T, Width, 0> cloud, Index begin, Index end, Wanted is_wanted) {
   for (Index row = begin; row < end; ++row) cloud.paint(row, is_wanted, [](T* node, T amount) { *node += amount; });
@@ -100,7 +86,7 @@ void paint_all(const Cloud<T, Width, Components>& cloud, const Store& store) {
     }
   }
   if constexpr (is_asynchronous) {
-    const PaintAtomically<Cloud<T, Width, Components>> paint{cloud};
+    const auto paint = KOKKOS_LAMBDA(Index row) { cloud.paint(row, EveryPlane(), AddAtomically()); };
     if (has_gpu_loops(queue)) return launch_each(queue, label, store.size(), paint);
   }
   if constexpr (!on_gpu && has_host_threads) {
@@ -116,7 +102,8 @@ template <class AnyCloud>
 void read_all(const AnyCloud& shared, const Store& store) {
   const char* const label = "kshard::particles::read";
   if constexpr (is_asynchronous) {
-    if (has_gpu_loops(store.queue())) return launch_each(store.queue(), label, store.size(), Read<AnyCloud>{shared});
+    const auto read = KOKKOS_LAMBDA(Index row) { shared.read(row); };
+    if (has_gpu_loops(store.queue())) return launch_each(store.queue(), label, store.size(), read);
   }
   if constexpr (!on_gpu) {
     on_threads(store.queue(), label, store.size(), [&](int /*thread*/, Index begin, Index end) {

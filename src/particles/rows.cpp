@@ -1,3 +1,4 @@
+#include "array/storage.hpp"
 #include "core/strided.hpp"
 #include "particles/rows.hpp"
 
@@ -24,12 +25,6 @@ auto* row_copier(Index row_bytes) {
 }
 
 }  // namespace
-
-Memory uploaded(Queue& queue, const std::vector<Index>& values) {
-  Memory memory = queue.borrow(Space::device, static_cast<Index>(values.size() * sizeof(Index)));
-  queue.upload(memory.data(), values.data(), memory.bytes());
-  return memory;
-}
 
 std::vector<Index> count_below(Queue& queue, const Index* keys, const RowList& order,
                                const std::vector<Index>& limits) {

@@ -73,11 +73,6 @@ Result largest_over(Queue& queue, const std::string& label, Index count, const F
 /// The rows in rising order of their keys, which lie from `min_key` to `max_key`. Equal keys keep their order.
 RowList sort_by_key(Queue& queue, const Index* keys, Index count, Index min_key, Index max_key);
 
-/// CUB's stable sort of the rows 0, 1, ... by their `keys`, which have so many `bits` and are overwritten. On a CPU
-/// that acts as a GPU, the standard library stands in. `Key` is `std::uint32_t` or `std::uint64_t`.
-template <class Key>
-RowList sort_pairs(Queue& queue, Key* keys, const RowList& rows, int bits);
-
 /// For each of the `limits`, how many keys lie below it. `order` is that of `sort_by_key`.
 std::vector<Index> count_below(Queue& queue, const Index* keys, const RowList& order, const std::vector<Index>& limits);
 
@@ -86,9 +81,6 @@ void gather_rows(Queue& queue, std::byte* target, const std::byte* source, Index
 
 /// Fills the places of `count` rows, given in rising order, with the last of the others, in each field.
 void close_gaps(const Store& store, const Row* gone, Index count);
-
-/// A copy in workspace.
-Memory uploaded(Queue& queue, const std::vector<Index>& values);
 
 /// The first `size` rows of a column.
 Strided cells_of(const Column& column, Index size);

@@ -1,10 +1,119 @@
 #include "core/context.hpp"
+#include "core/strided.hpp"
 #include "particles/rows.hpp"
+#include "platform/job.hpp"
 
 #include <kshard/particles/migrate.hpp>
 
+#ifdef KOKKOS_ENABLE_CUDA
+#include <cub/device/device_radix_sort.cuh>
+#endif
+
 namespace kshard::detail::swarm {
 namespace {
+
+/// Keys as unsigned numbers that count from the smallest.
+struct ShiftedKeys {
+  const Index* keys;
+  std::uint64_t min_key;
+
+  KOKKOS_FORCEINLINE_FUNCTION std::uint64_t operator[](Index row) const {
+    return static_cast<std::uint64_t>(keys[row]) - min_key;
+  }
+};
+
+/// One pass of a CPU's radix sort. Each thread takes a run of rows in order, so it is stable and needs no atomics.
+struct RadixPass {
+  ShiftedKeys keys;
+  const Row* from;  // null in the first pass
+  Row* to;
+  Row* places;  // by digit, then by worker
+  Index count;
+  Index workers;
+  int shift;
+  std::uint64_t mask;
+
+  KOKKOS_FUNCTION void operator()(Index worker) const {
+    for (Index i = worker * count / workers, end = (worker + 1) * count / workers; i < end; ++i) {
+      const Row row = from == nullptr ? static_cast<Row>(i) : from[i];
+      const auto digit = static_cast<Index>(keys[row] >> shift & mask);
+      const Row place = places[digit * workers + worker]++;
+      if (to != nullptr) to[place] = row;
+    }
+  }
+};
+
+struct CountsToPlaces {
+  using value_type = Row;
+
+  Row* counts;
+
+  KOKKOS_FUNCTION void operator()(Index i, Row& place, bool is_final) const {
+    const Row count = counts[i];
+    if (is_final) counts[i] = place;
+    place += count;
+  }
+};
+
+int bit_width(std::uint64_t value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
+
+RowList sort_as_cpu(Queue& queue, const ShiftedKeys& keys, Index count, int bits) {
+  const Index workers = std::min<Index>(queue.tuning().host_threads, ceil_div(count, 1024));
+  // The table of counts is about as long as the keys, so one thread sorts by cell in one pass.
+  const int widest = std::max(7, bit_width(static_cast<std::uint64_t>(count / workers)) + 1);
+  const auto digit_bits = static_cast<int>(ceil_div(bits, ceil_div(bits, widest)));
+  const RowList places(queue, workers << digit_bits);
+
+  RowList order;
+  for (int shift = 0; shift < bits; shift += digit_bits) {
+    clear(queue, dense(places.data(), Space::device, element_type<Row>(), {places.size}));
+    const RowList next(queue, count);
+    RadixPass pass{keys,  order.data(), nullptr, places.data(),
+                   count, workers,      shift,   (std::uint64_t{1} << digit_bits) - 1};
+    launch_each(queue, "kshard::particles::count_digits", workers, pass);
+    scan(queue, "kshard::particles::place_digits", places.size, CountsToPlaces{places.data()});
+    pass.to = next.data();
+    launch_each(queue, "kshard::particles::order_digits", workers, pass);
+    order = next;
+  }
+  return order;
+}
+
+/// By CUB's stable sort. On a CPU that acts as a GPU, the standard library stands in.
+template <class Key>
+RowList sort_as_gpu(Queue& queue, const ShiftedKeys& shifted, Index count, int bits) {
+  const Memory memory = queue.borrow(Space::device, count * Index{sizeof(Key)});
+  RowList list(queue, count);
+  auto* const keys = memory.as<Key>();
+  Row* const rows = list.data();
+  launch_each(
+      queue, "kshard::particles::make_pairs", count, KOKKOS_LAMBDA(Index row) {
+        keys[row] = static_cast<Key>(shifted[row]);
+        rows[row] = static_cast<Row>(row);
+      });
+#ifdef KOKKOS_ENABLE_CUDA
+  const Memory other_keys = queue.borrow(Space::device, memory.bytes());
+  const RowList other_list(queue, count);
+  cub::DoubleBuffer<Key> key_buffers(keys, other_keys.as<Key>());
+  cub::DoubleBuffer<Row> row_buffers(rows, other_list.data());
+  std::size_t bytes = 0;
+  const auto sort = [&](void* workspace) {
+    const cudaError_t status = cub::DeviceRadixSort::SortPairs(
+        workspace, bytes, key_buffers, row_buffers, static_cast<int>(count), 0, bits, queue.instance().cuda_stream());
+    if (status != cudaSuccess) abort_job(fmt::format("CUB's sort failed: {}", cudaGetErrorString(status)));
+  };
+  cudaGetLastError();  // or CUB would report a failure that the program has dealt with
+  sort(nullptr);       // only finds `bytes`
+  const Memory workspace = queue.borrow(Space::device, std::max<Index>(static_cast<Index>(bytes), 1));
+  submit(queue, [&] { sort(workspace.data()); });  // a GPU's tasks are not put off, so the buffers are chosen here
+  if (row_buffers.Current() != rows) list = other_list;
+#else
+  const Key mask = std::numeric_limits<Key>::max() >> (std::numeric_limits<Key>::digits - bits);
+  const auto is_less = [=](Row a, Row b) { return (keys[a] & mask) < (keys[b] & mask); };
+  submit(queue, [=] { std::stable_sort(rows, rows + count, is_less); });
+#endif
+  return list;
+}
 
 template <class T>
 RowList order_of_cells(const Store& store, const T* positions) {
@@ -22,6 +131,15 @@ RowList order_of_cells(const Store& store, const T* positions) {
 }
 
 }  // namespace
+
+RowList sort_by_key(Queue& queue, const Index* keys, Index count, Index min_key, Index max_key) {
+  if (count == 0) return {};
+  const ShiftedKeys shifted{keys, static_cast<std::uint64_t>(min_key)};
+  const int bits = std::max(1, bit_width(static_cast<std::uint64_t>(max_key) - shifted.min_key));
+  if (!queue.tuning().gpu_kernels) return sort_as_cpu(queue, shifted, count, bits);
+  return bits <= 32 ? sort_as_gpu<std::uint32_t>(queue, shifted, count, bits)
+                    : sort_as_gpu<std::uint64_t>(queue, shifted, count, bits);
+}
 
 void sort_by_cell(Store& store) {
   if (store.size() == 0) return;

@@ -1,11 +1,29 @@
 #include "array/callback.hpp"
+#include "array/cells.hpp"
+#include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
+#include "core/dispatch.hpp"
 #include "tree/leaves.hpp"
 
+#include <kshard/random/arrays.hpp>
 #include <kshard/tree/initialize.hpp>
+
+#include <cmath>
 
 namespace kshard {
 namespace {
+
+void expect_reals(const AnyArray& array) {
+  const Scalar scalar = array.element_type().scalar;
+  if (scalar != Scalar::f32 && scalar != Scalar::f64) {
+    detail::fail("a random initialiser draws float32 or float64, not {}; use a callback",
+                 to_string(array.element_type()));
+  }
+}
+
+void expect_not_negative(const char* what, double value) {
+  if (!(value >= 0 && std::isfinite(value))) detail::fail("{} must be finite and not negative, not {}", what, value);
+}
 
 Tree make_all(const ParameterTree& parameters, const random::Key& key, const AbstractTree& leaves) {
   const detail::ProfilingRegion region("initialize");
@@ -52,6 +70,44 @@ Tree initialize(const ParameterTree& parameters, const random::Key& key, const S
 
 Tree initialize(const ParameterTree& parameters, const random::Key& key) {
   return make_all(parameters, key, abstract(parameters));
+}
+
+Initializer detail::constant_initializer(const Boundary& value) {
+  return [value](const AnyArray& array, const random::Key& /*key*/) {
+    dispatch(array.element_type().scalar, [&](auto tag) {
+      typename decltype(tag)::Type element{};
+      value.write_constant(array.element_type(), &element);
+      fill_cells(queue_of(array), array.state().interior, element);
+    });
+  };
+}
+
+Initializer init::uniform(double lo, double hi) {
+  return [lo, hi](const AnyArray& array, const random::Key& key) {
+    expect_reals(array);
+    detail::draw_uniform(array, key, lo, hi);
+  };
+}
+
+Initializer init::normal(double deviation) {
+  expect_not_negative("init::normal: the deviation", deviation);
+  return [deviation](const AnyArray& array, const random::Key& key) {
+    expect_reals(array);
+    detail::draw_normal(array, key);
+    if (deviation != 1)
+      detail::copy_scaled(detail::queue_of(array), array.state().interior, array.state().interior, deviation);
+  };
+}
+
+Initializer init::fan_in(std::vector<Axis> axes, double scale, Distribution distribution) {
+  expect_not_negative("init::fan_in: the scale", scale);
+  return [axes = std::move(axes), scale, distribution](const AnyArray& array, const random::Key& key) {
+    double inputs = 1;
+    for (const int axis : detail::distinct_axes(array, axes)) inputs *= static_cast<double>(array.shape()[axis]);
+    const double variance = scale / std::max(inputs, 1.0);
+    const double limit = std::sqrt(3 * variance);
+    (distribution == Distribution::normal ? normal(std::sqrt(variance)) : uniform(-limit, limit))(array, key);
+  };
 }
 
 }  // namespace kshard

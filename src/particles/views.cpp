@@ -1,12 +1,23 @@
+// What becomes of a field's Views when its memory changes: `FieldView`s follow it, and plain ones are watched.
+
 #include "comm/deferred_checks.hpp"
 #include "core/fail.hpp"
 
 #include <kshard/array/reducers.hpp>
 #include <kshard/core/detail/fold.hpp>
+#include <kshard/particles/detail/field_link.hpp>
 #include <kshard/particles/detail/stale_memory.hpp>
+
+#include <mutex>
 
 namespace kshard::detail::swarm {
 namespace {
+
+/// The user's threads may copy Views.
+std::mutex& list_mutex() {
+  static auto& mutex = *new std::mutex;  // a static View may die at any time
+  return mutex;
+}
 
 /// Mixes each word with its place, so that no pattern of changes cancels in the sum.
 struct HashOfWord {
@@ -27,16 +38,13 @@ struct HashOfWord {
   }
 };
 
-struct CompareChecksums {
-  const std::uint64_t* now;
-  std::uint64_t* before;
-  int* has_changed;
-
-  KOKKOS_FUNCTION void operator()(Index /*only*/) const {
+void compare_later(Queue& queue, const std::uint64_t* now, std::uint64_t* before, int* has_changed) {
+  const auto compare = KOKKOS_LAMBDA(Index /*only*/) {
     if (*now != *before) *has_changed = 1;
     *before = *now;
-  }
-};
+  };
+  launch_each(queue, "kshard::particles::compare_checksums", 1, compare);
+}
 
 /// In pinned memory, once the queue has come so far.
 Memory checksum_of(Queue& queue, const Memory& memory) {
@@ -57,6 +65,42 @@ std::string lost_write(const std::string& field) {
 }
 
 }  // namespace
+
+int FieldLink::count_views() const {
+  const std::lock_guard lock(list_mutex());
+  int count = 0;
+  for (const FieldLink* link = next_; link != nullptr && link != this; link = link->next_) ++count;
+  return count;
+}
+
+void FieldLink::update_views(const Memory& memory, const Dims& extents) const {
+  const std::lock_guard lock(list_mutex());
+  for (FieldLink* link = next_; link != nullptr && link != this; link = link->next_) {
+    link->update_(*link, memory, extents);
+  }
+}
+
+void FieldLink::insert_after(const FieldLink& other, Update update) {
+  const std::lock_guard lock(list_mutex());
+  if (!other.is_listed_) {
+    other.previous_ = other.next_ = const_cast<FieldLink*>(&other);
+    other.is_listed_ = true;
+  }
+  next_ = other.next_;
+  previous_ = next_->previous_;
+  previous_->next_ = next_->previous_ = this;
+  is_listed_ = true;
+  update_ = update;
+}
+
+void FieldLink::remove_from_list() {
+  const std::lock_guard lock(list_mutex());
+  previous_->next_ = next_;
+  next_->previous_ = previous_;
+  previous_ = next_ = nullptr;
+  is_listed_ = false;
+  update_ = nullptr;
+}
 
 void StaleMemory::watch(Queue& queue, const std::string& field, const Memory& memory) {
   if (is_shared(memory)) blocks_.push_back({field, memory, checksum_of(queue, memory)});
@@ -83,9 +127,8 @@ void StaleMemory::expect_unchanged(Queue& queue, std::string_view field) {
 void StaleMemory::check_later(Queue& queue, DeferredChecks& checks, std::string_view call) {
   check_blocks({}, [&](const Block& block) {
     const Memory checksum = checksum_of(queue, block.memory);
-    launch_each(queue, "kshard::particles::compare_checksums", 1,
-                CompareChecksums{checksum.as<std::uint64_t>(), block.checksum.as<std::uint64_t>(),
-                                 checks.flag(queue, call, lost_write(block.field), ErrorCode::invalid_state)});
+    compare_later(queue, checksum.as<std::uint64_t>(), block.checksum.as<std::uint64_t>(),
+                  checks.flag(queue, call, lost_write(block.field), ErrorCode::invalid_state));
   });
 }
 

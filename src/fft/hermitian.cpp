@@ -1,4 +1,4 @@
-#include "fft/elementwise.hpp"
+#include "fft/vendor.hpp"
 
 #include <kshard/core/detail/divisor.hpp>
 #include <kshard/core/detail/launch.hpp>
@@ -44,16 +44,6 @@ void average_mirror_images(Queue& queue, std::byte* spectra, const Batch& batch)
 }
 
 }  // namespace
-
-void prefetch(Queue& queue, const std::byte* data, Index bytes) {
-  static const std::string label = "kshard::fft::prefetch";
-  constexpr Index cache_line = 64;
-  on_threads(queue, label, bytes / cache_line, [&](int /*thread*/, Index begin, Index end) {
-    // Real loads, since a processor drops prefetches that come so fast.
-    const volatile std::byte* const lines = data;
-    for (Index line = begin; line < end; ++line) [[maybe_unused]] const std::byte first = lines[line * cache_line];
-  });
-}
 
 void make_hermitian(Queue& queue, std::byte* spectra, const Batch& batch) {
   (batch.is_single ? average_mirror_images<float> : average_mirror_images<double>)(queue, spectra, batch);
