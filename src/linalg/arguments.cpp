@@ -4,7 +4,6 @@
 
 #include <kshard/array/detail/movement.hpp>
 #include <kshard/array/reduce.hpp>
-#include <kshard/linalg/factor.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -29,6 +28,19 @@ struct PlaceUnlessFinite {
 /// `at` is a place in `as_matrix(array)`.
 std::string index_text(const AnyArray& array, const Point<2>& at) {
   return array.rank() == 1 ? fmt::format("({})", at[0]) : fmt::format("({}, {})", at[0], at[1]);
+}
+
+std::optional<Point<2>> find_not_finite(const char* call, const AnyArray& a, const MatrixPart& part = {}) {
+  if (is_finite_everywhere(a.mesh(), cells_of(a))) return std::nullopt;
+  const Strided reals = as_real(cells_of(a));
+  const PlaceUnlessFinite f{a.shape()[1], parts_of(a.element_type()), part};
+  const Operand<Counter> places{{f.parts * flat_indices(a).first.first}, {f.parts * f.width, 1}};
+  const Index place = with_real(reals.type, [&](auto zero) {
+    return accumulate(call, a.mesh(), a.layout(), Min(),
+                      element_loop(reals.extents, f, operand<const decltype(zero)>(reals), places));
+  });
+  if (place == nowhere) return std::nullopt;
+  return unravel_index(place, a.shape().as_shape<2>());
 }
 
 }  // namespace
@@ -71,19 +83,6 @@ bool is_finite_everywhere(const Mesh& mesh, const Strided& cells) {
                 element_loop(reals.extents, ScaledSquare{0}, operand<const decltype(zero)>(reals)));
   });
   return network_of(mesh).all().all(mine == 0);
-}
-
-std::optional<Point<2>> find_not_finite(const char* call, const AnyArray& a, const MatrixPart& part) {
-  if (is_finite_everywhere(a.mesh(), cells_of(a))) return std::nullopt;
-  const Strided reals = as_real(cells_of(a));
-  const PlaceUnlessFinite f{a.shape()[1], parts_of(a.element_type()), part};
-  const Operand<Counter> places{{f.parts * flat_indices(a).first.first}, {f.parts * f.width, 1}};
-  const Index place = with_real(reals.type, [&](auto zero) {
-    return accumulate(call, a.mesh(), a.layout(), Min(),
-                      element_loop(reals.extents, f, operand<const decltype(zero)>(reals), places));
-  });
-  if (place == nowhere) return std::nullopt;
-  return unravel_index(place, a.shape().as_shape<2>());
 }
 
 void expect_finite(const char* call, const AnyArray& a, const MatrixPart& part) {

@@ -6,9 +6,7 @@
 #include "core/fail.hpp"
 #include "core/numbers.hpp"
 
-#include <kshard/linalg/detail/operands.hpp>
-
-#include <optional>
+#include <kshard/linalg/factor.hpp>
 
 namespace kshard::detail {
 
@@ -27,6 +25,12 @@ template <class... Details>
   return ProfilingRegion(call);
 }
 
+/// Throws a `PivotError` for a matrix that cannot be factored.
+template <class... Args>
+[[noreturn]] void fail_at(Index pivot, fmt::format_string<Args...> format, Args&&... args) {
+  throw PivotError(fmt::format(format, std::forward<Args>(args)...), pivot);
+}
+
 void expect_square(const char* call, const AnyArray& a);
 void expect_same_shape(const char* call, const AnyArray& a, const AnyArray& b);
 
@@ -43,10 +47,7 @@ struct MatrixPart {
   Index only_row = -1;
 };
 
-/// Collective: the first element of a matrix that is infinite or NaN.
-std::optional<Point<2>> find_not_finite(const char* call, const AnyArray& a, const MatrixPart& part = {});
-
-/// Collective. Throws a `PivotError` that names that element.
+/// Collective. Throws a `PivotError` that names the first element of a matrix that is infinite or NaN.
 void expect_finite(const char* call, const AnyArray& a, const MatrixPart& part = {});
 
 /// Collective. Both throw an `Error` that names such an element of a vector or a matrix.

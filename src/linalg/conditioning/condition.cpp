@@ -1,11 +1,12 @@
-// Hager's estimate of a one-norm, with Higham's safeguards, which LAPACK's xGECON uses too.
+// Estimates of condition numbers in the one-norm, and the calls that equilibrate a matrix and judge it by them.
 
 #include "linalg/arguments.hpp"
-#include "linalg/conditioning/condition.hpp"
+#include "linalg/factorizations/factorization.hpp"
 #include "linalg/local/elementwise.hpp"
 #include "linalg/solvers/substitution.hpp"
 
 #include <kshard/array/statistics.hpp>
+#include <kshard/linalg/lu.hpp>
 #include <kshard/linalg/matmul.hpp>
 #include <kshard/linalg/norm.hpp>
 
@@ -20,26 +21,12 @@ struct Phase {
   }
 };
 
-/// A column of the identity; or, without one, a ramp from 1 to 2 of alternating signs.
-struct TrialVector {
-  Index column;
-  double slope;
-
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(Index index) const {
-    if (column >= 0) return index == column ? 1 : 0;
+/// Sets `x` to a column of the identity; or, without one, to a ramp from 1 to 2 of alternating signs.
+void set_to_trial(const AnyArray& x, Index column, double slope) {
+  const auto trial = KOKKOS_LAMBDA(Index index) {
+    if (column >= 0) return index == column ? 1.0 : 0.0;
     return (index % 2 == 0 ? 1 : -1) * (1 + slope * static_cast<double>(index));
-  }
-};
-
-struct TimesRoot {
-  bool divides;
-
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(double x, double square) const {
-    return x * (divides ? 1 / std::sqrt(square) : std::sqrt(square));
-  }
-};
-
-void set_to(const AnyArray& x, const TrialVector& trial) {
+  };
   clear(queue_of(x), cells_of(x));
   with_real(x.element_type(), [&](auto zero) {
     assign<decltype(zero)>(queue_of(x), "kshard::condition", real_parts(cells_of(x)), trial, flat_indices(x));
@@ -59,18 +46,83 @@ Index place_of_largest(const AnyArray& x) {
   return argmax(Array<double, 1>(magnitudes));
 }
 
-void apply_roots(const AnyArray& x, const TimesRoot& f, const AnyArray& squares) {
-  const Strided reals = as_real(as_column(cells_of(x)));
-  with_real(reals.type, [&](auto zero) {
-    using T = decltype(zero);
-    const Operand<const T*> of_rows{operand<T>(cells_of(squares)).first, {reals.extents[1], 0}};
-    assign<T>(queue_of(x), "kshard::condition", reals, f, operand<const T>(reals), of_rows);
+void apply_roots(const AnyArray& x, bool divides, const AnyArray& squares) {
+  const auto f = KOKKOS_LAMBDA(double value, double square) {
+    return value * (divides ? 1 / std::sqrt(square) : std::sqrt(square));
+  };
+  update_rows(queue_of(x), "kshard::condition", as_column(cells_of(x)), f, cells_of(squares));
+}
+
+/// Of the scaled matrix that `lu` holds the factors of. It is infinite if one of the pivots is of no use. The
+/// permutation only reorders the columns of the inverse, and is left out.
+double condition_of_lu(const Factorization& lu, const AnyArray& a, const Scaling& scaling) {
+  if (!lu.pivots.are_in_range(a.element_type())) return HUGE_VAL;
+  const AnyArray work = borrow_along(a, 0, a.element_type());
+  const double of_inverse = estimate_one_norm(work, [&](const AnyArray& x, Form form) {
+    const Triangular l{Triangle::lower, form, true};
+    const Triangular u{Triangle::upper, form};
+    substitute_in_place({lu.factors, form == Form::plain ? std::vector{l, u} : std::vector{u, l}}, x);
   });
+  return of_inverse * scaled_one_norm(a, scaling);
+}
+
+/// Of the matrix scaled to a diagonal of ones; or an upper bound, where that already shows it not to be singular.
+double condition_of_cholesky(const Factorization& cholesky, const AnyArray& diagonal) {
+  const ElementType& type = diagonal.element_type();
+  const AnyArray work = borrow_along(diagonal, 0, type);
+  const double of_inverse = estimate_one_norm(work, [&](const AnyArray& x, Form /*form*/) {
+    apply_roots(x, false, diagonal);
+    substitute_in_place({cholesky.factors, {{Triangle::lower}, {Triangle::lower, Form::adjoint}}}, x);
+    apply_roots(x, false, diagonal);
+  });
+  // No element of the scaled matrix exceeds 1. Its true norm takes a copy of the factor, and is seldom needed.
+  const double bound = of_inverse * static_cast<double>(diagonal.shape()[0]);
+  if (bound * epsilon_of(type) < 1) return bound;
+  const AnyArray l = triangle_of("solve", cholesky, Triangle::lower, cholesky.sharding);
+  MatmulOptions adjoint;
+  adjoint.a = Form::adjoint;
+  return of_inverse * estimate_one_norm(work, [&](const AnyArray& x, Form /*form*/) {
+           apply_roots(x, true, diagonal);
+           matmul_into(x, l, x, adjoint);
+           matmul_into(x, l, x, MatmulOptions());
+           apply_roots(x, true, diagonal);
+         });
+}
+
+Factorization factor_scaled(const char* call, const AnyArray& a, const FactorOptions& options, const AnyArray& rows) {
+  const Scaling scaling{rows, normalizing_exponents(a, 1, rows)};
+  Factorization lu = factor_lu(call, a, options, scaling);
+  lu.condition = condition_of_lu(lu, a, scaling);
+  return lu;
+}
+
+/// Normalises the rows and then the columns, as LAPACK does. In a matrix with many zeros, that mistakes a large column
+/// for large rows. So where the rows differ much and the outcome is poor, it tries two scalings of the columns first.
+Factorization equilibrate_and_factor(const char* call, const AnyArray& a, const FactorOptions& options) {
+  constexpr double harmless_spread = 8;
+  const ProfilingRegion region = begin_call(call, {&a}, to_string(options));
+  expect_square(call, a);
+  expect_finite(call, a);
+  const AnyArray rows = normalizing_exponents(a, 0);
+  Factorization best = factor_scaled(call, a, options, rows);
+  // The square of the order is more than a random matrix has.
+  const double usual =
+      std::min(std::pow(static_cast<double>(a.shape()[0]), 2), 1 / std::sqrt(epsilon_of(a.element_type())));
+  const auto is_poor = [&] { return best.condition > usual; };
+  const auto try_after = [&](const AnyArray& columns) {
+    Factorization other = factor_scaled(call, a, options, normalizing_exponents(a, 0, columns));
+    if (other.condition < best.condition) best = std::move(other);
+  };
+  if (!is_poor() || spread_of(rows) <= harmless_spread) return best;
+  try_after(normalizing_exponents(a, 1));
+  if (is_poor()) try_after(geometric_column_exponents(a));
+  return best;
 }
 
 }  // namespace
 
-double estimate_one_norm(const AnyArray& x, InPlaceProduct multiply) {
+/// Hager's estimate, with Higham's safeguards, which LAPACK's xGECON uses too.
+double estimate_one_norm(const AnyArray& x, FunctionRef<void(const AnyArray&, Form)> multiply) {
   constexpr int max_columns = 4;
   const auto n = static_cast<double>(x.shape()[0]);
   const auto norm_of_product = [&](Form form) {
@@ -87,58 +139,43 @@ double estimate_one_norm(const AnyArray& x, InPlaceProduct multiply) {
     const double promise = norm_of_product(Form::adjoint);
     if (!is_finite(promise)) return promise;
     if (tried > 0 && promise <= estimate) break;
-    set_to(x, {place_of_largest(x), 0});
+    set_to_trial(x, place_of_largest(x), 0);
     estimate = std::max(estimate, norm_of_product(Form::plain));
   }
   // This catches the matrices whose columns cancel in the vectors above.
-  set_to(x, {-1, 1 / std::max(n - 1, 1.0)});
+  set_to_trial(x, -1, 1 / std::max(n - 1, 1.0));
   return std::max(estimate, norm_of_product(Form::plain) / (1.5 * n));
 }
 
-/// The permutation only reorders the columns of the inverse, and is left out.
-double condition_of_lu(const Factorization& lu, const AnyArray& a, const Scaling& scaling) {
-  if (!lu.pivots.are_in_range(a.element_type())) return HUGE_VAL;
-  const AnyArray work = borrow_along(a, 0, a.element_type());
-  const double of_inverse = estimate_one_norm(work, [&](const AnyArray& x, Form form) {
-    const Triangular l{Triangle::lower, form, true};
-    const Triangular u{Triangle::upper, form};
-    substitute_in_place({lu.factors, form == Form::plain ? std::vector{l, u} : std::vector{u, l}}, x);
-  });
-  return of_inverse * scaled_one_norm(a, scaling);
-}
-
-double condition_of_cholesky(const Factorization& cholesky, const AnyArray& diagonal) {
-  const ElementType& type = diagonal.element_type();
-  const AnyArray work = borrow_along(diagonal, 0, type);
-  const double of_inverse = estimate_one_norm(work, [&](const AnyArray& x, Form /*form*/) {
-    apply_roots(x, {false}, diagonal);
-    substitute_in_place({cholesky.factors, {{Triangle::lower}, {Triangle::lower, Form::adjoint}}}, x);
-    apply_roots(x, {false}, diagonal);
-  });
-  // No element of the scaled matrix exceeds 1. Its true norm takes a copy of the factor, and is seldom needed.
-  const double bound = of_inverse * static_cast<double>(diagonal.shape()[0]);
-  if (bound * epsilon_of(type) < 1) return bound;
-  const AnyArray l = triangle_of("solve", cholesky, Triangle::lower, cholesky.sharding);
-  MatmulOptions adjoint;
-  adjoint.a = Form::adjoint;
-  return of_inverse * estimate_one_norm(work, [&](const AnyArray& x, Form /*form*/) {
-           apply_roots(x, {true}, diagonal);
-           matmul_into(x, l, x, adjoint);
-           matmul_into(x, l, x, MatmulOptions());
-           apply_roots(x, {true}, diagonal);
-         });
-}
-
-void expect_well_conditioned(const char* call, double condition, const Factorization& factorization) {
+void expect_well_conditioned(const char* call, const Factorization& factorization) {
+  if (!factorization.condition) factorization.condition = condition_of_cholesky(factorization, *factorization.diagonal);
+  const double condition = *factorization.condition;
   const ElementType& type = factorization.factors.type();
   const Index pivot = factorization.pivots.smallest_at;
   if (condition * epsilon_of(type) < 1) return;
-  throw PivotError(
-      fmt::format("{}: the matrix is singular to the precision of {}: even equilibrated, its condition "
-                  "number is about {:.0e}, and pivot {} is the smallest; to insist, call lu(a).solve(b) or "
-                  "lu(a).inverse()",
-                  call, to_string(type), condition, pivot),
-      pivot);
+  fail_at(pivot,
+          "{}: the matrix is singular to the precision of {}: even equilibrated, its condition "
+          "number is about {:.0e}, and pivot {} is the smallest; to insist, call lu(a).solve(b) or "
+          "lu(a).inverse()",
+          call, to_string(type), condition, pivot);
+}
+
+AnyFactor AnyFactor::well_conditioned_lu(const char* call, const AnyArray& a, const FactorOptions& options) {
+  Factorization best = equilibrate_and_factor(call, a, options);
+  const Diagonal& pivots = best.pivots;
+  if (const Index pivot = pivots.first_bad; pivot != Diagonal::nowhere) {
+    if (!pivots.is_zero) expect_pivots_in_range(call, best);
+    fail_at(pivot,
+            "{}: the matrix is singular: pivot {} is zero; lu(a).solve(b) insists, unless its own "
+            "rounding gives a zero too",
+            call, pivot);
+  }
+  expect_well_conditioned(call, best);
+  return AnyFactor(std::make_shared<const Factorization>(std::move(best)));
+}
+
+double estimate_condition(const AnyArray& a, const FactorOptions& options) {
+  return *equilibrate_and_factor("estimate_condition", a, options).condition;
 }
 
 }  // namespace kshard::detail

@@ -1,8 +1,8 @@
 #include "array/cells.hpp"
+#include "comm/vector_sum.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/conditioning/scaling.hpp"
 #include "linalg/local/elementwise.hpp"
-#include "linalg/norms/norms.hpp"
 
 #include <kshard/array/statistics.hpp>
 
@@ -41,28 +41,6 @@ struct LineTerm {
   }
 };
 
-struct IsOutOfRange {
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(double sum) const { return sum > 0 && is_finite(sum) ? 0 : 1; }
-};
-
-/// A sum that has left the range of a double tells only which way to go.
-struct NormalizingExponent {
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(double exponent, double sum) const {
-    if (sum == 0) return exponent + 1000;
-    return exponent - (is_finite(sum) ? std::logb(sum) + 1 : 1000);
-  }
-};
-
-struct MeanOfTerms {
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(double sum, double count) const { return count > 0 ? sum / count : 0; }
-};
-
-struct WholeExponent {
-  double offset;
-
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(double exponent) const { return std::floor(exponent + offset); }
-};
-
 Operand<const double*> exponents_in(const AnyArray& vector) { return operand<const double>(cells_of(vector)); }
 
 /// Sets each cell of `target` to `f` of an element and its two exponents. The result is a double, or else an element.
@@ -96,7 +74,36 @@ void update(const AnyArray& vector, const F& f, const Vectors&... others) {
   assign<double>(queue_of(vector), "kshard::scale", cells_of(vector), f, exponents_in(vector), exponents_in(others)...);
 }
 
+void add_and_floor(const AnyArray& exponents, double offset) {
+  const auto whole = KOKKOS_LAMBDA(double exponent) { return std::floor(exponent + offset); };
+  update(exponents, whole);
+}
+
 }  // namespace
+
+/// The sums are products with a vector of ones, in bands of rows small enough to stay in cache.
+AnyArray line_sums(const AnyArray& a, int dim, FunctionRef<void(const Strided&, Span)> make_terms) {
+  Queue& queue = queue_of(a);
+  const Dims extents = a.box().shape();
+  const ElementType real = element_type<double>();
+  const Index band = queue.tuning().line_sum_terms;
+  const Index height = std::min(std::max<Index>(band / std::max<Index>(extents[1], 1), 1), extents[0]);
+  const Scratch terms(queue, real, height, extents[1]);
+  const Scratch ones(queue, real, dim == 0 ? extents[1] : height, 1);
+  AnyArray result = borrow_along(a, dim, real);
+  const Strided sums = as_column(cells_of(result));
+  fill_with(queue, ones.cells, 1);
+  clear(queue, sums);
+  for (Index row = 0; row < extents[0]; row += height) {
+    const Span rows{row, std::min(row + height, extents[0])};
+    const Strided part = row_range(terms.cells, {0, rows.size()});
+    make_terms(part, rows);
+    if (dim == 0) gemm(queue, row_range(sums, rows), part, ones.cells);
+    if (dim == 1) gemm(queue, sums, {part, Form::transposed}, row_range(ones.cells, {0, rows.size()}), 1, 1);
+  }
+  all_reduce_sum(network_of(a.mesh()), a.layout().axes(1 - dim), result.state().memory, real);
+  return result;
+}
 
 AnyArray zero_exponents(const AnyArray& a, int dim) {
   return allocate("scale", element_type<double>(), {a.shape()[dim]}, sharding_along(a, dim), {}, Zeroed::everything);
@@ -108,37 +115,41 @@ AnyArray negated(const AnyArray& exponents) {
   return result;
 }
 
-AnyArray normalizing_exponents(const AnyArray& a, int dim, const AnyArray& others, int target) {
+AnyArray normalizing_exponents(const AnyArray& a, int dim, const std::optional<AnyArray>& others, int target) {
   constexpr int max_passes = 4;  // after which a line is all zeros
+  // A sum that has left the range of a double tells only which way to go.
+  const auto normalizing = KOKKOS_LAMBDA(double exponent, double sum) {
+    if (sum == 0) return exponent + 1000;
+    return exponent - (is_finite(sum) ? std::logb(sum) + 1 : 1000);
+  };
+  const auto is_out_of_range = KOKKOS_LAMBDA(double sum) { return sum > 0 && is_finite(sum) ? 0.0 : 1.0; };
+  const AnyArray fixed = others ? *others : zero_exponents(a, 1 - dim);
   AnyArray exponents = zero_exponents(a, dim);
-  const Scaling scaling = dim == 0 ? Scaling{exponents, others} : Scaling{others, exponents};
+  const Scaling scaling = dim == 0 ? Scaling{exponents, fixed} : Scaling{fixed, exponents};
   for (int pass = 0; pass < max_passes; ++pass) {
     const AnyArray sums = sums_of(LineTerm::Kind::magnitude, a, dim, scaling);
-    update(exponents, NormalizingExponent(), sums);
-    if (accumulate_cells<double>("scale", sums, Sum(), IsOutOfRange()) == 0) break;
+    update(exponents, normalizing, sums);
+    if (accumulate_cells<double>("scale", sums, Sum(), is_out_of_range) == 0) break;
   }
-  update(exponents, WholeExponent{static_cast<double>(target)});
+  add_and_floor(exponents, target);
   return exponents;
-}
-
-AnyArray normalizing_exponents(const AnyArray& a, int dim) {
-  return normalizing_exponents(a, dim, zero_exponents(a, 1 - dim));
 }
 
 /// Centres the rows and the columns in turn. A dense matrix takes two sweeps; any outcome is a valid scaling.
 AnyArray geometric_column_exponents(const AnyArray& a) {
   constexpr int max_steps = 256;
+  const auto mean = KOKKOS_LAMBDA(double sum, double count) { return count > 0 ? sum / count : 0; };
   const Scaling scaling{zero_exponents(a, 0), zero_exponents(a, 1)};
   const AnyArray counts[] = {sums_of(LineTerm::Kind::count, a, 0, scaling),
                              sums_of(LineTerm::Kind::count, a, 1, scaling)};
   for (int step = 0; step < max_steps; ++step) {
     const int dim = step % 2;
     const AnyArray means = sums_of(LineTerm::Kind::exponent, a, dim, scaling);
-    update(means, MeanOfTerms(), counts[dim]);
-    axpby(queue_of(a), cells_of(scaling.along(dim)), -1, cells_of(means), 1);
+    update(means, mean, counts[dim]);
+    axpby(queue_of(a), cells_of(dim == 0 ? scaling.rows : scaling.columns), -1, cells_of(means), 1);
     if (step > 0 && spread_of(means) < 1.0 / 16) break;
   }
-  update(scaling.columns, WholeExponent{0.5});
+  add_and_floor(scaling.columns, 0.5);
   return scaling.columns;
 }
 
@@ -180,9 +191,7 @@ double spread_of(const AnyArray& exponents) {
 int headroom(const ElementType& type) { return 32 - std::ilogb(epsilon_of(type)); }
 
 int safe_exponent(const ElementType& type) {
-  const bool is_float = real_part(type).scalar == Scalar::f32;
-  return (is_float ? std::numeric_limits<float>::max_exponent : std::numeric_limits<double>::max_exponent) -
-         headroom(type);
+  return with_real(type, [](auto zero) { return std::numeric_limits<decltype(zero)>::max_exponent; }) - headroom(type);
 }
 
 }  // namespace kshard::detail

@@ -11,9 +11,11 @@ namespace kshard::detail {
 struct Scaling {
   AnyArray rows;
   AnyArray columns;
-
-  const AnyArray& along(int dim) const { return dim == 0 ? rows : columns; }
 };
+
+/// The sum of the terms in each row (0) or column (1), on workspace from the pool. `make_terms` sets its first argument
+/// to a double for each element in some rows of this rank's shard.
+AnyArray line_sums(const AnyArray& a, int dim, FunctionRef<void(const Strided&, Span)> make_terms);
 
 /// Zeros, for the rows (0) or the columns (1) of a matrix.
 AnyArray zero_exponents(const AnyArray& a, int dim);
@@ -21,11 +23,8 @@ AnyArray zero_exponents(const AnyArray& a, int dim);
 AnyArray negated(const AnyArray& exponents);
 
 /// The exponents that bring the sum of the magnitudes in each row (0) or column (1) of a finite matrix just below
-/// 2^`target`, once the other dimension is scaled by `others`.
-AnyArray normalizing_exponents(const AnyArray& a, int dim, const AnyArray& others, int target = 0);
-
-/// The same where the other dimension is left as it is.
-AnyArray normalizing_exponents(const AnyArray& a, int dim);
+/// 2^`target`, once the other dimension is scaled by `others`, if there are any.
+AnyArray normalizing_exponents(const AnyArray& a, int dim, const std::optional<AnyArray>& others = {}, int target = 0);
 
 /// Exponents for the columns which, with some for the rows, bring the elements that are not zero nearest to 1 in the
 /// least squares of their logarithms (Curtis and Reid). The outcome does not depend on how `a` was scaled.

@@ -1,11 +1,9 @@
 #include "array/storage.hpp"
 #include "core/fail.hpp"
-#include "core/numbers.hpp"
 #include "linalg/distribution/cyclic_matrix.hpp"
 
 #include <kshard/array/reducers.hpp>
 #include <kshard/comm/detail/all_reduce.hpp>
-#include <kshard/linalg/detail/operands.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -57,21 +55,22 @@ CyclicMatrix CyclicMatrix::copy_of(const char* call, const AnyArray& a, std::opt
   };
   const auto range = [&](int axis) { return DistributedRange{{0, order}, BlockCyclic::along(grid, axis, block)}; };
   CyclicMatrix result(Patch(mesh, grid, a.element_type(), range(0), range(1), allocate_agreed, storage), block);
-  (triangle ? result.triangle_from(Patch(a), *triangle) : result.from(Patch(a))).run();
-  return result;
-}
-
-/// As a stair of a few steps, in one plan.
-Transfer CyclicMatrix::triangle_from(const Patch& source, Triangle triangle) const {
-  constexpr Index max_steps = 16;
-  const Index height = std::max<Index>(ceil_div(block_count(), max_steps), 1) * block_;
-  Plan all = plan_from(source, {unmoved({})}, {});
-  for (Index row = 0; row < order(); row += height) {
-    const Span step{row, std::min(row + height, order())};
-    all.append(plan_from(source, {unmoved(step)}, triangle == Triangle::lower ? Span{0, step.end} : Span{row, order()}),
-               0);
+  const Patch source(a);
+  if (!triangle) {
+    result.from(source).run();
+    return result;
   }
-  return by_plan(source, std::move(all));
+  // A triangle goes as a stair of a few steps, in one plan.
+  constexpr Index max_steps = 16;
+  const Index height = std::max<Index>(ceil_div(result.block_count(), max_steps), 1) * block;
+  Plan stair = result.plan_from(source, {unmoved({})}, {});
+  for (Index row = 0; row < order; row += height) {
+    const Span step{row, std::min(row + height, order)};
+    const Span columns = triangle == Triangle::lower ? Span{0, step.end} : Span{row, order};
+    stair.append(result.plan_from(source, {unmoved(step)}, columns), 0);
+  }
+  result.by_plan(source, std::move(stair)).run();
+  return result;
 }
 
 bool is_factored_whole(const AnyArray& a, const FactorOptions& options) {

@@ -36,8 +36,6 @@ class CyclicMatrix : public Patch {
  private:
   CyclicMatrix(Patch patch, Index block) : Patch(std::move(patch)), block_(block) {}
 
-  Transfer triangle_from(const Patch& source, Triangle triangle) const;
-
   Index block_;
 };
 

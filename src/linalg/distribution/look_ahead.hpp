@@ -2,7 +2,7 @@
 
 #include "comm/transfer.hpp"
 #include "core/context.hpp"
-#include "linalg/local/submatrix.hpp"
+#include "linalg/local/blas.hpp"
 
 #include <deque>
 
@@ -15,22 +15,47 @@ class LookAheadQueue {
   explicit LookAheadQueue(Queue& queue) : queue_(queue), main_(queue.context().queue()) {}
 
   /// For a factorisation, which makes its panels between `fork` and `join`.
-  static LookAheadQueue for_factoring(const Mesh& mesh);
+  static LookAheadQueue for_factoring(const Mesh& mesh) {
+    Queue& queue = queue_of(mesh);
+    return LookAheadQueue(queue.tuning().factors_beside_update ? queue.context().second_queue() : queue);
+  }
 
   Queue& queue() const { return queue_; }
 
   /// Packs and posts all that a few panels of workspace allow. Every rank must call. The source must not change until
   /// `finish`.
-  Transfer post(const Mesh& mesh, Plan plan, const Field& field, bool adds = false);
+  Transfer post(const Mesh& mesh, Plan plan, const Field& field, bool adds = false) {
+    constexpr std::size_t max_posted = 4;  // bounds the workspace of a rank that runs ahead of those that it sends to
+    while (progress() && posted_.size() >= max_posted) posted_.front().finish();
+    posted_.push_back(Transfer::of(mesh, std::move(plan), {field}, {Space::device, Space::device, adds}));
+    // Each peer gets a packed copy of its own, so a rank that alone serves many must take them in turn.
+    posted_.back().start({true, 3 * std::min(field.source.bytes(), field.target.bytes()), &queue_});
+    return posted_.back();
+  }
 
   /// Carries out a transfer in the order of `queue`.
-  void run(const Transfer& transfer) const;
+  void run(const Transfer& transfer) const {
+    StartOptions options;
+    options.after = &queue_;
+    transfer.start(options);
+    transfer.finish();
+  }
 
   /// Moves messages on, and says whether any is still under way.
-  bool progress();
+  bool progress() {
+    posted_.erase(std::remove_if(posted_.begin(), posted_.end(), std::mem_fn(&Transfer::progress)), posted_.end());
+    return !posted_.empty();
+  }
 
-  /// Calls `work` with spans that make up `all`. On a CPU they are short while something travels.
-  void overlap(Span all, FunctionRef<void(Span)> work);
+  /// `gemm` on the main queue. A CPU takes it in strips while something travels.
+  void multiply(const Strided& c, const MatrixOperand& a, const MatrixOperand& b, const Number& alpha,
+                const Number& beta) {
+    const Index strip = main_.tuning().rows_between_polls;
+    for (Span rows; rows.end < c.extents[0];) {
+      rows = {rows.end, c.extents[0] - rows.end >= 2 * strip && progress() ? rows.end + strip : c.extents[0]};
+      gemm(main_, row_range(c, rows), a.part(rows, {0, a.columns()}), b, alpha, beta);
+    }
+  }
 
   /// Returns `factor()`, and has the main queue `update` other columns. One queue takes the panel first, so that it
   /// travels meanwhile. Two take them side by side, and the update is given first, since the panel makes the host wait.
@@ -44,9 +69,20 @@ class LookAheadQueue {
   }
 
   /// Orders the later work of each queue after the other's. Only then may the panel that the update has read die.
-  void join();
+  void join() {
+    if (!has_two_queues()) return;
+    // The second queue makes the messages' copies too, which must not come to stand behind the update.
+    for (const Transfer& transfer : posted_) {
+      transfer.wait_until_posted();
+      transfer.wait_for_arrival();
+    }
+    main_.wait_for(queue_);
+    queue_.wait_for(main_);
+  }
 
-  void finish();
+  void finish() {
+    while (progress()) posted_.front().finish();
+  }
 
  private:
   bool has_two_queues() const { return &queue_ != &main_; }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "linalg/distribution/block_cyclic.hpp"
+#include "linalg/distribution/axis_distribution.hpp"
 #include "linalg/distribution/look_ahead.hpp"
 
 #include <kshard/array/any_array.hpp>

@@ -3,7 +3,6 @@
 
 #include "linalg/arguments.hpp"
 #include "linalg/factorizations/factorization.hpp"
-#include "linalg/local/blas.hpp"
 #include "linalg/vendor/vendor.hpp"
 
 #include <kshard/linalg/basics.hpp>
@@ -62,7 +61,8 @@ class CholeskySweep {
     }
     const Patch top = scratch({k, BlockCyclic()}, {k, a_.across()});
     look_ahead_.run(top.from(a_));
-    solve_right(queue, top.cells(), {Triangle::lower, Form::adjoint}, a_.cells(a_.after(k), k));
+    // `below = a top^-H`, transposed.
+    solve_left(queue, top.cells(), {Triangle::lower, Form::conjugated}, flipped(a_.cells(a_.after(k), k)));
     const Patch below = scratch({a_.after(k), a_.down()}, {k, a_.across()});
     copy(queue, below.cells(), a_.cells(a_.after(k), k));
     return below.broadcast(look_ahead_, a_.down(), BlockCyclic());
@@ -104,8 +104,7 @@ AnyFactor AnyFactor::cholesky(const AnyArray& a, const FactorOptions& options) {
       read_diagonal(l, is_factored_whole(a, options) ? cholesky_in_one_call(l) : CholeskySweep(l).run());
   if (const Index pivot = pivots.first_bad; pivot != Diagonal::nowhere) {
     expect_finite("cholesky", a, {-pivot, 0, pivot});
-    throw PivotError(fmt::format("cholesky: the matrix is not positive definite: pivot {} is not positive", pivot),
-                     pivot);
+    fail_at(pivot, "cholesky: the matrix is not positive definite: pivot {} is not positive", pivot);
   }
   Factorization result{l, a.sharding(), pivots, 2 * pivots.log_magnitude};
   result.diagonal = diagonal(a);

@@ -1,10 +1,10 @@
 #include "linalg/arguments.hpp"
-#include "linalg/conditioning/condition.hpp"
 #include "linalg/factorizations/factorization.hpp"
 #include "linalg/local/elementwise.hpp"
 #include "linalg/solvers/substitution.hpp"
 
 #include <kshard/linalg/basics.hpp>
+#include <kshard/linalg/lu.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -22,8 +22,7 @@ void begin_solve(const Factorization& f, std::initializer_list<const AnyArray*> 
 void solve_with(const char* call, const Factorization& f, const AnyArray& x, const AnyArray& b) {
   const Triangular l{Triangle::lower, Form::plain, f.is_lu()};
   if (f.is_lu()) return substitute(call, {f.factors, {l, {Triangle::upper}}, &f.permutation}, f.scaling, x, b);
-  if (!f.condition) f.condition = condition_of_cholesky(f, *f.diagonal);
-  expect_well_conditioned(call, *f.condition, f);
+  expect_well_conditioned(call, f);
   substitute(call, {f.factors, {l, {Triangle::lower, Form::adjoint}}}, std::nullopt, x, b);
 }
 
@@ -79,6 +78,12 @@ AnyArray AnyFactor::triangle(Triangle triangle, const std::optional<Sharding>& s
     expect_finite_solution(call, result);
   }
   return result;
+}
+
+AnyArray solve(const AnyArray& a, const AnyArray& b, const FactorOptions& options) {
+  const ProfilingRegion region = begin_call("solve", {&a, &b});
+  expect_right_side("solve", a.shape(), b);
+  return AnyFactor::well_conditioned_lu("solve", a, options).solve(b);
 }
 
 double AnyFactor::log_determinant() const { return state().log_determinant; }

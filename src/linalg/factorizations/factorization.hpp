@@ -18,9 +18,8 @@ struct Factorization {
   std::vector<Index> permutation = {};
   std::optional<Scaling> scaling = {};  ///< What the matrix was scaled by before it was factored.
 
-  // These two are for `cholesky`, whose first solve estimates the condition.
-  std::optional<AnyArray> diagonal = {};  ///< Of the matrix.
-  mutable std::optional<double> condition = {};
+  std::optional<AnyArray> diagonal = {};  ///< Of the matrix, for `cholesky`, whose first solve estimates the condition.
+  mutable std::optional<double> condition = {};  ///< In the one-norm, of the equilibrated matrix.
 };
 
 /// Collective. For a finite square matrix, whose pivots it does not judge.
@@ -32,5 +31,12 @@ void expect_pivots_in_range(const char* call, const Factorization& lu);
 
 /// Collective: one of the stored factors as an array.
 AnyArray triangle_of(const char* call, const Factorization& factorization, Triangle triangle, const Sharding& sharding);
+
+/// Throws a `PivotError` if no digit of a solution could be trusted. Collective while the condition is unknown.
+void expect_well_conditioned(const char* call, const Factorization& factorization);
+
+/// Collective: a lower bound of a square matrix's one-norm, seldom under a third of it, from at most 10 products; or
+/// infinity if one overflows. `multiply` replaces the workspace `x` by its product with the matrix or its adjoint.
+double estimate_one_norm(const AnyArray& x, FunctionRef<void(const AnyArray&, Form)> multiply);
 
 }  // namespace kshard::detail

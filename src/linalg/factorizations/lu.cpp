@@ -3,7 +3,6 @@
 
 #include "linalg/arguments.hpp"
 #include "linalg/factorizations/factorization.hpp"
-#include "linalg/local/blas.hpp"
 #include "linalg/vendor/vendor.hpp"
 
 #include <map>
@@ -137,11 +136,7 @@ class LuSweep {
   }
 
   void subtract(const Patch& l, const Patch& u, Span columns) {
-    const Strided target = a_.cells(l.rows().span, columns);
-    if (target.extents.size() == 0) return;
-    look_ahead_.overlap({0, target.extents[0]}, [&](Span rows) {
-      gemm(a_.queue(), row_range(target, rows), row_range(l.cells(), rows), u.cells(u.rows().span, columns), -1, 1);
-    });
+    look_ahead_.multiply(a_.cells(l.rows().span, columns), l.cells(), u.cells(u.rows().span, columns), -1, 1);
   }
 
   const CyclicMatrix& a_;
@@ -169,14 +164,11 @@ Factorization factor_lu(const char* call, const AnyArray& a, const FactorOptions
 void expect_pivots_in_range(const char* call, const Factorization& lu) {
   const Diagonal& pivots = lu.pivots;
   if (pivots.are_in_range(lu.factors.type())) return;
-  const Index pivot = pivots.first_bad == Diagonal::nowhere ? pivots.smallest_at : pivots.first_bad;
-  if (pivots.first_bad != Diagonal::nowhere && pivots.is_zero) {
-    throw PivotError(fmt::format("{}: the matrix is singular: pivot {} is zero", call, pivot), pivot);
-  }
-  throw PivotError(
-      fmt::format("{}: pivot {} leaves the range of {}; solve also scales the rows, and in lstsq no element grows",
-                  call, pivot, to_string(lu.factors.type())),
-      pivot);
+  const bool has_bad = pivots.first_bad != Diagonal::nowhere;
+  const Index pivot = has_bad ? pivots.first_bad : pivots.smallest_at;
+  if (has_bad && pivots.is_zero) fail_at(pivot, "{}: the matrix is singular: pivot {} is zero", call, pivot);
+  fail_at(pivot, "{}: pivot {} leaves the range of {}; solve also scales the rows, and in lstsq no element grows", call,
+          pivot, to_string(lu.factors.type()));
 }
 
 AnyFactor AnyFactor::lu(const char* call, const AnyArray& a, const FactorOptions& options) {

@@ -1,13 +1,9 @@
 #include "array/storage.hpp"
 #include "linalg/arguments.hpp"
-#include "linalg/conditioning/condition.hpp"
-#include "linalg/conditioning/scaling.hpp"
-#include "linalg/distribution/axis_partition.hpp"
-#include "linalg/factorizations/tsqr.hpp"
-#include "linalg/local/blas.hpp"
+#include "linalg/factorizations/factorization.hpp"
 #include "linalg/local/elementwise.hpp"
+#include "linalg/vendor/vendor.hpp"
 
-#include <kshard/array/detail/assign.hpp>
 #include <kshard/array/detail/movement.hpp>
 #include <kshard/array/reduce.hpp>
 #include <kshard/linalg/norm.hpp>
@@ -16,11 +12,169 @@
 namespace kshard::detail {
 namespace {
 
-struct WithSignOf {
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T operator()(T pivot, T x) const {
-    return pivot < 0 ? 0 - x : x;
+/// Cuts one dimension over all axes, so that block `i` is on rank `i`.
+Partition over_all_axes(const Grid& grid, int dim) {
+  std::vector<SpecEntry> entries(static_cast<std::size_t>(dim) + 1);
+  std::vector<std::string>& names = entries.back().names;
+  for (const MeshAxis& axis : grid.axes()) names.push_back(axis.name);
+  std::stable_sort(names.begin(), names.end(), [&](const std::string& a, const std::string& b) {
+    return grid.stride(grid.axis(a)) > grid.stride(grid.axis(b));
+  });
+  return {grid, PartitionSpec(std::move(entries))};
+}
+
+/// As many ranks as can each have a block that is not wide.
+int leaves_for(const AnyArray& a) {
+  return static_cast<int>(std::clamp<Index>(a.shape()[0] / std::max<Index>(a.shape()[1], 1), 1, a.mesh().size()));
+}
+
+Sharding blocks_on_leaves(const AnyArray& a, int leaves) {
+  const Grid& grid = a.mesh().grid();
+  const Cuts even = Cuts::even(a.shape()[0], leaves);
+  std::vector<Index> bounds;
+  for (int rank = 0; rank <= grid.size(); ++rank) bounds.push_back(even.begin(std::min(rank, leaves)));
+  return Sharding(a.mesh(), over_all_axes(grid, 1)).with_cuts(1, std::move(bounds));
+}
+
+Memory factor(Queue& queue, const Strided& stored) {
+  return stored.extents.size() > 0 ? vendor::geqrf(queue, flipped(stored)) : Memory();
+}
+
+void reflect(Queue& queue, bool adjoint, const Strided& reflectors, const Memory& factors, const Strided& stored) {
+  if (reflectors.extents.size() > 0 && stored.extents.size() > 0) {
+    vendor::unmqr(queue,
+                  !adjoint               ? 'N'
+                  : is_real(stored.type) ? 'T'
+                                         : 'C',
+                  flipped(reflectors), factors, flipped(stored));
   }
+}
+
+/// Copies the first rows of a block, on the ranks that have one.
+void take_top(Queue& queue, const Scratch& top, const Strided& stored) {
+  if (stored.extents.size() > 0) copy(queue, top.cells, column_range(stored, {0, top.cells.extents[1]}));
+}
+
+/// The QR factorisation of a tall matrix. Each rank factors a block of rows, and the triangles are stacked and factored
+/// in pairs up a binary tree, whose root is rank 0. Everything here is collective. Every matrix is stored as its
+/// transpose, because cuSOLVER has QR only for column-major ones.
+class Tsqr {
+ public:
+  /// Column `j` of `a` is first multiplied by 2^`exponents[j]`, as is that of `b` below.
+  Tsqr(const char* call, const AnyArray& a, const AnyArray& exponents)
+      : call_(call),
+        queue_(queue_of(a)),
+        n_(a.shape()[1]),
+        leaves_(leaves_for(a)),
+        sharding_(blocks_on_leaves(a, leaves_)),
+        reflectors_(in_blocks(a, exponents)),
+        factors_(factor(queue_, cells_of(reflectors_))),
+        r_(queue_, a.element_type(), a.mesh().rank() < leaves_ ? n_ : 0, n_) {
+    const auto take_triangle = [&](const Strided& stored) {
+      take_top(queue_, r_, stored);
+      keep_triangle(queue_, r_.cells, Triangle::lower);
+    };
+    take_triangle(cells_of(reflectors_));
+    for (int distance = 1; distance < leaves_; distance *= 2) {
+      const Scratch pair = pair_for(distance, n_);
+      stacking(distance, r_, pair).run();
+      nodes_.push_back({distance, pair, factor(queue_, pair.cells)});
+      take_triangle(pair.cells);
+    }
+  }
+
+  /// Column-major, and meaningful on the root alone.
+  Strided r() const { return flipped(r_.cells); }
+
+  /// The transpose of `q^H b`, on the root.
+  Scratch adjoint_q_times(const AnyArray& b, const AnyArray& exponents) const {
+    const Index width = b.shape()[1];
+    const AnyArray blocks = in_blocks(b, exponents);
+    Scratch top(queue_, b.element_type(), sharding_.mesh().rank() < leaves_ ? width : 0, n_);
+    reflect(queue_, true, cells_of(reflectors_), factors_, cells_of(blocks));
+    take_top(queue_, top, cells_of(blocks));
+    for (const Node& node : nodes_) {
+      const Scratch pair = pair_for(node.distance, width);
+      stacking(node.distance, top, pair).run();
+      reflect(queue_, true, node.reflectors.cells, node.factors, pair.cells);
+      take_top(queue_, top, pair.cells);
+    }
+    return top;
+  }
+
+  /// Sets `target` to `q` times a square matrix, whose transpose the root gives.
+  void q_times(const Scratch& square, const AnyArray& target) const {
+    const AnyArray blocks = allocate_like(call_, reflectors_, target.element_type(), Zeroed::nothing);
+    const auto expand = [&](const Strided& stored, const Strided& reflectors, const Memory& factors) {
+      if (stored.extents.size() == 0) return;
+      clear(queue_, stored);
+      copy(queue_, column_range(stored, {0, n_}), square.cells);
+      reflect(queue_, false, reflectors, factors, stored);
+    };
+    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+      const Scratch pair = pair_for(node->distance, n_);
+      expand(pair.cells, node->reflectors.cells, node->factors);
+      stacking(node->distance, square, pair).reversed().run();
+    }
+    expand(cells_of(blocks), cells_of(reflectors_), factors_);
+    move_into(target, transposing(blocks, {}));
+  }
+
+ private:
+  /// A factored pair of triangles, on the rank that took them in. Elsewhere it is empty.
+  struct Node {
+    int distance;
+    Scratch reflectors;
+    Memory factors;
+  };
+
+  AnyArray in_blocks(const AnyArray& matrix, const AnyArray& exponents) const {
+    // LAPACK counts rows in `int`, and cuSOLVER its workspace, which can be twice the block.
+    const Index rows = ceil_div(matrix.shape()[0], leaves_);
+    if (on_gpu ? rows * matrix.shape()[1] >= Index{1} << 29 : rows >= Index{1} << 31) {
+      fail(ErrorCode::unsupported, "{}: a rank would have {} rows of shape {}, and takes under {}; use more ranks",
+           call_, rows, to_string(matrix.shape()), on_gpu ? "2^29 elements" : "2^31 rows");
+    }
+    Movement movement = transposing(matrix, {});
+    movement.call = call_;
+    AnyArray blocks = move_to_new(movement, sharding_);
+    scale_into(blocks, blocks, {exponents, zero_exponents(blocks, 1)});
+    return blocks;
+  }
+
+  Scratch pair_for(int distance, Index width) const {
+    const int rank = sharding_.mesh().rank();
+    const bool takes_in = rank % (2 * distance) == 0 && rank + distance < leaves_;
+    return {queue_, reflectors_.element_type(), takes_in ? width : 0, 2 * n_};
+  }
+
+  /// Puts this rank's `top` above that of the rank `distance` further on.
+  Transfer stacking(int distance, const Scratch& top, const Scratch& pair) const {
+    const Mesh& mesh = sharding_.mesh();
+    Plan plan;
+    plan.rank = mesh.rank();
+    plan.ranks = mesh.size();
+    const auto piece = [&](int peer, Index offset) {
+      return Piece{peer, 0, false, top.cells.extents, {0, {n_, 1}}, {offset, {2 * n_, 1}}};
+    };
+    if (pair.cells.extents.size() > 0) {
+      plan.locals.push_back(piece(plan.rank, 0));
+      plan.receives.push_back(piece(plan.rank + distance, n_));
+    } else if (plan.rank % (2 * distance) == distance && top.cells.extents.size() > 0) {
+      plan.sends.push_back(piece(plan.rank - distance, n_));
+    }
+    return Transfer::of(mesh, std::move(plan), {Field{top.cells.type, top.memory, pair.memory}});
+  }
+
+  const char* call_;
+  Queue& queue_;
+  Index n_;
+  int leaves_;
+  Sharding sharding_;  // of a transpose, which holds each block column-major
+  AnyArray reflectors_;
+  Memory factors_;
+  std::vector<Node> nodes_;
+  Scratch r_;
 };
 
 /// Gives `j` if column `j` of a column-major triangle is nearly a combination of those before it, and otherwise `n`.
@@ -42,13 +196,8 @@ struct IfDependent {
 
 /// Negates each row of a matrix for which the diagonal of `r` is negative. Householder reflections leave that real.
 void take_signs(Queue& queue, const Strided& matrix, const Strided& r) {
-  const Strided reals = as_real(matrix);
-  const Strided pivots = real_parts(diagonal_within(r));
-  with_real(r.type, [&](auto zero) {
-    using T = decltype(zero);
-    assign<T>(queue, "kshard::qr", reals, WithSignOf(),
-              Operand<const T*>{operand<T>(pivots).first, {pivots.strides[0], 0}}, operand<const T>(reals));
-  });
+  const auto with_sign = KOKKOS_LAMBDA(double x, double pivot) { return pivot < 0 ? 0 - x : x; };
+  update_rows(queue, "kshard::qr", matrix, with_sign, diagonal_within(r));
 }
 
 void expect_tall(const char* call, const AnyArray& a) {
@@ -73,10 +222,7 @@ void expect_independent_columns(const AnyArray& a, const Strided& r) {
     return fold(queue_of(a), "kshard::lstsq", least, BoxLoop(columns, test));
   });
   if (const Index pivot = all_reduce(a.mesh(), least, mine); pivot < n) {
-    throw PivotError(
-        fmt::format("lstsq: the matrix is singular at pivot {}: that column is a combination of those before it",
-                    pivot),
-        pivot);
+    fail_at(pivot, "lstsq: the matrix is singular at pivot {}: that column is a combination of those before it", pivot);
   }
 }
 
@@ -90,11 +236,10 @@ void expect_well_conditioned_triangle(const Mesh& mesh, const Strided& r) {
   });
   const double condition = of_inverse * norm(square, Norm::one);
   if (condition * epsilon_of(r.type) < 1) return;
-  throw PivotError(
-      fmt::format("lstsq: the matrix is singular to the precision of {} by pivot {}: even with its columns "
-                  "equilibrated, its condition number is about {:.0e}; to insist, call qr and solve_triangular",
-                  to_string(r.type), n - 1, condition),
-      n - 1);
+  fail_at(n - 1,
+          "lstsq: the matrix is singular to the precision of {} by pivot {}: even with its columns "
+          "equilibrated, its condition number is about {:.0e}; to insist, call qr and solve_triangular",
+          to_string(r.type), n - 1, condition);
 }
 
 }  // namespace

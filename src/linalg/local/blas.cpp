@@ -62,45 +62,26 @@ Dims tile_for(const Tuning& tuning, const Strided& c, const MatrixOperand& a, co
   return tile;
 }
 
-/// `b` is row-major, `t` is not `conjugated`, and `is_lower` describes it in its form.
-void solve_by_halves(Queue& queue, bool from_left, const MatrixOperand& t, bool is_lower, bool unit_diagonal,
-                     const Strided& b) {
+/// The vendor sees the transpose of `t`, and that of a row-major `b`.
+Form form_for_trsm(const MatrixOperand& t, const Strided& b) {
+  return is_column_major(b) ? t.transposed().form : t.form;
+}
+
+/// `is_lower` describes `t` in its form.
+void solve_by_halves(Queue& queue, const MatrixOperand& t, bool is_lower, bool unit_diagonal, const Strided& b) {
   // A CPU's trsm runs far below its gemm, so only small triangles are left to it.
   if (!queue.tuning().blocks_for_cache || t.rows() <= smallest_triangle) {
-    return vendor::blas().trsm(queue, from_left ? 'R' : 'L', is_lower != transposes(t.form) ? 'U' : 'L',
-                               letter_of(t.form), unit_diagonal ? 'U' : 'N', flipped(t.cells), flipped(b));
+    const bool from_left = is_column_major(b);
+    return vendor::blas().trsm(queue, from_left ? 'L' : 'R', is_lower != transposes(t.form) ? 'U' : 'L',
+                               letter_of(form_for_trsm(t, b)), unit_diagonal ? 'U' : 'N', flipped(t.cells),
+                               from_left ? b : flipped(b));
   }
   Span first{0, round_up(t.rows() / 2, smallest_triangle)};
   Span second{first.end, t.rows()};
-  if (is_lower != from_left) std::swap(first, second);
-  const auto part = [&](Span span) { return from_left ? row_range(b, span) : column_range(b, span); };
-  solve_by_halves(queue, from_left, t.part(first, first), is_lower, unit_diagonal, part(first));
-  if (from_left) {
-    gemm(queue, part(second), t.part(second, first), part(first), -1, 1);
-  } else {
-    gemm(queue, part(second), part(first), t.part(first, second), -1, 1);
-  }
-  solve_by_halves(queue, from_left, t.part(second, second), is_lower, unit_diagonal, part(second));
-}
-
-void solve_triangle(Queue& queue, bool from_left, const MatrixOperand& t, bool is_lower, bool unit_diagonal,
-                    const Strided& b) {
-  if (b.extents.size() == 0) return;
-  if (is_column_major(b))
-    return solve_triangle(queue, !from_left, t.transposed(), !is_lower, unit_diagonal, flipped(b));
-  if (t.form == Form::conjugated) {
-    conjugate_into(queue, b, b);
-    solve_triangle(queue, from_left, t.cells, is_lower, unit_diagonal, b);
-    return conjugate_into(queue, b, b);
-  }
-  // The halving passes over the right-hand sides several times, so it gets as many as stay in cache.
-  const Index count = b.extents[from_left ? 1 : 0];
-  const Index batch = queue.tuning().blocks_for_cache ? Index{512} * queue.tuning().host_threads : count;
-  for (Index begin = 0; begin < count; begin += batch) {
-    const Span sides{begin, std::min(begin + batch, count)};
-    solve_by_halves(queue, from_left, t, is_lower, unit_diagonal,
-                    from_left ? column_range(b, sides) : row_range(b, sides));
-  }
+  if (!is_lower) std::swap(first, second);
+  solve_by_halves(queue, t.part(first, first), is_lower, unit_diagonal, row_range(b, first));
+  gemm(queue, row_range(b, second), t.part(second, first), row_range(b, first), -1, 1);
+  solve_by_halves(queue, t.part(second, second), is_lower, unit_diagonal, row_range(b, second));
 }
 
 }  // namespace
@@ -122,11 +103,20 @@ void gemm(Queue& queue, const Strided& c, const MatrixOperand& a, const MatrixOp
 }
 
 void solve_left(Queue& queue, const Strided& t, const Triangular& how, const Strided& b) {
-  solve_triangle(queue, true, {t, how.form}, how.is_lower(), how.unit_diagonal, b);
-}
-
-void solve_right(Queue& queue, const Strided& t, const Triangular& how, const Strided& b) {
-  solve_triangle(queue, false, {t, how.form}, how.is_lower(), how.unit_diagonal, b);
+  if (b.extents.size() == 0) return;
+  if (form_for_trsm({t, how.form}, b) == Form::conjugated) {
+    const Strided stored = MatrixOperand(b).cells;
+    conjugate_into(queue, stored, stored);
+    solve_left(queue, t, {how.triangle, form_of(transposes(how.form), false), how.unit_diagonal}, b);
+    return conjugate_into(queue, stored, stored);
+  }
+  // The halving passes over the right-hand sides several times, so it gets as many as stay in cache.
+  const Index count = b.extents[1];
+  const Index batch = queue.tuning().blocks_for_cache ? Index{512} * queue.tuning().host_threads : count;
+  for (Index begin = 0; begin < count; begin += batch) {
+    solve_by_halves(queue, {t, how.form}, how.is_lower(), how.unit_diagonal,
+                    column_range(b, {begin, std::min(begin + batch, count)}));
+  }
 }
 
 }  // namespace kshard::detail

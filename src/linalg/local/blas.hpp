@@ -48,8 +48,7 @@ struct Triangular {
   bool is_lower() const { return (triangle == Triangle::lower) != transposes(form); }
 };
 
-/// `b = t^-1 b`, and `b = b t^-1`.
+/// `b = t^-1 b`.
 void solve_left(Queue& queue, const Strided& t, const Triangular& how, const Strided& b);
-void solve_right(Queue& queue, const Strided& t, const Triangular& how, const Strided& b);
 
 }  // namespace kshard::detail

@@ -5,6 +5,7 @@
 
 #include "core/numbers.hpp"
 
+#include <kshard/array/detail/assign.hpp>
 #include <kshard/linalg/detail/operands.hpp>
 #include <kshard/linalg/form.hpp>
 
@@ -22,6 +23,17 @@ Strided as_real(const Strided& cells);
 template <class F>
 decltype(auto) with_real(const ElementType& type, const F& f) {
   return real_part(type).scalar == Scalar::f32 ? f(float{}) : f(double{});
+}
+
+/// Sets each real number of a row-major matrix to `f` of itself and of the real part of its row's element of `vector`.
+template <class F>
+void update_rows(Queue& queue, const std::string& label, const Strided& matrix, const F& f, const Strided& vector) {
+  const Strided reals = as_real(matrix);
+  with_real(reals.type, [&](auto zero) {
+    using T = decltype(zero);
+    const Operand<const T*> of_rows{operand<T>(vector).first, {real_parts(vector).strides[0], 0}};
+    assign<T>(queue, label, reals, f, operand<const T>(reals), of_rows);
+  });
 }
 
 /// A term of `dot` or `vdot`.

@@ -1,7 +1,6 @@
 #include "array/storage.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/distribution/look_ahead.hpp"
-#include "linalg/local/blas.hpp"
 #include "linalg/local/elementwise.hpp"
 #include "linalg/products/product.hpp"
 
@@ -18,114 +17,69 @@ AnyArray apart_from(const AnyArray& result, const AnyArray& operand) {
   return copied;
 }
 
-class Multiplication {
- public:
-  Multiplication(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options)
-      : product_(product_of(c, a, b, options)),
-        arrays_{apart_from(c, b), apart_from(c, a), c},
-        options_(options),
-        queue_(queue_of(c)),
-        look_ahead_(queue_) {}
-
-  /// A transfer follows what the main queue has been given when it starts, and holds up the second queue until then. So
-  /// the next panels start before this step's product, and arrive before anything starts that follows it.
-  void run() {
-    if (product_.travels(role_c)) prepare_sums();
-    Operands next = fetch(0);
-    next.await();
-    for (Index step = 0; step < product_.steps(); ++step) {
-      const Operands now = std::exchange(next, step + 1 < product_.steps() ? fetch(step + 1) : Operands());
-      const Memory partial_sums = multiply(now, step);
-      next.await();
-      if (!product_.travels(role_c)) continue;
-      look_ahead_.post(c().mesh(), product_.fetch(role_c, step).reversed(), {type(), partial_sums, sums_}, true);
-    }
-    look_ahead_.finish();
-    if (!product_.sums()) return;
-    Transfer::of(c().mesh(), product_.share_sums(), {Field{type(), sums_, c().state().memory}}).run();
-  }
-
- private:
-  struct Part {
-    Strided cells;
-    Memory memory;
-    Transfer transfer;
-  };
-
-  struct Operands {
-    Part a;
-    Part b;
-
-    void await() const {
-      a.transfer.wait_for_arrival();
-      b.transfer.wait_for_arrival();
-    }
-  };
-
-  const AnyArray& c() const { return arrays_[role_c]; }
-  const ElementType& type() const { return c().element_type(); }
-
-  Part part(Role role, Index step) const {
-    const auto [region, is_in_place] = product_.part(role, step);
-    if (is_in_place) return {part_of(cells_of(arrays_[role]), region), {}, {}};
-    const Scratch panel(queue_, type(), region.hi[0], region.hi[1]);
-    return {panel.cells, panel.memory, {}};
-  }
-
-  Operands fetch(Index step) {
-    const auto start = [&](Role role) {
-      Part result = part(role, step);
-      if (!product_.travels(role)) return result;
-      const AnyArray& array = arrays_[role];
-      result.transfer =
-          look_ahead_.post(array.mesh(), product_.fetch(role, step), {type(), array.state().memory, result.memory});
-      return result;
-    };
-    return {start(role_a), start(role_b)};
-  }
-
-  /// Leaves `beta c` where the partial sums will be added.
-  void prepare_sums() {
-    const Strided& cells = cells_of(c());
-    if (!product_.sums()) {
-      sums_ = c().state().memory;
-      return rescale(queue_, cells, options_.beta);
-    }
-    Region share = product_.sums()->box(c().mesh().rank());
-    for (const int d : {0, 1}) {
-      share.lo[d] -= c().box().lo[d];
-      share.hi[d] -= c().box().lo[d];
-    }
-    const Scratch sums(queue_, type(), share.shape()[0], share.shape()[1]);
-    sums_ = sums.memory;
-    options_.beta == 0.0 ? clear(queue_, sums.cells)
-                         : axpby(queue_, sums.cells, options_.beta, part_of(cells, share), 0);
-  }
-
-  Memory multiply(const Operands& operands, Index step) {
-    const MatrixOperand a(operands.a.cells, options_.a);
-    const MatrixOperand b(operands.b.cells, options_.b);
-    const Part result = part(role_c, step);
-    const Number beta = step == 0 ? options_.beta : Number(1);
-    look_ahead_.overlap({0, a.rows()}, [&](Span rows) {
-      gemm(queue_, row_range(result.cells, rows), a.part(rows, {0, a.columns()}), b, options_.alpha,
-           product_.travels(role_c) ? Number(0) : beta);
-    });
-    return result.memory;
-  }
-
-  Product product_;
-  std::array<AnyArray, 3> arrays_;
-  const MatmulOptions& options_;
-  Queue& queue_;
-  LookAheadQueue look_ahead_;
-  Memory sums_;
+/// What this rank multiplies of a matrix in one step.
+struct StepPart {
+  Strided cells;
+  Memory memory;
+  Transfer transfer;
 };
+
+StepPart part_in_step(const Product& product, Role role, Index step, const AnyArray& array) {
+  const auto [region, is_in_place] = product.part(role, step);
+  if (is_in_place) return {part_of(cells_of(array), region), {}, {}};
+  const Scratch panel(queue_of(array), array.element_type(), region.hi[0], region.hi[1]);
+  return {panel.cells, panel.memory, {}};
+}
+
+/// Leaves `beta c` where the partial sums will be added, and returns that memory.
+Memory prepare_sums(const Product& product, const AnyArray& c, const Number& beta) {
+  Queue& queue = queue_of(c);
+  if (!product.sums()) {
+    rescale(queue, cells_of(c), beta);
+    return c.state().memory;
+  }
+  Region share = product.sums()->box(c.mesh().rank());
+  for (const int d : {0, 1}) {
+    share.lo[d] -= c.box().lo[d];
+    share.hi[d] -= c.box().lo[d];
+  }
+  const Scratch sums(queue, c.element_type(), share.shape()[0], share.shape()[1]);
+  beta == 0.0 ? clear(queue, sums.cells) : axpby(queue, sums.cells, beta, part_of(cells_of(c), share), 0);
+  return sums.memory;
+}
 
 }  // namespace
 
+/// A transfer follows what the main queue has been given when it starts, and holds up the second queue until then. So
+/// the next panels start before this step's product, and arrive before anything starts that follows it.
 void multiply_matrices(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options) {
-  Multiplication(c, a, b, options).run();
+  const Product product = product_of(c, a, b, options);
+  const ElementType& type = c.element_type();
+  const AnyArray by_role[] = {apart_from(c, b), apart_from(c, a)};
+  LookAheadQueue look_ahead(queue_of(c));
+  const auto fetch = [&](Role role, Index step) {
+    const AnyArray& array = by_role[role];
+    if (step == product.steps()) return StepPart();
+    StepPart part = part_in_step(product, role, step, array);
+    if (!product.travels(role)) return part;
+    part.transfer = look_ahead.post(array.mesh(), product.fetch(role, step), {type, array.state().memory, part.memory});
+    return part;
+  };
+  const bool adds = product.travels(role_c);
+  const Memory sums = adds ? prepare_sums(product, c, options.beta) : Memory();
+  std::array next{fetch(role_a, 0), fetch(role_b, 0)};
+  for (const StepPart& part : next) part.transfer.wait_for_arrival();
+  for (Index step = 0; step < product.steps(); ++step) {
+    const auto [left, right] = std::exchange(next, {fetch(role_a, step + 1), fetch(role_b, step + 1)});
+    const StepPart result = part_in_step(product, role_c, step, c);
+    const Number beta = step == 0 ? options.beta : Number(1);
+    look_ahead.multiply(result.cells, {left.cells, options.a}, {right.cells, options.b}, options.alpha,
+                        adds ? Number(0) : beta);
+    for (const StepPart& part : next) part.transfer.wait_for_arrival();
+    if (adds) look_ahead.post(c.mesh(), product.fetch(role_c, step).reversed(), {type, result.memory, sums}, true);
+  }
+  look_ahead.finish();
+  if (product.sums()) Transfer::of(c.mesh(), product.share_sums(), {Field{type, sums, c.state().memory}}).run();
 }
 
 }  // namespace kshard::detail

@@ -4,7 +4,7 @@
 // so that one of the three matrices stays where it is. The other two travel in panels across the dimension that it
 // lacks.
 
-#include "linalg/distribution/axis_partition.hpp"
+#include "linalg/distribution/axis_distribution.hpp"
 
 #include <kshard/layout/detail/planner.hpp>
 #include <kshard/linalg/matmul_cost.hpp>
@@ -84,8 +84,7 @@ Dims product_shape(const Dims& a, const Dims& b, const ElementType& type, const 
 /// Throws unless the arrays fit each other.
 Product product_of(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
 
-/// `matmul_into` for two matrices, and for a matrix and a vector in either order. The shapes fit.
+/// `matmul_into` for two matrices.
 void multiply_matrices(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
-void multiply_with_vector(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
 
 }  // namespace kshard::detail

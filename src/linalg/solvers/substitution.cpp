@@ -2,6 +2,9 @@
 #include "linalg/local/elementwise.hpp"
 #include "linalg/solvers/substitution.hpp"
 
+#include <kshard/linalg/basics.hpp>
+#include <kshard/linalg/solve_triangular.hpp>
+
 namespace kshard::detail {
 namespace {
 
@@ -62,11 +65,8 @@ void solve_many(const CyclicMatrix& t, const Triangular& how, const Patch& x) {
     solve_left(queue, panel.cells(now.k, now.k), how, x.cells(now.k, columns));
     const Patch unknowns = x.scratch({now.k, BlockCyclic()}, x.columns());
     unknowns.from(x).run();
-    const MatrixOperand factors(is_transposed ? panel.cells(now.k, now.rest) : panel.cells(now.rest, now.k), how.form);
-    look_ahead.overlap({0, factors.rows()}, [&](Span rows) {
-      gemm(queue, row_range(x.cells(now.rest, columns), rows), factors.part(rows, {0, now.k.size()}), unknowns.cells(),
-           -1, 1);
-    });
+    const Strided factors = is_transposed ? panel.cells(now.k, now.rest) : panel.cells(now.rest, now.k);
+    look_ahead.multiply(x.cells(now.rest, columns), {factors, how.form}, unknowns.cells(), -1, 1);
   }
   look_ahead.finish();
 }
@@ -122,6 +122,33 @@ void substitute(const char* call, const TriangularSystem& system, const std::opt
     rescale(queue_of(x), cells_of(x), room);
   }
   expect_finite_solution(call, x);
+}
+
+AnyArray solve_triangular(const AnyArray& a, const AnyArray& b, Triangle triangle, const TriangularOptions& options) {
+  const char* const call = "solve_triangular";
+  const ProfilingRegion region = begin_call(call, {&a, &b}, "triangle", triangle, "form", options.form, "unit diagonal",
+                                            options.unit_diagonal, to_string(options.layout));
+  expect_square(call, a);
+  expect_right_side(call, a.shape(), b);
+  const CyclicMatrix t = CyclicMatrix::copy_of(call, a, triangle, StorageOrder::row_major, options.layout);
+  const Diagonal pivots = options.unit_diagonal ? Diagonal() : read_diagonal(t);
+  if (const Index pivot = pivots.first_bad; pivot != Diagonal::nowhere) {
+    const char* const fault = pivots.is_zero ? "singular" : "not finite";
+    throw PivotError(fmt::format("{}: the matrix is {} at pivot {}", call, fault, pivot), pivot,
+                     pivots.is_zero ? ErrorCode::singular : ErrorCode::invalid_argument);
+  }
+  const Index nearest = options.unit_diagonal ? 1 : 0;
+  expect_finite(call, a,
+                triangle == Triangle::lower ? MatrixPart{-t.order(), -nearest} : MatrixPart{nearest, t.order()});
+  std::optional<Scaling> scaling;
+  if (!pivots.are_in_range(a.element_type())) {
+    const Scaling of_rows{normalizing_exponents(as_matrix(diagonal(a)), 0), zero_exponents(a, 1)};
+    scale_patch(t, transposes(options.form) ? Scaling{of_rows.columns, of_rows.rows} : of_rows);
+    scaling = of_rows;
+  }
+  AnyArray x = allocate(call, b.element_type(), b.shape(), b.sharding(), {}, Zeroed::nothing, b.names());
+  substitute(call, {t, {Triangular{triangle, options.form, options.unit_diagonal}}}, scaling, x, b);
+  return x;
 }
 
 }  // namespace kshard::detail

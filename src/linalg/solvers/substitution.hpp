@@ -2,7 +2,6 @@
 
 #include "linalg/conditioning/scaling.hpp"
 #include "linalg/distribution/cyclic_matrix.hpp"
-#include "linalg/local/blas.hpp"
 
 namespace kshard::detail {
 

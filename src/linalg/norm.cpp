@@ -1,24 +1,46 @@
-// Golub and Kahan's bidiagonalisation from a fixed random vector. The largest singular value of the bidiagonal matrix
-// rises to that of `a`, and does so although rounding spoils the orthogonality of the vectors.
-
+#include "array/cells.hpp"
 #include "array/storage.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/conditioning/scaling.hpp"
 #include "linalg/local/elementwise.hpp"
-#include "linalg/norms/norms.hpp"
 
-#include <kshard/array/detail/assign.hpp>
 #include <kshard/linalg/matmul.hpp>
+#include <kshard/linalg/norm.hpp>
 #include <kshard/random/arrays.hpp>
 
 namespace kshard::detail {
 namespace {
 
-struct DividedBy {
-  double divisor;
+template <class Op>
+double reduce_magnitudes(const AnyArray& a, const Op& op) {
+  return with_number(a.element_type(),
+                     [&](auto zero) { return accumulate_cells<decltype(zero)>("norm", a, op, Magnitude()); });
+}
 
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(double x) const { return x / divisor; }
-};
+double sum_of_squares(const AnyArray& a, double factor) {
+  const Strided reals = as_real(cells_of(a));
+  return with_real(reals.type, [&](auto zero) {
+    return accumulate("norm", a.mesh(), a.layout(), Sum(),
+                      element_loop(reals.extents, ScaledSquare{factor}, operand<const decltype(zero)>(reals)));
+  });
+}
+
+/// One pass, unless the squares leave the range of a double.
+double euclidean_norm(const AnyArray& a) {
+  const double squares = sum_of_squares(a, 1);
+  const bool is_too_large = squares == HUGE_VAL;
+  if (!is_too_large && !(squares < 0x1p-900)) return std::sqrt(squares);
+  const double factor = is_too_large ? 0x1p-600 : 0x1p600;
+  return std::sqrt(sum_of_squares(a, factor)) / factor;
+}
+
+/// Of the magnitudes in a row (0) or a column (1).
+double largest_line_sum(const AnyArray& a, int dim) {
+  const auto magnitudes = [&](const Strided& terms, Span rows) {
+    magnitudes_into(queue_of(a), terms, row_range(cells_of(a), rows));
+  };
+  return reduce_magnitudes(line_sums(a, dim, magnitudes), Max());
+}
 
 /// The largest eigenvalue of the symmetric matrix with a zero diagonal and these elements beside it, by bisection.
 double largest_eigenvalue(const std::vector<double>& beside) {
@@ -41,9 +63,10 @@ double largest_eigenvalue(const std::vector<double>& beside) {
 }
 
 void divide_into(const AnyArray& target, const AnyArray& source, double divisor) {
+  const auto divide = KOKKOS_LAMBDA(double x) { return x / divisor; };
   with_real(target.element_type(), [&](auto zero) {
     using T = decltype(zero);
-    assign<T>(queue_of(target), "kshard::norm", as_real(cells_of(target)), DividedBy{divisor},
+    assign<T>(queue_of(target), "kshard::norm", as_real(cells_of(target)), divide,
               operand<const T>(as_real(cells_of(source))));
   });
 }
@@ -55,7 +78,9 @@ double normalize(const AnyArray& x) {
   return length;
 }
 
-/// For a matrix whose `largest` magnitude is far from both ends of the range.
+/// Golub and Kahan's bidiagonalisation from a fixed random vector. The largest singular value of the bidiagonal matrix
+/// rises to that of `a`, and does so although rounding spoils the orthogonality of the vectors.
+/// It is for a matrix whose `largest` magnitude is far from both ends of the range.
 double largest_singular_value(const AnyArray& a, double largest) {
   AnyArray next = borrow_along(a, 0, a.element_type());
   AnyArray last = borrow_along(a, 1, a.element_type());
@@ -89,8 +114,7 @@ double largest_singular_value(const AnyArray& a, double largest) {
        "norm: the two-norm has not converged in {} products; Norm::frobenius bounds it from above", max_products);
 }
 
-}  // namespace
-
+/// Of a finite matrix, given the largest magnitude in it, which is not zero.
 double spectral_norm(const AnyArray& a, double largest) {
   const int exponent = std::ilogb(largest);
   if (std::abs(exponent) <= safe_exponent(a.element_type()) / 2) return largest_singular_value(a, largest);
@@ -98,6 +122,19 @@ double spectral_norm(const AnyArray& a, double largest) {
   const AnyArray scaled = allocate("norm", a.element_type(), a.shape(), a.sharding(), {}, Zeroed::nothing);
   divide_into(scaled, a, unit);
   return largest_singular_value(scaled, largest / unit) * unit;
+}
+
+}  // namespace
+
+double norm(const AnyArray& a, Norm kind) {
+  const ProfilingRegion region = begin_call("norm", {&a}, "kind", kind);
+  if (a.shape().size() == 0) return 0;
+  const bool is_matrix = a.rank() == 2;
+  if (kind == Norm::one) return is_matrix ? largest_line_sum(a, 1) : reduce_magnitudes(a, Sum());
+  if (kind == Norm::infinity) return is_matrix ? largest_line_sum(a, 0) : reduce_magnitudes(a, Max());
+  if (kind == Norm::frobenius || !is_matrix) return euclidean_norm(a);
+  const double largest = reduce_magnitudes(a, Max());
+  return largest > 0 && is_finite(largest) ? std::max(largest, spectral_norm(a, largest)) : largest;
 }
 
 }  // namespace kshard::detail

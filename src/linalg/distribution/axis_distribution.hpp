@@ -1,11 +1,33 @@
 #pragma once
 
-#include "linalg/distribution/axis_partition.hpp"
 #include "linalg/local/submatrix.hpp"
+
+#include <kshard/layout/layout.hpp>
 
 #include <limits>
 
 namespace kshard::detail {
+
+/// How one dimension of a layout is cut.
+struct AxisPartition {
+  AxisList axes;
+  Cuts cuts;
+};
+
+inline AxisPartition axis_partition_of(const Layout& layout, int dim) { return {layout.axes(dim), layout.cuts(dim)}; }
+
+inline Layout make_layout(const Grid& grid, const std::vector<AxisPartition>& dims) {
+  std::vector<SpecEntry> entries;
+  Dims shape;
+  for (const AxisPartition& dim : dims) {
+    shape.push_back(dim.cuts.extent());
+    entries.emplace_back();
+    for (const int axis : dim.axes) entries.back().names.push_back(grid.axes()[static_cast<std::size_t>(axis)].name);
+  }
+  Partition partition(grid, PartitionSpec(std::move(entries)));
+  for (std::size_t d = 0; d < dims.size(); ++d) partition = partition.with_cuts(static_cast<int>(d), dims[d].cuts);
+  return {std::move(partition), shape};
+}
 
 /// How the indices of one dimension are distributed block-cyclically over the ranks along one axis of a grid.
 class BlockCyclic {
