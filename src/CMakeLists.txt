@@ -32,20 +32,20 @@ endfunction()
 
 kshard_add_part(layout)
 kshard_add_sources(kshard_layout layout layout cost cuts dims error ghosts grid halo_planner index_map layout parse partition plan
-                   planner segments slabs spec visualize)
+                   planner slabs visualize)
 
 kshard_add_part(core)
-kshard_add_sources(kshard_core core platform affinity files host_memory job launcher node path_lock replacement)
-kshard_add_sources(kshard_core core core block context copier element event host_copy index_check late_work launch memory pools
+kshard_add_sources(kshard_core core platform affinity files host_memory job node path_lock replacement signal_catcher)
+kshard_add_sources(kshard_core core core block context copier element host_copy index_check late_work memory pools
                    profiling protection queue stopwatch strided tuning)
 if(Kokkos_ENABLE_CUDA)
   kshard_add_sources(kshard_core core core device_cuda)
 else()
   kshard_add_sources(kshard_core core core device_host)
 endif()
-kshard_add_sources(kshard_core comm comm call call_log checked_reduce communicator cuda_support deferred_checks mesh
-                   mpi_channels network payload placement plan_cache process_group ring ring_channel runtime settings sharding
-                   signal_catcher stop transfer vector_sum waiting)
+kshard_add_sources(kshard_core comm comm call call_log checked_reduce communicator deferred_checks mesh
+                   mpi_channels network payload placement process_group ring runtime settings sharding
+                   stop transfer vector_sum waiting)
 kshard_add_sources(kshard_core array array alignment allocate any_array axes broadcast callback cells create exchange_plan
                    gather halo local movement replicas slice stencil)
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum histogram statistics)

@@ -1,4 +1,5 @@
 #include "comm/call_log.hpp"
+#include "platform/job.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -77,7 +78,7 @@ const CallRecord* CallLog::find(Index number) const {
 
 CallSummary CallLog::summary(Index last) const {
   CallSummary result;
-  result.world_rank = world_rank_;
+  result.world_rank = this_job.rank;
   if (last == count_) store_text(result.text, latest_text_);
   for (CallRecord& call : result.calls) {
     if (const CallRecord* const known = find(last--)) call = *known;

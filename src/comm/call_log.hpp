@@ -32,8 +32,6 @@ class CallLog {
     std::uint64_t arguments = 0;
   };
 
-  explicit CallLog(int world_rank) : world_rank_(world_rank) {}
-
   void record(const Call& call, Index mesh = 0);
   void record_optional(const Call& call, Index serial);
 
@@ -69,7 +67,6 @@ class CallLog {
 
   const CallRecord* find(Index number) const;
 
-  int world_rank_;
   std::vector<CallRecord> history_;  // circular, and empty until the first call
   std::string latest_text_;
   Index count_ = 0;

@@ -71,9 +71,8 @@ std::optional<Header> reduce_with_header(MPI_Comm comm, Header header, void* val
   std::copy_n(static_cast<const std::byte*>(value), bytes, buffer->data() + header_bytes);
 
   MPI_Datatype type = bytes <= small_bytes ? handles.small_type : message_type(bytes);
-  MPI_Request request = MPI_REQUEST_NULL;
   current_reduction = {&combine, header.calls, nullptr};
-  MPI_Iallreduce(MPI_IN_PLACE, buffer->data(), 1, type, handles.op, comm, &request);
+  MPI_Request request = start_request(MPI_Iallreduce, MPI_IN_PLACE, buffer->data(), 1, type, handles.op, comm);
   try {
     if (!wait_until([&] { return is_complete(request); }, seconds)) return std::nullopt;
   } catch (...) {
@@ -114,9 +113,7 @@ void combine_diagnoses(const void* earlier, void* later) {
 }  // namespace
 
 CheckedReduce::CheckedReduce(std::shared_ptr<ProcessGroup> group, MPI_Comm parent, Index id)
-    : group_(std::move(group)), parent_(parent), id_(id) {
-  MPI_Comm_dup(parent_, &for_small_);
-}
+    : group_(std::move(group)), parent_(parent), id_(id), for_small_(duplicate_of(parent)) {}
 
 CheckedReduce::~CheckedReduce() {
   if (!mpi_is_running() || group_->is_stopped()) return;  // a collective may then be under way for good
@@ -130,7 +127,7 @@ bool CheckedReduce::run(void* value, Index bytes, Combine combine) {
   if (for_large_.count(bytes) == 0) {
     compare_calls();
     if (for_large_.size() == max_sizes) return run_once(parent_, value, bytes, combine, no_time_limit);
-    MPI_Comm_dup(parent_, &for_large_[bytes]);
+    for_large_[bytes] = duplicate_of(parent_);
   }
   return run_once(for_large_[bytes], value, bytes, combine, no_time_limit);
 }

@@ -41,7 +41,7 @@ class CheckedReduce {
   std::shared_ptr<ProcessGroup> group_;
   MPI_Comm parent_;
   Index id_;
-  MPI_Comm for_small_ = MPI_COMM_NULL;
+  MPI_Comm for_small_;
   std::map<Index, MPI_Comm> for_large_;  // by size
 };
 

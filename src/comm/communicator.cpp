@@ -1,22 +1,10 @@
 #include "comm/communicator.hpp"
 #include "core/fail.hpp"
-#include "platform/job.hpp"
 
 #include <functional>
 #include <utility>
 
 namespace kshard::detail {
-
-Communicator::Communicator(MPI_Comm comm) : comm_(comm) {
-  MPI_Comm_rank(comm_, &rank_);
-  MPI_Comm_size(comm_, &size_);
-}
-
-Communicator Communicator::duplicate(MPI_Comm parent) {
-  MPI_Comm comm = MPI_COMM_NULL;
-  if (MPI_Comm_dup(parent, &comm) != MPI_SUCCESS) abort_job("MPI cannot make another communicator");
-  return Communicator(comm);
-}
 
 Communicator Communicator::checked(MPI_Comm parent) {
   std::shared_ptr<ProcessGroup> group = ProcessGroup::join(parent);
@@ -97,9 +85,7 @@ void Communicator::largest(Index* values, Index count) const {
 }
 
 Request Communicator::start_sum(double* values, int count) const {
-  Request request;
-  MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, comm_, &request.handle);
-  return request;
+  return {start_request(MPI_Iallreduce, MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, comm_)};
 }
 
 bool Communicator::all(bool value) const { return largest(value ? 0 : 1) == 0; }
@@ -116,9 +102,7 @@ Index Communicator::exclusive_sum(Index value) const {
 }
 
 Request Communicator::start_broadcast(void* data, Index bytes, int root) const {
-  Request request;
-  MPI_Ibcast(data, static_cast<int>(bytes), MPI_BYTE, root, comm_, &request.handle);
-  return request;
+  return {start_request(MPI_Ibcast, data, static_cast<int>(bytes), MPI_BYTE, root, comm_)};
 }
 
 void Communicator::broadcast(void* data, Index bytes, int root) const {
@@ -131,16 +115,8 @@ void Communicator::broadcast(void* data, Index bytes, int root) const {
 void Communicator::merge_at_rank_0(FunctionRef<void(const std::string&)> take, FunctionRef<std::string()> give) const {
   compare_calls();  // what follows blocks, and would not drive the started plans
   const Communicator tree = duplicate(comm_);
-  int step = 1;
-  for (; (rank_ & step) == 0 && step < size_ - rank_; step *= 2) {
-    MPI_Status status;
-    int length = 0;
-    MPI_Probe(rank_ + step, 0, tree.comm_, &status);
-    MPI_Get_count(&status, MPI_CHAR, &length);
-    std::string text(static_cast<std::size_t>(length), '\0');
-    MPI_Recv(text.data(), length, MPI_CHAR, rank_ + step, 0, tree.comm_, MPI_STATUS_IGNORE);
-    take(text);
-  }
+  for (int step = 1; (rank_ & step) == 0 && step < size_ - rank_; step *= 2)
+    take(receive_text(tree.comm_, rank_ + step, 0));
   if (rank_ == 0) return;
   const std::string text = give();
   MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, rank_ & (rank_ - 1), 0, tree.comm_);
@@ -152,13 +128,6 @@ std::string Communicator::broadcast(std::string text, int root) const {
   text.resize(static_cast<std::size_t>(length));
   broadcast(text.data(), length, root);
   return text;
-}
-
-std::vector<Index> Communicator::all_gather(const std::vector<Index>& values) const {
-  std::vector<Index> all(values.size() * static_cast<std::size_t>(size_));
-  const int count = static_cast<int>(values.size());
-  call_and_wait(MPI_Iallgather, values.data(), count, MPI_INT64_T, all.data(), count, MPI_INT64_T, comm_);
-  return all;
 }
 
 Error Communicator::share(const std::optional<Error>& error, int root) const {

@@ -29,7 +29,7 @@ class Communicator {
  public:
   /// These four are collective over `parent`.
   static Communicator checked(MPI_Comm parent);
-  static Communicator duplicate(MPI_Comm parent);
+  static Communicator duplicate(MPI_Comm parent) { return Communicator(duplicate_of(parent)); }
   static Communicator split(MPI_Comm parent, int color, int key);
   static Communicator on_node(MPI_Comm parent);
 
@@ -79,7 +79,13 @@ class Communicator {
   void merge_at_rank_0(FunctionRef<void(const std::string&)> take, FunctionRef<std::string()> give) const;
 
   /// Every rank's values, one rank after another.
-  std::vector<Index> all_gather(const std::vector<Index>& values) const;
+  template <class T = Index>
+  std::vector<T> all_gather(const std::vector<T>& values) const {
+    std::vector<T> all(values.size() * static_cast<std::size_t>(size_));
+    const auto bytes = static_cast<int>(values.size() * sizeof(T));
+    call_and_wait(MPI_Iallgather, values.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm_);
+    return all;
+  }
 
   /// The error that `root` has.
   Error share(const std::optional<Error>& error, int root) const;
@@ -100,15 +106,15 @@ class Communicator {
   std::optional<Difference> find_difference(const std::string& text) const;
 
  private:
-  explicit Communicator(MPI_Comm comm);
+  explicit Communicator(MPI_Comm comm) : comm_(comm), rank_(rank_in(comm)), size_(size_of(comm)) {}
 
   template <class T, class F>
   void reduce_each(T* values, Index count, MPI_Datatype type, MPI_Op op, const F& f) const;
 
   std::unique_ptr<CheckedReduce> check_;
   MPI_Comm comm_;
-  int rank_ = 0;
-  int size_ = 0;
+  int rank_;
+  int size_;
 };
 
 }  // namespace kshard::detail

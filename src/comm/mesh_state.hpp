@@ -1,12 +1,32 @@
 #pragma once
 
 #include "comm/network.hpp"
-#include "comm/plan_cache.hpp"
+#include "comm/transfer.hpp"
 
 #include <kshard/comm/mesh.hpp>
 #include <kshard/layout/detail/planner.hpp>
 
 namespace kshard::detail {
+
+/// The plans that one-shot calls have used most recently. A miss never communicates, so ranks need not agree on what is
+/// here.
+class PlanCache {
+ public:
+  static constexpr std::size_t capacity = 64;
+
+  Transfer get(std::string_view key, FunctionRef<Transfer()> make);
+
+  std::size_t size() const { return entries_.size(); }
+
+ private:
+  struct Entry {
+    Transfer transfer;
+    Index last_use;
+  };
+
+  std::map<std::string, Entry, std::less<>> entries_;
+  Index uses_ = 0;
+};
 
 /// It holds no Views, so a mesh may outlive Kokkos.
 struct MeshState {

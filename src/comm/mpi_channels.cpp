@@ -55,12 +55,9 @@ class MessageWindow final : public Channel {
   void cancel() override {
     access_.reset();
     if (packer_.sends()) return;
-    // One that is half received needs its sender, which may have left MPI.
-    const double deadline = MPI_Wtime() + 1;
-    for (std::size_t number = retired_; number < posted_; ++number) MPI_Cancel(&message(number).request);
-    while (retired_ < posted_ && MPI_Wtime() < deadline) {
-      if (is_complete(message(retired_).request)) ++retired_;
-    }
+    std::vector<MPI_Request> receives;
+    while (retired_ < posted_) receives.push_back(message(retired_++).request);
+    cancel_receives(std::move(receives));
   }
 
   Index workspace_bytes(Space space) const override {

@@ -32,6 +32,9 @@ class Network {
   /// Null unless the transport is `shared_memory`.
   Ring* ring() const { return ring_.get(); }
 
+  /// The ring's pipe to or from a rank, or null.
+  Pipe* pipe(int rank, bool is_outgoing) const { return ring_ ? ring_->pipe(rank, is_outgoing) : nullptr; }
+
   /// Whether kernels do the packing, rather than loops on the host.
   bool packs_with_kernels() const {
     return settings_.transport == Transport::staged || settings_.transport == Transport::gpu_aware;

@@ -1,11 +1,11 @@
+#include "comm/communicator.hpp"
 #include "comm/placement.hpp"
-#include "comm/waiting.hpp"
-#include "core/fail.hpp"
+#include "core/device.hpp"
 #include "platform/affinity.hpp"
 #include "platform/host_memory.hpp"
 #include "platform/job.hpp"
 
-#include <kshard/core/detail/launch.hpp>
+#include <kshard/core/detail/queue.hpp>
 
 #include <algorithm>
 
@@ -13,89 +13,34 @@ namespace kshard {
 namespace detail {
 namespace {
 
-/// What one rank tells the others on its node.
-struct Resources {
-  Index memory_group = 0;
-  CoreSet cores;
-  int rank = 0;
-  int threads = 1;
-  int gpu_count = 0;
-  char gpus[64][16] = {};  // UUIDs: device numbers mean nothing to a rank that sees other GPUs
-};
-
-#ifdef KOKKOS_ENABLE_CUDA
-cudaDeviceProp properties_of(int device) {
-  cudaDeviceProp properties{};
-  cudaGetDeviceProperties(&properties, device);
-  return properties;
-}
-#endif
-
-Resources resources_with(const std::vector<int>& cores) {
-  Resources mine;
-  for (const int core : cores) mine.cores.set(static_cast<std::size_t>(core));
-  return mine;
+std::vector<CoreSet> cores_of_ranks(const Communicator& node, const std::vector<int>& own) {
+  CoreSet set;
+  for (const int core : own) set.set(static_cast<std::size_t>(core));
+  return node.all_gather<CoreSet>({set});
 }
 
-/// Adds the GPUs that Kokkos may take, and returns CUDA's numbers for them.
-std::vector<int> add_gpus([[maybe_unused]] Resources& mine) {
-#ifdef KOKKOS_ENABLE_CUDA
-  int count = 0;
-  if (cudaGetDeviceCount(&count) != cudaSuccess) count = 0;
-  std::vector<int> devices = visible_devices(environment("KOKKOS_VISIBLE_DEVICES"), count);
-  devices.resize(std::min(devices.size(), std::size(mine.gpus)));
-  for (const int device : devices) {
-    std::copy_n(properties_of(device).uuid.bytes, sizeof mine.gpus[0], mine.gpus[mine.gpu_count++]);
-  }
-  return devices;
-#else
-  return {};
-#endif
-}
-
-/// The resources of each rank of a node.
-struct Node {
-  int me = 0;
-  int first_rank = 0;
-  std::vector<CoreSet> cores;
-  std::vector<int> threads;
-  std::vector<Index> memory_groups;
+/// The UUIDs of the GPUs that each rank of a node names by its own numbers.
+std::vector<std::vector<std::string>> gpus_of_ranks(const Communicator& node, const std::vector<int>& own) {
+  std::string uuids;
+  for (const int number : own) uuids += device::describe_gpu(number).uuid;
   std::vector<std::vector<std::string>> gpus;
-};
-
-Node survey_node(MPI_Comm comm, Resources mine) {
-  MPI_Comm_rank(comm, &mine.rank);
-  MPI_Comm neighbours = MPI_COMM_NULL;
-  MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &neighbours);
-  Node node;
-  int size = 0;
-  MPI_Comm_rank(neighbours, &node.me);
-  MPI_Comm_size(neighbours, &size);
-  std::vector<Resources> everyone(static_cast<std::size_t>(size));
-  MPI_Allgather(&mine, sizeof mine, MPI_BYTE, everyone.data(), sizeof mine, MPI_BYTE, neighbours);
-  MPI_Comm_free(&neighbours);
-
-  node.first_rank = everyone.front().rank;
-  for (const Resources& rank : everyone) {
-    node.cores.push_back(rank.cores);
-    node.threads.push_back(rank.threads);
-    node.memory_groups.push_back(rank.memory_group);
-    std::vector<std::string>& gpus = node.gpus.emplace_back();
-    for (int gpu = 0; gpu < rank.gpu_count; ++gpu) gpus.emplace_back(rank.gpus[gpu], sizeof rank.gpus[gpu]);
+  for (int rank = 0; rank < node.size(); ++rank) {
+    const std::string theirs = node.broadcast(uuids, rank);
+    std::vector<std::string>& list = gpus.emplace_back();
+    for (std::size_t at = 0; at < theirs.size(); at += device::uuid_bytes)
+      list.emplace_back(theirs, at, device::uuid_bytes);
   }
-  return node;
+  return gpus;
 }
 
 }  // namespace
 
 Share choose_share(MPI_Comm comm) {
   const std::vector<int> cores = cores_of_rank();
-  Resources mine = resources_with(cores);
-  const std::vector<int> devices = add_gpus(mine);
-  const Node node = survey_node(comm, mine);
-
-  Share share = share_of_cores(node.cores, node.me, cores);
-  share.gpu = choose_gpus(node.gpus)[static_cast<std::size_t>(node.me)];
+  const std::vector<int> devices = visible_devices(environment("KOKKOS_VISIBLE_DEVICES"), device::gpu_count());
+  const Communicator node = Communicator::on_node(comm);
+  Share share = share_of_cores(cores_of_ranks(node, cores), node.rank(), cores);
+  if (on_gpu) share.gpu = choose_gpus(gpus_of_ranks(node, devices))[static_cast<std::size_t>(node.rank())];
   if (share.gpu >= 0 && !knows_visible_devices) share.gpu = devices[static_cast<std::size_t>(share.gpu)];
   return share;
 }
@@ -130,31 +75,27 @@ Placement placement(MPI_Comm comm) {
   place.host = host;
   place.threads = detail::DefaultQueue().get().tuning().host_threads;
   place.blas_threads = detail::blas_threads();
+  place.cores = detail::cores_of_rank();
+  std::sort(place.cores.begin(), place.cores.end());
 
-  detail::Resources mine = detail::resources_with(detail::cores_of_rank());
-  mine.threads = std::max(place.threads, place.blas_threads);  // they take turns
+  const detail::Communicator node = detail::Communicator::on_node(comm);
+  place.node = node.all_gather<int>({detail::rank_in(comm)}).front();
+  place.ranks_on_node = node.size();
+  const std::vector<int> threads =
+      node.all_gather<int>({std::max(place.threads, place.blas_threads)});  // they take turns
+  place.threads_on_cores = detail::threads_on_cores(detail::cores_of_ranks(node, place.cores), threads, node.rank());
+
   const detail::Headroom room = detail::read_headroom();
-  mine.memory_group = room.group_id;
-#ifdef KOKKOS_ENABLE_CUDA
-  place.gpu = ExecutionSpace().cuda_device();
-  const cudaDeviceProp properties = detail::properties_of(place.gpu);
-  place.gpu_name = properties.name;
-  mine.gpu_count = 1;
-  std::copy_n(properties.uuid.bytes, sizeof mine.gpus[0], mine.gpus[0]);
-#endif
-  const detail::Node node = detail::survey_node(comm, mine);
-  place.node = node.first_rank;
-  place.ranks_on_node = static_cast<int>(node.cores.size());
-  const Index in_group = std::count(node.memory_groups.begin(), node.memory_groups.end(), room.group_id);
+  const std::vector<Index> groups = node.all_gather({room.group_id});
+  const Index in_group = std::count(groups.begin(), groups.end(), room.group_id);
   place.free_memory = std::min({room.node / place.ranks_on_node, room.group / in_group, room.process});
-  for (std::size_t core = 0; core < mine.cores.size(); ++core) {
-    if (mine.cores[core]) place.cores.push_back(static_cast<int>(core));
-  }
-  place.threads_on_cores = detail::threads_on_cores(node.cores, node.threads, node.me);
-  if (place.gpu >= 0) {
-    place.ranks_on_gpu =
-        static_cast<int>(std::count(node.gpus.begin(), node.gpus.end(), node.gpus[static_cast<std::size_t>(node.me)]));
-  }
+
+  place.gpu = detail::device::gpu_number(ExecutionSpace());
+  if (place.gpu < 0) return place;
+  place.gpu_name = detail::device::describe_gpu(place.gpu).name;
+  const auto gpus = detail::gpus_of_ranks(node, {place.gpu});
+  place.ranks_on_gpu =
+      static_cast<int>(std::count(gpus.begin(), gpus.end(), gpus[static_cast<std::size_t>(node.rank())]));
   return place;
 }
 

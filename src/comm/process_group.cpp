@@ -22,31 +22,20 @@ std::vector<std::shared_ptr<ProcessGroup>>& process_groups() {
   return groups;
 }
 
-int rank_in(MPI_Comm comm) {
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
-  return rank;
-}
-
-int size_of(MPI_Comm comm) {
-  int size = 0;
-  MPI_Comm_size(comm, &size);
-  return size;
-}
-
-std::optional<MPI_Status> probe_any(MPI_Comm comm, int tag) {
+/// The sender of a message that is waiting, if there is one.
+std::optional<int> probe_any(MPI_Comm comm, int tag) {
   int is_there = 0;
   MPI_Status status;
   MPI_Iprobe(MPI_ANY_SOURCE, tag, comm, &is_there, &status);
-  return is_there != 0 ? std::optional(status) : std::nullopt;
+  return is_there != 0 ? std::optional(status.MPI_SOURCE) : std::nullopt;
 }
 
 }  // namespace
 
-ProcessGroup::ProcessGroup(MPI_Comm parent) : log_(rank_in(MPI_COMM_WORLD)) {
+ProcessGroup::ProcessGroup(MPI_Comm parent) {
   const Index size = size_of(parent);
   if (size == 1) return;
-  if (MPI_Comm_dup(parent, &comm_) != MPI_SUCCESS) abort_job("MPI cannot make another communicator");
+  comm_ = duplicate_of(parent);
   abort_on_errors(comm_);
   const Index rank = rank_in(comm_);
   std::set<Index> ranks;
@@ -65,8 +54,7 @@ std::shared_ptr<ProcessGroup> ProcessGroup::join(MPI_Comm comm) {
     ProcessGroup& group = **known;
     group.log_.record(Call("Mesh"));
     int has_stopped = group.is_stopped() ? 1 : 0;
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Iallreduce(MPI_IN_PLACE, &has_stopped, 1, MPI_INT, MPI_MAX, comm, &request);
+    MPI_Request request = start_request(MPI_Iallreduce, MPI_IN_PLACE, &has_stopped, 1, MPI_INT, MPI_MAX, comm);
     // The request is on the user's communicator, and must not be left. If the group stops meanwhile, its next call
     // throws.
     const auto await = [&] { wait_until([&] { return is_complete(request); }); };
@@ -96,8 +84,8 @@ void ProcessGroup::compare_calls() {
 }
 
 void ProcessGroup::receive_notices() {
-  while (const auto status = probe_any(comm_, notice_tag)) {
-    Peer& peer = *std::find_if(peers_.begin(), peers_.end(), [&](Peer& p) { return p.rank == status->MPI_SOURCE; });
+  while (const auto source = probe_any(comm_, notice_tag)) {
+    Peer& peer = *std::find_if(peers_.begin(), peers_.end(), [&](Peer& p) { return p.rank == source; });
     MPI_Recv(&peer.received, sizeof(Notice), MPI_BYTE, peer.rank, notice_tag, comm_, MPI_STATUS_IGNORE);
   }
 }
@@ -112,13 +100,7 @@ void ProcessGroup::send_notices() {
 }
 
 std::optional<std::string> ProcessGroup::find_mismatch() {
-  if (const auto status = probe_any(comm_, cause_tag)) {
-    int length = 0;
-    MPI_Get_count(&*status, MPI_CHAR, &length);
-    std::string cause(static_cast<std::size_t>(length), '\0');
-    MPI_Recv(cause.data(), length, MPI_CHAR, status->MPI_SOURCE, cause_tag, comm_, MPI_STATUS_IGNORE);
-    return cause;
-  }
+  if (const auto source = probe_any(comm_, cause_tag)) return receive_text(comm_, *source, cause_tag);
   for (const Peer& peer : peers_) {
     const auto& [their_all_reduce, theirs] = peer.received;
     if ((all_reduce_id != 0 && their_all_reduce == all_reduce_id) || !log_.contradicts(theirs)) continue;
@@ -138,8 +120,8 @@ void ProcessGroup::stop(const std::string& cause) {
   if (is_stopped() || has_ended_) return;
   cause_ = cause;
   for (const Peer& peer : peers_) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Isend(cause_.data(), static_cast<int>(cause_.size()), MPI_CHAR, peer.rank, cause_tag, comm_, &request);
+    MPI_Request request =
+        start_request(MPI_Isend, cause_.data(), static_cast<int>(cause_.size()), MPI_CHAR, peer.rank, cause_tag, comm_);
     MPI_Request_free(&request);
   }
 }
@@ -156,8 +138,7 @@ void ProcessGroup::end_all() {
 
 void ProcessGroup::end() {
   const auto barrier = [&](FunctionRef<void()> meanwhile) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ibarrier(comm_, &request);
+    MPI_Request request = start_request(MPI_Ibarrier, comm_);
     wait_until([&] {
       meanwhile();
       return is_complete(request);

@@ -1,3 +1,4 @@
+#include "comm/channel.hpp"
 #include "comm/ring.hpp"
 
 #include <fcntl.h>
@@ -7,7 +8,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <chrono>
 #include <random>
 #include <utility>
 
@@ -64,6 +65,60 @@ int open_nameless_file(const Communicator& node) {
   return file;
 }
 
+/// Passes one payload through one end of a pipe, a slot at a time.
+class RingChannel final : public Channel {
+ public:
+  RingChannel(const Network& network, Packer& packer, const Payload& payload, Pipe& pipe)
+      : log_(network.log()),
+        packer_(packer),
+        payload_(payload),
+        pipe_(pipe),
+        chunk_bytes_(std::min(pipe.slot_bytes(), network.settings().message_bytes)) {}
+
+  void start(ChannelStart& /*run*/) override {
+    stamp_ = log_.traffic();
+    ticket_ = pipe_.reserve(ceil_div(payload_.bytes(), chunk_bytes_));
+    offset_ = 0;
+  }
+
+  bool advance() override {
+    if (status() == Status::done) return false;
+    std::byte* const slot = packer_.sends() ? pipe_.to_fill(ticket_) : pipe_.to_empty(ticket_, stamp_);
+    if (slot == nullptr) return false;
+    const Index end = std::min(offset_ + chunk_bytes_, payload_.bytes());
+    if (packer_.sends()) {
+      fill(slot, end);
+      pipe_.mark_filled(ticket_++, stamp_);
+    } else {
+      packer_.unpack(payload_, offset_, end, slot);
+      pipe_.mark_emptied(ticket_++);
+    }
+    offset_ = end;
+    return true;
+  }
+
+  Status status() const override { return offset_ == payload_.bytes() ? Status::done : Status::needs_calls; }
+
+ private:
+  void fill(std::byte* slot, Index end) {
+    constexpr Index min_to_time = Index{16} << 10;
+    if (end - offset_ < min_to_time) return packer_.pack(payload_, offset_, end, slot);
+    const auto before = std::chrono::steady_clock::now();
+    packer_.pack(payload_, offset_, end, slot, pipe_.stores.streams() ? Action::stream : Action::copy);
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - before;
+    pipe_.stores.record(time.count() / static_cast<double>(end - offset_));
+  }
+
+  const CallLog& log_;
+  Packer& packer_;
+  const Payload& payload_;
+  Pipe& pipe_;
+  Index chunk_bytes_;
+  Index offset_ = 0;
+  Index ticket_ = 0;
+  std::uint64_t stamp_ = 0;
+};
+
 }  // namespace
 
 bool leaves_room_for_mpi(Index capacity, Index free, Index bytes, int ranks) {
@@ -76,17 +131,16 @@ std::unique_ptr<Ring> Ring::open(const Communicator& all, const Communicator& no
   std::unique_ptr<Ring> ring(new Ring);
   bool works = true;
   if (node.size() > 1) {
-    ring->members_ = node.all_gather({all.rank()});
+    const std::vector<int> members = node.all_gather<int>({all.rank()});
     const int file = open_nameless_file(node);
-    works = file >= 0 && ring->map(file, node);
+    works = file >= 0 && ring->map(file, node, members);
     if (file >= 0) close(file);
   }
   return all.all(works) ? std::move(ring) : nullptr;
 }
 
-bool Ring::map(int file, const Communicator& node) {
+bool Ring::map(int file, const Communicator& node, const std::vector<int>& members) {
   const RingSizes sizes(node.size());
-  slot_bytes_ = sizes.slot;
   const auto bytes = static_cast<std::size_t>(sizes.whole);
 
   // Reserving now turns a full /dev/shm into a fallback, instead of a SIGBUS later.
@@ -99,13 +153,14 @@ bool Ring::map(int file, const Communicator& node) {
   memory_ = memory;
   bytes_ = bytes;
 
-  const auto pipe = [&](int sender, int receiver) {
+  const auto between = [&](int sender, int receiver) {
     const Index offset = receiver * sizes.share + (sender > receiver ? sender - 1 : sender) * sizes.pipe;
-    return Pipe(static_cast<std::byte*>(memory_) + (sender == receiver ? 0 : offset), slot_bytes_);
+    return Pipe(static_cast<std::byte*>(memory_) + offset, sizes.slot);
   };
   for (int peer = 0; peer < node.size(); ++peer) {
-    outgoing_.push_back(pipe(node.rank(), peer));
-    incoming_.push_back(pipe(peer, node.rank()));
+    if (peer == node.rank()) continue;
+    const int rank = members[static_cast<std::size_t>(peer)];
+    pipes_.insert({{{rank, true}, between(node.rank(), peer)}, {{rank, false}, between(peer, node.rank())}});
   }
   return true;
 }
@@ -114,9 +169,14 @@ Ring::~Ring() {
   if (memory_ != nullptr) munmap(memory_, bytes_);
 }
 
-Pipe* Ring::find(std::vector<Pipe>& pipes, int rank) const {
-  const auto member = std::lower_bound(members_.begin(), members_.end(), rank);
-  return member != members_.end() && *member == rank ? pipes.data() + (member - members_.begin()) : nullptr;
+Pipe* Ring::pipe(int rank, bool is_outgoing) {
+  const auto found = pipes_.find({rank, is_outgoing});
+  return found == pipes_.end() ? nullptr : &found->second;
+}
+
+std::unique_ptr<Channel> make_ring_channel(const Network& network, Packer& packer, const Payload& payload) {
+  Pipe* const pipe = network.pipe(payload.peer, packer.sends());
+  return pipe == nullptr ? nullptr : std::make_unique<RingChannel>(network, packer, payload, *pipe);
 }
 
 }  // namespace kshard::detail

@@ -1,14 +1,37 @@
 #pragma once
 
 #include "comm/communicator.hpp"
-#include "comm/store_choice.hpp"
 
+#include <algorithm>
 #include <atomic>
-#include <cstddef>
+#include <map>
 #include <memory>
-#include <vector>
 
 namespace kshard::detail {
+
+/// Learns whether the slots of a pipe are better filled through the cache or past it. Between cores that share no
+/// cache, taking back the lines that the reader holds is five times slower than writing to memory; and ranks may move.
+class StoreChoice {
+ public:
+  /// Every so often it is the way that was slower, in case that has changed.
+  bool streams() const { return prefers_streaming() != (fills_ % 32 == 1); }
+
+  /// Of a fill that was made as `streams` said.
+  void record(double seconds_per_byte) {
+    double& estimate = streams() ? streaming_ : cached_;
+    // An interrupted fill says nothing, so the estimate rises slowly and falls at once.
+    estimate = estimate == 0 ? seconds_per_byte : std::min(seconds_per_byte, 1.5 * estimate);
+    ++fills_;
+  }
+
+ private:
+  /// With a margin, since the reader then has to go to memory too.
+  bool prefers_streaming() const { return streaming_ > 0 && 1.5 * streaming_ < cached_; }
+
+  double cached_ = 0;
+  double streaming_ = 0;
+  Index fills_ = 0;
+};
 
 /// One end of a few slots of shared memory, which one rank fills and another empties.
 ///
@@ -26,6 +49,8 @@ class Pipe {
 
   Pipe(std::byte* memory, Index slot_bytes)
       : counts_(reinterpret_cast<Counts*>(memory)), slots_(memory + sizeof(Counts)), slot_bytes_(slot_bytes) {}
+
+  Index slot_bytes() const { return slot_bytes_; }
 
   /// Returns the first of `count` tickets.
   Index reserve(Index count) { return (reserved_ += count) - count; }
@@ -73,24 +98,17 @@ class Ring {
   Ring& operator=(const Ring&) = delete;
   ~Ring();
 
-  Index slot_bytes() const { return slot_bytes_; }
-
   /// The pipe to or from a rank of the mesh, or null if that is on another node.
-  Pipe* to(int rank) { return find(outgoing_, rank); }
-  Pipe* from(int rank) { return find(incoming_, rank); }
+  Pipe* pipe(int rank, bool is_outgoing);
 
  private:
   Ring() = default;
 
-  bool map(int file, const Communicator& node);
-  Pipe* find(std::vector<Pipe>& pipes, int rank) const;
+  bool map(int file, const Communicator& node, const std::vector<int>& members);
 
-  std::vector<Index> members_;  // in rising order
-  std::vector<Pipe> outgoing_;
-  std::vector<Pipe> incoming_;
+  std::map<std::pair<int, bool>, Pipe> pipes_;  // by the arguments of `pipe`
   void* memory_ = nullptr;
   std::size_t bytes_ = 0;
-  Index slot_bytes_ = 0;
 };
 
 }  // namespace kshard::detail

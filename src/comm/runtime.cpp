@@ -1,9 +1,8 @@
+#include "comm/communicator.hpp"
 #include "comm/placement.hpp"
-#include "comm/waiting.hpp"
 #include "core/fail.hpp"
 #include "platform/affinity.hpp"
 #include "platform/job.hpp"
-#include "platform/launcher.hpp"
 
 #include <kshard/core/detail/threads.hpp>
 #include <kshard/core/runtime.hpp>
@@ -17,19 +16,14 @@ namespace {
 
 void start_mpi() {
 #ifdef OPEN_MPI
-  constexpr bool is_open_mpi = true;
-#else
-  constexpr bool is_open_mpi = false;
+  if (const auto warning = checks_launch() ? warning_before_open_mpi() : std::nullopt) warn(*warning);
 #endif
-  if (const auto warning = checks_launch() ? warning_before_mpi(is_open_mpi) : std::nullopt) warn(*warning);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
 }
 
-void check_world(MPI_Comm world) {
-  int size = 0;
-  MPI_Comm_size(world, &size);
-  if (size > 1 || !checks_launch()) return;
+void check_world(const Communicator& world) {
+  if (world.size() > 1 || !checks_launch()) return;
   if (const auto error = lone_rank_error()) throw Error(*error, ErrorCode::invalid_state);
   if (const auto warning = lone_rank_warning()) warn(*warning);
 }
@@ -45,19 +39,41 @@ void bind_kokkos_threads(const std::vector<int>& cores) {
 }
 
 /// Only the lowest rank that is crowded speaks.
-void warn_of_crowding(MPI_Comm world) {
-  const std::vector<std::string> warnings = crowding_of(placement(world));
-  int rank = 0;
-  MPI_Comm_rank(world, &rank);
-  int speaker = warnings.empty() ? std::numeric_limits<int>::max() : rank;
-  MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, world);
-  if (speaker != rank || !checks_launch()) return;
+void warn_of_crowding(const Communicator& world) {
+  const std::vector<std::string> warnings = crowding_of(placement(world.comm()));
+  const Index speaker = -world.largest(warnings.empty() ? -world.size() : -world.rank());
+  if (speaker != world.rank() || !checks_launch()) return;
   for (const std::string& warning : warnings) warn(warning);
+}
+
+/// Returns if every rank calls it within a few seconds, and otherwise aborts the job. Neither this nor `report` uses
+/// kshard's waits, which might find that the calls differ and hide the cause.
+void expect_all_to_fail(const Communicator& world, std::string_view cause) {
+  if (!mpi_is_running()) abort_job(cause);
+  const double deadline = MPI_Wtime() + 3;
+  MPI_Request request = start_request(MPI_Ibarrier, world.comm());
+  while (!is_complete(request)) {
+    if (MPI_Wtime() > deadline) abort_job(cause);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+/// Prints rank 0's cause, and any other that differs from it.
+void report(const Communicator& world, const std::string& cause) {
+  expect_all_to_fail(world, cause);
+  const std::uint64_t mine = std::hash<std::string>()(cause);
+  std::uint64_t first = mine;
+  MPI_Bcast(&first, 1, MPI_UINT64_T, 0, world.comm());
+  if (world.rank() == 0) fmt::print(stderr, "kshard: error: {}\n", cause);
+  if (mine != first) fmt::print(stderr, "kshard: error on rank {}: {}\n", world.rank(), cause);
+  // The launcher kills the job when the first rank fails, and might lose the message.
+  std::fflush(nullptr);
+  MPI_Barrier(world.comm());
 }
 
 }  // namespace
 
-/// Keeps MPI running, and settles what becomes of an exception that leaves the program.
+/// Keeps MPI running.
 class MpiScope {
  public:
   MpiScope() : owns_mpi_(!mpi_is_running()) {
@@ -67,58 +83,25 @@ class MpiScope {
       fail(ErrorCode::invalid_state, "MPI has been finalized, and cannot start again; use one Runtime for the program");
     if (owns_mpi_) start_mpi();
     attach_job();
-    MPI_Comm_dup(MPI_COMM_WORLD, &world_);
   }
 
   MpiScope(const MpiScope&) = delete;
   MpiScope& operator=(const MpiScope&) = delete;
 
   ~MpiScope() {
-    if (!mpi_is_running()) return;
-    MPI_Comm_free(&world_);
-    if (owns_mpi_) MPI_Finalize();
-  }
-
-  MPI_Comm world() const { return world_; }
-
-  /// Returns if every rank calls it within a few seconds, and otherwise aborts the job.
-  void expect_all_to_fail(std::string_view cause) const {
-    if (!mpi_is_running()) abort_job(cause);
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ibarrier(world_, &request);
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
-      if (std::chrono::steady_clock::now() > deadline) abort_job(cause);
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-  }
-
-  /// Prints rank 0's cause, and any other that differs from it.
-  void report(const std::string& cause) const {
-    expect_all_to_fail(cause);
-    int rank = 0;
-    MPI_Comm_rank(world_, &rank);
-    const std::uint64_t mine = std::hash<std::string>()(cause);
-    std::uint64_t first = mine;
-    MPI_Bcast(&first, 1, MPI_UINT64_T, 0, world_);
-    if (rank == 0) fmt::print(stderr, "kshard: error: {}\n", cause);
-    if (mine != first) fmt::print(stderr, "kshard: error on rank {}: {}\n", rank, cause);
-    // The launcher kills the job when the first rank fails, and might lose the message.
-    std::fflush(nullptr);
-    MPI_Barrier(world_);
+    if (owns_mpi_ && mpi_is_running()) MPI_Finalize();
   }
 
  private:
   bool owns_mpi_;
-  MPI_Comm world_ = MPI_COMM_NULL;
 };
 
 /// Keeps Kokkos running.
 class KokkosScope {
  public:
-  KokkosScope(int& argc, char** argv, MPI_Comm world) : owns_kokkos_(!Kokkos::is_initialized()) {
+  KokkosScope(int& argc, char** argv, const Communicator& world) : owns_kokkos_(!Kokkos::is_initialized()) {
     check_world(world);
-    if (owns_kokkos_) start(argc, argv, choose_share(world));
+    if (owns_kokkos_) start(argc, argv, choose_share(world.comm()));
     warn_of_crowding(world);
   }
 
@@ -180,10 +163,11 @@ class KokkosScope {
 
 struct Runtime::State {
   detail::MpiScope mpi;
+  detail::Communicator world = detail::Communicator::duplicate(MPI_COMM_WORLD);
   detail::KokkosScope kokkos;
   int exceptions = std::uncaught_exceptions();
 
-  State(int& argc, char** argv) : kokkos(argc, argv, mpi.world()) {}
+  State(int& argc, char** argv) : kokkos(argc, argv, world) {}
 };
 
 Runtime::Runtime() {
@@ -195,7 +179,8 @@ Runtime::Runtime(int& argc, char** argv) : state_(std::make_unique<State>(argc, 
 
 Runtime::~Runtime() {
   if (std::uncaught_exceptions() > state_->exceptions) {
-    state_->mpi.expect_all_to_fail("an exception left the scope of the Runtime; use kshard::run to see its message");
+    detail::expect_all_to_fail(state_->world,
+                               "an exception left the scope of the Runtime; use kshard::run to see its message");
   }
 }
 
@@ -203,13 +188,14 @@ bool on_cluster() { return detail::is_in_scheduler_job(); }
 
 int detail::run(int argc, char** argv, const std::function<int(int, char**)>& body) {
   const MpiScope mpi;
+  const Communicator world = Communicator::duplicate(MPI_COMM_WORLD);
   std::optional<KokkosScope> kokkos;
   int code = 1;
   const std::optional<Error> cause = failure_of([&] {
-    kokkos.emplace(argc, argv, mpi.world());
+    kokkos.emplace(argc, argv, world);
     code = body(argc, argv);
   });
-  if (cause) mpi.report(cause->what());
+  if (cause) report(world, cause->what());
   return code;
 }
 

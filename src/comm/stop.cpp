@@ -1,5 +1,5 @@
 #include "comm/mesh_state.hpp"
-#include "comm/signal_catcher.hpp"
+#include "platform/signal_catcher.hpp"
 
 #include <kshard/comm/stop.hpp>
 

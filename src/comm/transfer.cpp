@@ -22,7 +22,7 @@ class Transfer::State final : public Operation {
   /// The payloads in one direction, and the channels that they take in bounded runs and in those `all_at_once`.
   struct Side {
     Packer packer;
-    std::vector<Payload> payloads{};
+    std::vector<Payload> payloads;
     std::array<Channels, 2> channels{};
   };
 
@@ -37,12 +37,10 @@ class Transfer::State final : public Operation {
     traffic = pieces.cost(bytes);
     arrival_ = route.is_part_of_large ? Action::stream : copy_action(traffic.bytes_in + traffic.bytes_local);
     if (route.adds) arrival_ = Action::add;
-    sends.emplace(Side{packer_for(Payload::Role::send, route.source)});
-    receives.emplace(Side{packer_for(Payload::Role::receive, route.target)});
+    sends.emplace(make_side(pieces.sends, Payload::Role::send, route.source));
+    receives.emplace(make_side(pieces.receives, Payload::Role::receive, route.target));
     locals = make_payloads(pieces.locals, fields, Payload::Role::local);
     clears_ = make_payloads(pieces.clears, fields, Payload::Role::local);
-    sends->payloads = make_payloads(pieces.sends, fields, Payload::Role::send);
-    receives->payloads = make_payloads(pieces.receives, fields, Payload::Role::receive);
   }
 
   /// Makes the channels, unless it has them.
@@ -58,6 +56,13 @@ class Transfer::State final : public Operation {
         ring ? channels.push_back(std::move(ring)) : by_mpi.push_back(&payload);
       }
       if (!by_mpi.empty()) channels.push_back(make_mpi_channel(*network, side->packer, std::move(by_mpi), all_at_once));
+    }
+  }
+
+  /// The receives' come first.
+  void for_each_channel(bool all_at_once, FunctionRef<void(Channel&)> f) const {
+    for (const Side* side : {&*receives, &*sends}) {
+      for (const auto& channel : side->channels[all_at_once ? 1 : 0]) f(*channel);
     }
   }
 
@@ -79,9 +84,7 @@ class Transfer::State final : public Operation {
     if (!network->packs_with_kernels()) access_.emplace(&after);
     const bool uses_second_queue = !is_alone && network->packs_with_kernels();
     if (uses_second_queue) main_.context().second_queue().wait_for(after);
-    for (const Side* side : {&*receives, &*sends}) {
-      for (const auto& channel : channels_of(*side)) channel->start(run);
-    }
+    for_each_channel(options_.all_at_once, [&](Channel& channel) { channel.start(run); });
     if (is_alone || options.all_at_once || route.adds || network->packs_with_kernels()) copy_locals(everything);
     if (route.adds && uses_second_queue) main_.context().second_queue().wait_for(after);  // own pieces are added first
   }
@@ -104,9 +107,7 @@ class Transfer::State final : public Operation {
   bool is_running() const override { return is_running_; }
 
   void abandon() override {
-    for (const Side* side : {&*receives, &*sends}) {
-      for (const auto& channel : channels_of(*side)) channel->cancel();
-    }
+    for_each_channel(options_.all_at_once, [](Channel& channel) { channel.cancel(); });
     if (std::exchange(is_driven_, false)) --network->transfers_to_drive;
     is_abandoned_ = true;
     stop();
@@ -137,9 +138,7 @@ class Transfer::State final : public Operation {
   /// It is not part of `end`, so that timing does not decide how much workspace several transfers need at once.
   void release_workspace() const {
     if (is_running_ || is_abandoned_ || !sends) return;
-    for (const Side* side : {&*receives, &*sends}) {
-      for (const auto& channel : channels_of(*side)) channel->release_workspace();
-    }
+    for_each_channel(options_.all_at_once, [](Channel& channel) { channel.release_workspace(); });
   }
 
   Status status() const { return std::min(status_of(*sends), status_of(*receives)); }
@@ -159,9 +158,10 @@ class Transfer::State final : public Operation {
  private:
   bool uses_kernels(Space space) const { return space == Space::device && network->packs_with_kernels(); }
 
-  Packer packer_for(Payload::Role role, Space space) const {
+  Side make_side(const std::vector<Piece>& pieces, Payload::Role role, Space space) const {
     const bool by_kernels = uses_kernels(space);
-    return {by_kernels ? main_.context().second_queue() : main_, fields, role, by_kernels, arrival_};
+    Queue& queue = by_kernels ? main_.context().second_queue() : main_;
+    return {{queue, fields, role, by_kernels, arrival_}, make_payloads(pieces, fields, role)};
   }
 
   const Channels& channels_of(const Side& side) const { return side.channels[options_.all_at_once ? 1 : 0]; }
@@ -252,9 +252,7 @@ void Transfer::lend(Space space, std::byte* buffer) const { state_->lent[static_
 Index Transfer::workspace_bytes(Space space, bool all_at_once) const {
   prepare(all_at_once);
   Index bytes = 0;
-  for (const State::Side* side : {&*state_->sends, &*state_->receives}) {
-    for (const auto& channel : side->channels[all_at_once ? 1 : 0]) bytes += channel->workspace_bytes(space);
-  }
+  state_->for_each_channel(all_at_once, [&](const Channel& channel) { bytes += channel.workspace_bytes(space); });
   return bytes;
 }
 
@@ -271,8 +269,7 @@ bool Transfer::divert_to(Sink sink) const {
   prepare(false);
   const std::vector<Payload>& payloads = state_->receives->payloads;
   const bool is_one_span = state_->locals.empty() && payloads.size() == 1 && payloads.front().is_contiguous();
-  Ring* const ring = state_->network->ring();
-  if (!is_one_span || state_->route.adds || ring == nullptr || ring->from(payloads.front().peer) == nullptr)
+  if (!is_one_span || state_->route.adds || state_->network->pipe(payloads.front().peer, false) == nullptr)
     return false;
   state_->receives->packer.divert_to(std::move(sink));
   return true;

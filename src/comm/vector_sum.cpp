@@ -134,15 +134,10 @@ class VectorSum {
     try {
       wait_until([&] { return std::all_of(std::begin(requests_), std::end(requests_), is_complete); });
     } catch (...) {
-      // A send cannot be taken back, so MPI keeps the buffers. A receive that has begun needs its sender.
+      // A send cannot be taken back, so MPI keeps the buffers.
       static auto& abandoned = *new std::vector<Memory>;
       abandoned.insert(abandoned.end(), {values_, arrivals_, pinned_});
-      const double deadline = MPI_Wtime() + 1;
-      for (MPI_Request* receive : {&requests_[0], &requests_[1]}) {
-        if (*receive != MPI_REQUEST_NULL) MPI_Cancel(receive);
-        while (!is_complete(*receive) && MPI_Wtime() < deadline) {
-        }
-      }
+      cancel_receives({requests_[0], requests_[1]});
       throw;
     }
   }

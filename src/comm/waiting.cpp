@@ -3,13 +3,10 @@
 #include "core/context.hpp"
 #include "platform/job.hpp"
 
-#include <kshard/core/compat.hpp>
-
 #include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
-#include <vector>
 
 namespace kshard::detail {
 namespace {
@@ -28,12 +25,6 @@ void finish_dropped_plans() {
     abandon_all();
   });
   if (cause) abort_job(*cause);
-}
-
-bool finish_before_mpi_or_kokkos_stops() {
-  Kokkos::push_finalize_hook(finish_dropped_plans);
-  at_mpi_finalize(finish_dropped_plans);
-  return true;
 }
 
 /// Tells how long nothing has moved, and seldom reads the clock.
@@ -86,8 +77,36 @@ bool mpi_is_running() {
   return started != 0 && stopped == 0;
 }
 
+int rank_in(MPI_Comm comm) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+int size_of(MPI_Comm comm) {
+  int size = 0;
+  MPI_Comm_size(comm, &size);
+  return size;
+}
+
+MPI_Comm duplicate_of(MPI_Comm comm) {
+  MPI_Comm copy = MPI_COMM_NULL;
+  if (MPI_Comm_dup(comm, &copy) != MPI_SUCCESS) abort_job("MPI cannot make another communicator");
+  return copy;
+}
+
+std::string receive_text(MPI_Comm comm, int source, int tag) {
+  MPI_Status status;
+  int length = 0;
+  MPI_Probe(source, tag, comm, &status);
+  MPI_Get_count(&status, MPI_CHAR, &length);
+  std::string text(static_cast<std::size_t>(length), '\0');
+  MPI_Recv(text.data(), length, MPI_CHAR, source, tag, comm, MPI_STATUS_IGNORE);
+  return text;
+}
+
 void attach_job() {
-  MPI_Comm_rank(MPI_COMM_WORLD, &this_job.rank);
+  this_job.rank = rank_in(MPI_COMM_WORLD);
   this_job.abort = [] {
     if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, 1);
   };
@@ -111,7 +130,10 @@ void abort_on_errors(MPI_Comm comm) {
 }
 
 void keep_advancing(Context& context, std::shared_ptr<Operation> operation) {
-  [[maybe_unused]] static const bool is_hooked = finish_before_mpi_or_kokkos_stops();
+  if (static bool is_hooked = false; !std::exchange(is_hooked, true)) {
+    Kokkos::push_finalize_hook(finish_dropped_plans);
+    at_mpi_finalize(finish_dropped_plans);
+  }
   context.started.reserve(16);  // so that timing does not decide when it grows
   context.started.push_back(std::move(operation));
   idle_time.reset();
@@ -155,6 +177,15 @@ bool is_complete(MPI_Request& request) {
   int done = 0;
   MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   return done != 0;
+}
+
+void cancel_receives(std::vector<MPI_Request> requests) {
+  for (MPI_Request& request : requests) {
+    if (request != MPI_REQUEST_NULL) MPI_Cancel(&request);
+  }
+  const double deadline = MPI_Wtime() + 1;
+  while (!std::all_of(requests.begin(), requests.end(), is_complete) && MPI_Wtime() < deadline) {
+  }
 }
 
 bool wait(MPI_Request& request, double seconds) {

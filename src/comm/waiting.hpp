@@ -9,6 +9,8 @@
 
 #include <limits>
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace kshard::detail {
 
@@ -42,6 +44,15 @@ void abandon_all();
 /// Whether MPI has been started and not yet stopped.
 bool mpi_is_running();
 
+int rank_in(MPI_Comm comm);
+int size_of(MPI_Comm comm);
+
+/// Collective. Failure aborts the job.
+MPI_Comm duplicate_of(MPI_Comm comm);
+
+/// Blocks until a text of any length has come.
+std::string receive_text(MPI_Comm comm, int source, int tag);
+
 /// Tells `abort_job` this process's rank, and how to end the others. MPI is running.
 void attach_job();
 
@@ -58,14 +69,24 @@ bool wait_until(FunctionRef<bool()> is_done, double seconds = no_time_limit);
 
 bool is_complete(MPI_Request& request);
 
+/// Takes back receives, and frees them. One that has begun needs its sender, which may have left MPI, so it gives up
+/// after a second.
+void cancel_receives(std::vector<MPI_Request> requests);
+
 /// Aborts the job where `wait_until` would throw, since MPI may still write to the caller's buffers.
 bool wait(MPI_Request& request, double seconds = no_time_limit);
 
-/// Calls a nonblocking MPI function with all its arguments but the request, and waits for it.
+/// Calls a nonblocking MPI function with all its arguments but the request, which it returns.
 template <class Function, class... Args>
-void call_and_wait(Function* function, Args... args) {
+MPI_Request start_request(Function* function, Args... args) {
   MPI_Request request = MPI_REQUEST_NULL;
   function(args..., &request);
+  return request;
+}
+
+template <class Function, class... Args>
+void call_and_wait(Function* function, Args... args) {
+  MPI_Request request = start_request(function, args...);
   wait(request);
 }
 

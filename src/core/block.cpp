@@ -8,7 +8,9 @@ namespace {
 
 constexpr Index strip_bytes = 1024;
 
-Block with_dense_side(Block block, Index Block::Axis::*stride) {
+/// Lays one side of a block end to end, from `offset` on.
+Block with_dense_side(Block block, Index Block::*first, Index Block::Axis::*stride, Index offset) {
+  block.*first = offset;
   Index bytes = block.run;
   for (int d = block.rank - 1; d >= 0; --d) {
     block.axes[d].*stride = bytes;
@@ -57,17 +59,8 @@ Block Block::merged() const {
   return result;
 }
 
-Block Block::packing(Index offset) const {
-  Block block = with_dense_side(*this, &Axis::target);
-  block.target = offset;
-  return block;
-}
-
-Block Block::unpacking(Index offset) const {
-  Block block = with_dense_side(*this, &Axis::source);
-  block.source = offset;
-  return block;
-}
+Block Block::packing(Index offset) const { return with_dense_side(*this, &Block::target, &Axis::target, offset); }
+Block Block::unpacking(Index offset) const { return with_dense_side(*this, &Block::source, &Axis::source, offset); }
 
 Block Block::rows(Index first, Index end) const {
   Block block = *this;

@@ -42,7 +42,7 @@ std::shared_ptr<Context> Context::on(const ExecutionSpace& instance) {
     auto context = known.lock();
     if (context && device::is_same_instance(context->queue().instance(), instance)) return context;
   }
-  if (!device::is_on_own_device(instance)) {
+  if (device::gpu_number(instance) != device::gpu_number(ExecutionSpace())) {
     fail(ErrorCode::unsupported,
          "the execution instance is on another GPU than this rank's; start a rank for each GPU");
   }

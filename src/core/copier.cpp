@@ -7,11 +7,6 @@
 namespace kshard::detail {
 namespace {
 
-const std::string& copy_label() {
-  static const std::string label = "kshard::copy";
-  return label;
-}
-
 template <class T, int Count = 1>
 struct __attribute__((may_alias)) Word {
   alignas(Count * sizeof(T)) T parts[Count];
@@ -59,7 +54,7 @@ void launch_as(Queue& queue, Jobs first, Jobs last) {
     CopyBlocks<Column> kernel;
     static_assert(sizeof kernel <= 3900, "Kokkos adds its policy to the arguments");
     while (first != last && !kernel.is_full()) kernel.add(*first++);
-    launch_each(queue, copy_label(), kernel.threads(), kernel);
+    launch_each(queue, copy_label, kernel.threads(), kernel);
   }
 }
 
@@ -85,7 +80,7 @@ void launch_by_table(Queue& queue, Jobs first, Jobs last) {
     const ThreadMap<1> map(&words, 1, words_per_thread<Type>);
     const Index runs_per_launch = std::max<Index>(queue.tuning().cells_per_launch / words, 1);
     for (Index done = 0; done < count; done += runs_per_launch) {
-      launch_each<int>(queue, copy_label(), std::min(runs_per_launch, count - done) * map.threads(),
+      launch_each<int>(queue, copy_label, std::min(runs_per_launch, count - done) * map.threads(),
                        CopyRuns<Type>{table.as<Copy>() + done, map, Divisor32(map.threads())});
     }
   });
@@ -111,7 +106,7 @@ void launch_kind(Queue& queue, Jobs first, Jobs last) {
 void launch_transposition(Queue& queue, const BlockCopy& job) {
   with_word(word_bytes(job), [&](auto word) {
     const TransposeTiles<decltype(word)> kernel(job);
-    launch_blocks(queue, copy_label(), kernel.blocks(), kernel.scratch_bytes(), kernel);
+    launch_blocks(queue, copy_label, kernel.blocks(), kernel.scratch_bytes(), kernel);
   });
 }
 

@@ -10,6 +10,8 @@
 
 namespace kshard::detail {
 
+inline const std::string copy_label = "kshard::copy";
+
 /// What a copy does with each number.
 enum class Action : std::uint8_t {
   copy,

@@ -3,6 +3,7 @@
 #include <kshard/core/compat.hpp>
 
 #include <memory>
+#include <string>
 
 /// The calls of the GPU's runtime. Without a GPU they do nothing. Failure aborts the job.
 namespace kshard::detail::device {
@@ -10,8 +11,19 @@ namespace kshard::detail::device {
 /// A GPU's, or what a CPU claims when it stands in for one.
 Index memory_bytes(const ExecutionSpace& instance);
 
-/// Whether an instance is on the GPU that Kokkos has chosen for this rank.
-bool is_on_own_device(const ExecutionSpace& instance);
+struct Gpu {
+  std::string name;
+  std::string uuid;  ///< Of `uuid_bytes`. A GPU's number means nothing to a rank that sees other GPUs.
+};
+
+inline constexpr std::size_t uuid_bytes = 16;
+
+/// The GPUs that this process sees, by CUDA's numbers. These two may be called before Kokkos starts.
+int gpu_count();
+Gpu describe_gpu(int number);
+
+/// That of an instance's GPU, or -1.
+int gpu_number(const ExecutionSpace& instance);
 
 bool is_same_instance(const ExecutionSpace& a, const ExecutionSpace& b);
 

@@ -17,10 +17,18 @@ Index memory_bytes(const ExecutionSpace& instance) {
   return static_cast<Index>(instance.cuda_device_prop().totalGlobalMem);
 }
 
-bool is_on_own_device(const ExecutionSpace& instance) {
-  return instance.cuda_device() == ExecutionSpace().cuda_device();
+int gpu_count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
+Gpu describe_gpu(int number) {
+  cudaDeviceProp properties{};
+  expect_success(cudaGetDeviceProperties(&properties, number));
+  return {properties.name, std::string(properties.uuid.bytes, uuid_bytes)};
+}
+
+int gpu_number(const ExecutionSpace& instance) { return instance.cuda_device(); }
 bool is_same_instance(const ExecutionSpace& a, const ExecutionSpace& b) { return a.cuda_stream() == b.cuda_stream(); }
 
 std::shared_ptr<const ExecutionSpace> make_instance(const ExecutionSpace& /*beside*/) {

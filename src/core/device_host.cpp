@@ -13,7 +13,9 @@ Clock::time_point& time_of(const EventHandle& event) { return *static_cast<Clock
 }  // namespace
 
 Index memory_bytes(const ExecutionSpace& /*instance*/) { return Index{1} << 30; }
-bool is_on_own_device(const ExecutionSpace& /*instance*/) { return true; }
+int gpu_count() { return 0; }
+Gpu describe_gpu(int /*number*/) { return {}; }
+int gpu_number(const ExecutionSpace& /*instance*/) { return -1; }
 bool is_same_instance(const ExecutionSpace& a, const ExecutionSpace& b) { return is_same_host_instance(a, b); }
 
 std::shared_ptr<const ExecutionSpace> make_instance(const ExecutionSpace& beside) {

@@ -1,7 +1,6 @@
 #include "core/copier.hpp"
 
-#include <kshard/core/detail/launch.hpp>
-
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -152,10 +151,9 @@ void copy_on_this_thread(const Block& block, const Copy& copy) {
 }  // namespace
 
 void copy_on_host(Queue& queue, const Block& block, const Copy& copy) {
-  static const std::string label = "kshard::copy";
   const Index bytes = block.bytes();
   if (queue.tuning().host_threads == 1 || bytes < 1024 * cache_line) return copy_on_this_thread(block, copy);
-  queue.on_host_threads(label, ceil_div(bytes, cache_line), [&](int /*thread*/, Index begin, Index end) {
+  queue.on_host_threads(copy_label, ceil_div(bytes, cache_line), [&](int /*thread*/, Index begin, Index end) {
     for_each_part(block, begin * cache_line, std::min(end * cache_line, bytes),
                   [&](const Block& part) { copy_on_this_thread(part, copy); });
   });

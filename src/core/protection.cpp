@@ -1,13 +1,9 @@
 #include "core/late_work.hpp"
 #include "core/protection.hpp"
 
-#include <kshard/config.hpp>
-#include <kshard/core/compat.hpp>
-
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <map>
 #include <string_view>
 #include <vector>
@@ -28,34 +24,34 @@ class Pages {
     return pages;
   }
 
-  void add(std::byte* first, Index bytes) {
-    spans_[first] = static_cast<std::size_t>(bytes);
-    if (depth_ == 0) mprotect(first, spans_[first], PROT_NONE);
-  }
+  void add(std::byte* first, Index bytes) { set_access(first, spans_[first] = {static_cast<std::size_t>(bytes)}); }
 
   void set_idle(std::byte* first, bool is_idle) {
-    auto span = (is_idle ? spans_ : idle_spans_).extract(first);
-    if (depth_ > 0) mprotect(first, span.mapped(), is_idle ? PROT_NONE : PROT_READ | PROT_WRITE);
-    (is_idle ? idle_spans_ : spans_).insert(std::move(span));
+    Span& span = spans_.at(first);
+    span.is_idle = is_idle;
+    if (depth_ > 0) set_access(first, span);
   }
 
   bool holds(const void* data) const {
     auto* const place = static_cast<std::byte*>(const_cast<void*>(data));
-    return std::any_of(std::begin(all_spans_), std::end(all_spans_), [&](const auto* spans) {
-      const auto next = spans->upper_bound(place);
-      return next != spans->begin() && place <= std::prev(next)->first + std::prev(next)->second;
-    });
+    const auto next = spans_.upper_bound(place);
+    return next != spans_.begin() && place <= std::prev(next)->first + std::prev(next)->second.bytes;
   }
 
   void open() {
-    if (depth_++ == 0) set_all(PROT_READ | PROT_WRITE);
+    if (depth_++ == 0) set_all();
   }
 
   void close() {
-    if (--depth_ == 0) set_all(PROT_NONE);
+    if (--depth_ == 0) set_all();
   }
 
  private:
+  struct Span {
+    std::size_t bytes = 0;
+    bool is_idle = false;  // and then never opened
+  };
+
   Pages() {
     namespace tools = Kokkos::Tools::Experimental;
     tools::set_begin_parallel_for_callback(begin);
@@ -97,21 +93,23 @@ class Pages {
   void remove(const void* data, std::uint64_t bytes) {
     LateWork::run_all_queues();  // a GPU frees memory only when it is idle
     auto* const first = static_cast<std::byte*>(const_cast<void*>(data));
-    for (auto* const spans : all_spans_) {
-      const auto span = spans->lower_bound(first);
-      if (span == spans->end() || span->first >= first + bytes) continue;
-      mprotect(span->first, span->second, PROT_READ | PROT_WRITE);
-      spans->erase(span);
+    const auto span = spans_.lower_bound(first);
+    if (span == spans_.end() || span->first >= first + bytes) return;
+    mprotect(span->first, span->second.bytes, PROT_READ | PROT_WRITE);
+    spans_.erase(span);
+  }
+
+  void set_access(std::byte* first, const Span& span) const {
+    mprotect(first, span.bytes, depth_ > 0 && !span.is_idle ? PROT_READ | PROT_WRITE : PROT_NONE);
+  }
+
+  void set_all() const {
+    for (const auto& [first, span] : spans_) {
+      if (!span.is_idle) set_access(first, span);
     }
   }
 
-  void set_all(int access) const {
-    for (const auto& [first, bytes] : spans_) mprotect(first, bytes, access);
-  }
-
-  std::map<std::byte*, std::size_t> spans_;
-  std::map<std::byte*, std::size_t> idle_spans_;  // which are never opened
-  std::map<std::byte*, std::size_t>* all_spans_[2] = {&spans_, &idle_spans_};
+  std::map<std::byte*, Span> spans_;
   std::vector<bool> regions_;  // whether each open region has opened the pages
   int depth_ = 0;
 };

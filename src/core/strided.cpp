@@ -1,7 +1,7 @@
 #include "core/protection.hpp"
 #include "core/strided.hpp"
 
-#include <kshard/core/detail/launch.hpp>
+#include <kshard/core/detail/element_loop.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -91,6 +91,28 @@ Memory span_of(const Strided& cells) {
 
 Strided dense(void* data, Space space, const ElementType& type, const Dims& extents) {
   return {static_cast<std::byte*>(data), space, type, extents, row_major_strides(extents)};
+}
+
+void merge_axes(Dims& extents, Dims* strides, int operands) {
+  Dims merged;
+  int axes[max_rank] = {};  // the fastest of the axes that each merged one stands for
+  for (int d = 0; d < extents.rank(); ++d) {
+    if (extents[d] == 1 && (merged.rank() > 0 || d + 1 < extents.rank())) continue;
+    const int last = merged.rank() - 1;
+    if (last >= 0 && std::all_of(strides, strides + operands,
+                                 [&](const Dims& stride) { return stride[axes[last]] == stride[d] * extents[d]; })) {
+      merged[last] *= extents[d];
+    } else {
+      merged.push_back(extents[d]);
+    }
+    axes[merged.rank() - 1] = d;
+  }
+  for (int n = 0; n < operands; ++n) {
+    Dims kept;
+    for (int d = 0; d < merged.rank(); ++d) kept.push_back(strides[n][axes[d]]);
+    strides[n] = kept;
+  }
+  extents = merged;
 }
 
 }  // namespace kshard::detail

@@ -1,4 +1,3 @@
-#include "layout/choices.hpp"
 #include "layout/segments.hpp"
 
 #include <kshard/layout/detail/halo_planner.hpp>

@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <limits>
+#include <ostream>
 
 namespace kshard {
 namespace {
@@ -127,6 +128,20 @@ PartitionSpec parse_spec(std::string_view text) {
   in.expect_end();
   return PartitionSpec(std::move(entries));
 }
+
+std::string to_string(const PartitionSpec& spec) {
+  std::string text;
+  for (int d = 0; d < std::max(spec.size(), 1); ++d) {
+    std::vector<std::string> names = spec[d].names;
+    std::transform(names.begin(), names.end(), names.begin(), detail::as_word);
+    if (d > 0) text += ',';
+    if (names.empty()) names = {"None"};
+    text += names.size() > 1 ? fmt::format("({})", fmt::join(names, ",")) : names.front();
+  }
+  return text;
+}
+
+std::ostream& operator<<(std::ostream& out, const PartitionSpec& spec) { return out << "P(" << to_string(spec) << ')'; }
 
 std::vector<MeshAxis> parse_mesh_axes(std::string_view text) {
   Scanner in("mesh", text);

@@ -8,6 +8,13 @@ namespace kshard {
 
 using detail::fail;
 
+bool operator==(const PartitionSpec& a, const PartitionSpec& b) {
+  for (int d = 0; d < std::max(a.size(), b.size()); ++d) {
+    if (a[d].names != b[d].names) return false;
+  }
+  return true;
+}
+
 Partition::Partition(Grid grid, PartitionSpec spec) : grid_(std::move(grid)), spec_(std::move(spec)) {
   detail::in_call(fmt::format("spec P({})", to_string(spec_)), [&] {
     if (spec_.size() > max_rank) fail("an array has at most {} axes", max_rank);

@@ -1,12 +1,66 @@
-#include "layout/choices.hpp"
 #include "layout/segments.hpp"
 
 #include <kshard/layout/detail/planner.hpp>
 
-#include <algorithm>
-
 namespace kshard::detail {
 namespace {
+
+/// The part of a run that lies in one block of the source and one block of the target.
+struct Segment {
+  Run run;
+  int source_block = 0;
+  int target_block = 0;
+  bool in_ghosts = false;
+};
+
+/// Calls `f` with each block whose `reach` may take in the indices at one end of a run.
+template <class F>
+void for_blocks_near(const Cuts& cuts, const Run& run, End end, const AxisGhosts& reach, const F& f) {
+  if (run.count == 0) return;
+  const Index first = first_of(run, end);
+  const Index last = first + (run.count - 1) * step_of(run, end);
+  const Index lo = std::min(first, last) - reach.widest_high();
+  const Index hi = std::max(first, last) + reach.widest_low();
+  if (hi < 0 || lo >= cuts.extent()) return;
+  const int last_block = hi >= cuts.extent() ? cuts.blocks() - 1 : cuts.owner(hi);
+  for (int block = lo < 0 ? 0 : cuts.owner(lo); block <= last_block; ++block) f(block);
+}
+
+/// Planning along one axis. A target block takes the indices within `reach` of it as well as its own.
+///
+/// Both functions list the segments of a given pair of blocks in the same order.
+struct AxisPlanner {
+  const std::vector<Run>& runs;
+  Cuts source;
+  Cuts target;
+  AxisGhosts reach;
+
+  std::vector<Segment> leaving(int source_block) const {
+    std::vector<Segment> segments;
+    for (const Run& run : runs) {
+      const Run mine = clip(run, End::source, source.begin(source_block), source.end(source_block));
+      for_blocks_near(target, mine, End::target, reach, [&](int block) {
+        for_parts_in(target, block, reach, mine, [&](const Run& part, bool in_ghosts) {
+          segments.push_back({part, source_block, block, in_ghosts});
+        });
+      });
+    }
+    return segments;
+  }
+
+  std::vector<Segment> arriving(int target_block) const {
+    std::vector<Segment> segments;
+    for (const Run& run : runs) {
+      for_parts_in(target, target_block, reach, run, [&](const Run& mine, bool in_ghosts) {
+        for_blocks_near(source, mine, End::source, {}, [&](int block) {
+          const Run part = clip(mine, End::source, source.begin(block), source.end(block));
+          if (part.count > 0) segments.push_back({part, block, target_block, in_ghosts});
+        });
+      });
+    }
+    return segments;
+  }
+};
 
 /// One segment for each axis of an index map. Together they make a piece.
 using Choice = std::vector<const Segment*>;

@@ -4,22 +4,30 @@
 #include <kshard/layout/detail/index_map.hpp>
 #include <kshard/layout/ghosts.hpp>
 
+#include <algorithm>
 #include <vector>
 
 namespace kshard::detail {
 
-/// The part of a run that lies in one block of the source and one block of the target.
-struct Segment {
-  Run run;
-  int source_block = 0;
-  int target_block = 0;
-  bool in_ghosts = false;
-};
-
 enum class End { source, target };
 
+inline Index first_of(const Run& run, End end) { return end == End::source ? run.source : run.target; }
+inline Index step_of(const Run& run, End end) { return end == End::source ? run.source_step : run.target_step; }
+
 /// The part of a run whose indices at one end lie in [lo, hi).
-Run clip(Run run, End end, Index lo, Index hi);
+inline Run clip(Run run, End end, Index lo, Index hi) {
+  const Index first = first_of(run, end);
+  const Index step = step_of(run, end);
+  const auto steps_to = [&](Index distance) { return distance > 0 ? ceil_div(distance, step > 0 ? step : -step) : 0; };
+  const Index skipped = steps_to(step > 0 ? lo - first : first - (hi - 1));
+  const Index stop = std::min(run.count, steps_to(step > 0 ? hi - first : first - (lo - 1)));
+  run.count = std::max<Index>(stop - skipped, 0);
+  if (run.count > 0) {
+    run.source += skipped * run.source_step;
+    run.target += skipped * run.target_step;
+  }
+  return run;
+}
 
 /// Calls `f(part, in_ghosts)` with the parts of a run in the low ghosts, the owned cells and the high ghosts of a
 /// block.
@@ -33,17 +41,21 @@ void for_parts_in(const Cuts& cuts, int block, const AxisGhosts& reach, const Ru
   }
 }
 
-/// Planning along one axis. A target block takes the indices within `reach` of it as well as its own.
-///
-/// Both functions list the segments of a given pair of blocks in the same order.
-struct AxisPlanner {
-  const std::vector<Run>& runs;
-  Cuts source;
-  Cuts target;
-  AxisGhosts reach;
-
-  std::vector<Segment> leaving(int source_block) const;
-  std::vector<Segment> arriving(int target_block) const;
-};
+/// Calls `f` with every choice of one item per list, as a vector of pointers, in lexicographic order.
+template <class Item, class F>
+void for_each_choice(const std::vector<std::vector<Item>>& lists, const F& f) {
+  std::vector<const Item*> choice;
+  for (const auto& items : lists) {
+    if (items.empty()) return;
+    choice.push_back(items.data());
+  }
+  for (;;) {
+    f(choice);
+    std::size_t a = lists.size();
+    for (; a > 0 && choice[a - 1] == &lists[a - 1].back(); --a) choice[a - 1] = lists[a - 1].data();
+    if (a == 0) return;
+    ++choice[a - 1];
+  }
+}
 
 }  // namespace kshard::detail

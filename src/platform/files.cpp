@@ -29,28 +29,6 @@ bool is_within_size_limit(Index bytes) {
   return getrlimit(RLIMIT_FSIZE, &limit) != 0 || static_cast<rlim_t>(bytes) <= limit.rlim_cur;
 }
 
-/// Returns 0, or the cause of failure.
-int reserve_after_end(const Descriptor& file, Index bytes) {
-  const int descriptor = file.number();
-  const Index size = file.size();
-  if (!is_within_size_limit(size + bytes)) return EFBIG;
-  struct statvfs space {};
-  if (fstatvfs(descriptor, &space) == 0 && space.f_blocks > 0 &&
-      space.f_bavail * space.f_frsize < static_cast<std::uintmax_t>(bytes)) {
-    return ENOSPC;
-  }
-#ifdef __linux__
-  // In a memory file system that figure is exact, and reserving would add a third to the time of the write.
-  if (file.is_in_memory()) return 0;
-  // Unlike the figure above, this heeds quotas and other writers. Some file systems lack it.
-  if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, size, bytes) != 0 &&
-      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
-    return errno;
-  }
-#endif
-  return 0;
-}
-
 }  // namespace
 
 void fail_on_file(std::string_view doing, const std::string& path, int error) {
@@ -161,9 +139,21 @@ void Descriptor::resize(Index bytes) const {
 }
 
 void Descriptor::reserve(Index bytes) const {
-  if (const int error = reserve_after_end(*this, bytes); error != 0) {
+  const auto refuse = [&](int error) {
     fail_on_file(fmt::format("write {} to", bytes_text(static_cast<double>(bytes))), shown_, error);
-  }
+  };
+  const Index end = size();
+  if (!is_within_size_limit(end + bytes)) refuse(EFBIG);
+  struct statvfs space {};
+  const bool knows_space = fstatvfs(number_, &space) == 0 && space.f_blocks > 0;
+  if (knows_space && space.f_bavail * space.f_frsize < static_cast<std::uintmax_t>(bytes)) refuse(ENOSPC);
+#ifdef __linux__
+  // In a memory file system that figure is exact, and reserving would add a third to the time of the write.
+  if (is_in_memory()) return;
+  // Unlike the figure above, this heeds quotas and other writers. Some file systems lack it.
+  const int error = fallocate(number_, FALLOC_FL_KEEP_SIZE, end, bytes) != 0 ? errno : 0;
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG) refuse(error);
+#endif
 }
 
 void Descriptor::sync() const {

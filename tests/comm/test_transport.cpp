@@ -1,7 +1,5 @@
-#include "comm/cuda_support.hpp"
 #include "comm/mesh_state.hpp"
 #include "comm/ring.hpp"
-#include "comm/store_choice.hpp"
 #include "core/fail.hpp"
 #include "support/probes.hpp"
 #include "support/ranks.hpp"

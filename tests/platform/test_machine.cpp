@@ -1,7 +1,7 @@
 #include "comm/placement.hpp"
 #include "platform/affinity.hpp"
 #include "platform/host_memory.hpp"
-#include "platform/launcher.hpp"
+#include "platform/job.hpp"
 #include "support/ranks.hpp"
 
 #include <fmt/format.h>
@@ -96,21 +96,21 @@ TEST(Launcher, MistakesAreToldFromSoundLaunches) {
                                     {"SLURM_PROCID", ""}, {"SLURM_STEP_ID", ""},        {"PMI_SIZE", ""}};
   const ScopedVariable tasks[] = {{"SLURM_NTASKS", "4"}, {"SLURM_STEP_NUM_TASKS", "4"}};
   EXPECT_TRUE(says(detail::lone_rank_warning(), "put srun before"));
-  EXPECT_FALSE(detail::warning_before_mpi(true) || detail::lone_rank_error());
+  EXPECT_FALSE(detail::warning_before_open_mpi() || detail::lone_rank_error());
 
   for (const char* batch_script : {"4294967291", "-5", "batch"}) {
     const ScopedVariable no_step("SLURM_STEP_ID", batch_script);
     EXPECT_TRUE(says(detail::lone_rank_warning(), "put srun before"));
-    EXPECT_FALSE(detail::warning_before_mpi(true) || detail::lone_rank_error());
+    EXPECT_FALSE(detail::warning_before_open_mpi() || detail::lone_rank_error());
   }
 
   const ScopedVariable step("SLURM_STEP_ID", "0");
-  EXPECT_TRUE(says(detail::warning_before_mpi(true), "--mpi=pmix"));
+  EXPECT_TRUE(says(detail::warning_before_open_mpi(), "--mpi=pmix"));
   EXPECT_TRUE(says(detail::lone_rank_error(), "srun started 4 tasks"));
-  EXPECT_FALSE(detail::warning_before_mpi(false) || detail::lone_rank_warning());
+  EXPECT_FALSE(detail::lone_rank_warning());
 
   const ScopedVariable mpirun[] = {{"PMIX_RANK", "0"}, {"OMPI_COMM_WORLD_SIZE", "1"}};
-  EXPECT_FALSE(detail::warning_before_mpi(true) || detail::lone_rank_error() || detail::lone_rank_warning());
+  EXPECT_FALSE(detail::warning_before_open_mpi() || detail::lone_rank_error() || detail::lone_rank_warning());
   const ScopedVariable foreign("OMPI_COMM_WORLD_SIZE", "2");
   EXPECT_TRUE(says(detail::lone_rank_error(), "mpirun started 2 processes"));
 }

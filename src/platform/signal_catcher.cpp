@@ -1,5 +1,5 @@
-#include "comm/signal_catcher.hpp"
 #include "core/fail.hpp"
+#include "platform/signal_catcher.hpp"
 
 #include <atomic>
 #include <csignal>
