@@ -31,8 +31,8 @@ function(kshard_add_part name)
 endfunction()
 
 kshard_add_part(layout)
-kshard_add_sources(kshard_layout layout layout cost cuts dims error ghosts grid halo_planner index_map layout parse partition plan
-                   planner slabs visualize)
+kshard_add_sources(kshard_layout layout layout cost cuts dims error ghosts grid halo_planner index_map layout parse partition planner
+                   schedule slabs visualize)
 
 kshard_add_part(core)
 kshard_add_sources(kshard_core core platform affinity files host_memory job node path_lock replacement signal_catcher)
@@ -86,7 +86,7 @@ endif()
 
 if(KSHARD_ENABLE_FFT)
   kshard_add_part(fft)
-  kshard_add_sources(kshard_fft fft fft chunks geometry hermitian operators pass pipeline power schedule transform wisdom)
+  kshard_add_sources(kshard_fft fft fft chunks geometry hermitian operators pass pipeline power stages transform wisdom)
   if(Kokkos_ENABLE_CUDA)
     kshard_add_sources(kshard_fft fft fft vendor_cufft)
   else()

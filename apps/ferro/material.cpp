@@ -55,8 +55,9 @@ struct Node {
     return {value.at(key), path_of(key)};
   }
 
-  double number(double least = -1e9) const {
-    if (!value.is_number() || value < least || value > 1e9) refuse(fmt::format("a number from {:g} to 1e9", least));
+  double number(double min_value = -1e9) const {
+    if (!value.is_number() || value < min_value || value > 1e9)
+      refuse(fmt::format("a number from {:g} to 1e9", min_value));
     return value.get<double>();
   }
 

@@ -44,13 +44,13 @@ void for_parameters(SomeOptions& options, const F& f) {
 /// A list, or "first:last:step".
 std::vector<double> parse_temperatures(std::string text) {
   constexpr app::Interval allowed{0, 1e6};
-  constexpr double most = 4000;
+  constexpr double max_count = 4000;
   const bool is_range = text.find(':') != std::string::npos;
   std::replace(text.begin(), text.end(), ':', ' ');
   std::vector<double> values = app::parse_reals(text, allowed, is_range ? 3 : 0);
   const double count = is_range ? std::floor(std::fabs(values[1] - values[0]) / values[2] + 1e-9) + 1
                                 : static_cast<double>(values.size());
-  if (!(count <= most)) throw Error(fmt::format("there can be at most {} temperatures", most));
+  if (!(count <= max_count)) throw Error(fmt::format("there can be at most {} temperatures", max_count));
   if (!is_range) return values;
   std::vector<double> range(static_cast<std::size_t>(count));
   const double step = std::copysign(values[2], values[1] - values[0]);

@@ -120,15 +120,15 @@ double sigma8_of(const Spectrum& spectrum) {
 
 void expect_covered(const Spectrum& spectrum, const std::vector<Index>& size, double cell) {
   const auto fundamental = [cell](Index n) { return 2 * M_PI / (cell * static_cast<double>(n)); };
-  const double least = fundamental(*std::max_element(size.begin(), size.end()));
-  double most = 0;
-  for (const Index n : size) most = std::hypot(most, fundamental(n) * std::floor(static_cast<double>(n) / 2));
+  const double k_min = fundamental(*std::max_element(size.begin(), size.end()));
+  double k_max = 0;
+  for (const Index n : size) k_max = std::hypot(k_max, fundamental(n) * std::floor(static_cast<double>(n) / 2));
   constexpr double rounding = 1 + 1e-5;  // so that the range in the message is enough
-  if (most == 0 || (spectrum.k.front() <= least * rounding && spectrum.k.back() * rounding >= most)) return;
+  if (k_max == 0 || (spectrum.k.front() <= k_min * rounding && spectrum.k.back() * rounding >= k_max)) return;
   throw Error(fmt::format(
       "the mesh needs k from {:.6g} to {:.6g} h/Mpc, and the spectrum has only {:.6g} to {:.6g}; give a wider table, "
       "or change --size or --box",
-      least, most, spectrum.k.front(), spectrum.k.back()));
+      k_min, k_max, spectrum.k.front(), spectrum.k.back()));
 }
 
 Spectrum with_sigma8(Spectrum spectrum, double sigma8) {

@@ -48,8 +48,9 @@ AnyArray scatter(const Strided& view, int root, const Sharding& sharding, const 
   // A kernel may be writing the View, if it is pinned or managed memory.
   if (mesh.rank() == root) queue_of(mesh).synchronize(WaitFor::other);
   const Layout source = Layout::on_one_rank(shape, mesh.size(), root);
-  Plan plan = plan_transfer({source, {}}, storage_of(array), identity_map(shape), mesh.rank());
-  Transfer::of(mesh, std::move(plan), {{view.type, span_of(view), array.state().memory}}, {Space::host, Space::device})
+  CommSchedule schedule = plan_transfer({source, {}}, storage_of(array), identity_map(shape), mesh.rank());
+  Transfer::of(mesh, std::move(schedule), {{view.type, span_of(view), array.state().memory}},
+               {Space::host, Space::device})
       .run();
   return array;
 }

@@ -65,8 +65,8 @@ std::vector<AxisBoundary> boundaries_of(const AnyArray& array, const std::vector
   return all;
 }
 
-PlanKey key_of(const std::vector<Halo>& halos, HaloDirection direction) {
-  PlanKey key;
+ScheduleKey key_of(const std::vector<Halo>& halos, HaloDirection direction) {
+  ScheduleKey key;
   key.add(call_of(direction));
   for (const auto& [array, shape, constants] : halos) {
     key.add(array->layout().key());
@@ -93,27 +93,27 @@ Call describe(const char* name, const std::vector<Halo>& halos) {
   return call;
 }
 
-/// Each array is a field of the plan, and so is its table of constants, if it has one.
+/// Each array is a field of the schedule, and so is its table of constants, if it has one.
 Transfer make_transfer(const std::vector<Halo>& halos, HaloDirection direction) {
   const Mesh& mesh = halos.front().array->mesh();
-  Plan plan;
-  plan.rank = mesh.rank();
-  plan.ranks = mesh.size();
+  CommSchedule schedule;
+  schedule.rank = mesh.rank();
+  schedule.ranks = mesh.size();
   std::vector<ElementType> types;
   for (const Halo& halo : halos) {
-    const auto append = [&](const Plan& field) {
-      plan.append(field, static_cast<int>(types.size()));
+    const auto append = [&](const CommSchedule& field) {
+      schedule.append(field, static_cast<int>(types.size()));
       types.push_back(halo.array->element_type());
     };
     if (direction == HaloDirection::accumulate) {
-      append(plan_halo_adjoint(storage_of(*halo.array), halo.shape, plan.rank));
+      append(plan_halo_adjoint(storage_of(*halo.array), halo.shape, schedule.rank));
       continue;
     }
-    const HaloPieces pieces = plan_halo(storage_of(*halo.array), halo.shape, plan.rank);
+    const HaloPieces pieces = plan_halo(storage_of(*halo.array), halo.shape, schedule.rank);
     append(pieces.copies);
     if (!halo.constants.empty()) append(pieces.constants);
   }
-  return {mesh, plan, types, {Space::device, Space::device, direction == HaloDirection::accumulate}};
+  return {mesh, schedule, types, {Space::device, Space::device, direction == HaloDirection::accumulate}};
 }
 
 PlanState exchange_of_halos(ArraySpan arrays, const HaloOptions& options, HaloDirection direction, Reuse reuse) {
@@ -170,7 +170,7 @@ PlanState exchange_of_halos(const char* call, const std::vector<Halo>& halos, Ha
   const auto make = [&] { return make_transfer(halos, direction); };
   PlanState planned{call,
                     mesh,
-                    reuse == Reuse::cached ? mesh.state().plans.get(key_of(halos, direction).text(), make) : make(),
+                    reuse == Reuse::cached ? mesh.state().schedules.get(key_of(halos, direction).text(), make) : make(),
                     {},
                     describe(call, halos),
                     true};

@@ -18,13 +18,14 @@ Transfer make_transfer(const Movement& movement, const Mesh& target_mesh, const 
   const Mesh& mesh = movement.source.mesh();
   const RankOrder order = in_call(movement.call, [&] { return rank_order(mesh, target_mesh); });
   const Storage source = storage_of(movement.source);
-  const Plan plan = movement.keeps_indices ? plan_reshard(source, target, mesh.rank(), order)
-                                           : plan_transfer(source, target, movement.map, mesh.rank(), order);
-  return {mesh, plan, {movement.source.element_type()}};
+  const CommSchedule schedule = movement.keeps_indices
+                                    ? plan_reshard(source, target, mesh.rank(), order)
+                                    : plan_transfer(source, target, movement.map, mesh.rank(), order);
+  return {mesh, schedule, {movement.source.element_type()}};
 }
 
-PlanKey key_of(const AnyArray& target, const Movement& movement) {
-  PlanKey key;
+ScheduleKey key_of(const AnyArray& target, const Movement& movement) {
+  ScheduleKey key;
   key.add(movement.call);
   key.add(target.element_type().bytes);
   key.add(target.mesh().state().id);
@@ -71,7 +72,7 @@ PlanState exchange_of(const AnyArray& target, const Movement& movement, Reuse re
   const auto make = [&] { return make_transfer(movement, target.mesh(), storage_of(target)); };
   return {movement.call,
           mesh,
-          reuse == Reuse::cached ? mesh.state().plans.get(key_of(target, movement).text(), make) : make(),
+          reuse == Reuse::cached ? mesh.state().schedules.get(key_of(target, movement).text(), make) : make(),
           {{1, 0}},
           describe(movement)};
 }

@@ -50,8 +50,8 @@ struct PlanState {
 /// For an `ExchangePlan` that takes only arrays like these.
 std::unique_ptr<PlanState> keep_plan(PlanState planned, ArraySpan arrays);
 
-/// Builds the key of a plan in the cache, out of the raw bytes of all that the plan depends on.
-class PlanKey {
+/// Builds the key of a schedule in the cache, out of the raw bytes of all that the schedule depends on.
+class ScheduleKey {
  public:
   void add(std::string_view text) {
     add(static_cast<Index>(text.size()));
@@ -71,8 +71,8 @@ class PlanKey {
   fmt::memory_buffer bytes_;
 };
 
-/// Where a plan comes from: the mesh's cache for a one-shot call, and afresh for an explicit plan, which may be running
-/// while such a call is made.
+/// Where a schedule comes from: the mesh's cache for a one-shot call, and afresh for an explicit plan, which may be
+/// running while such a call is made.
 enum class Reuse { cached, fresh };
 
 enum class HaloDirection { fill, accumulate };

@@ -32,7 +32,7 @@ Memory uploaded(Queue& queue, const std::vector<T>& values) {
 /// Boxes that cover the ghosts in this rank's storage.
 std::vector<Region> ghost_regions(const AnyArray& array);
 
-/// All that the ghosts say of one axis, for the key of a plan.
+/// All that the ghosts say of one axis, for the key of a schedule.
 inline Dims widths_along(const Ghosts& ghosts, int axis) {
   const AxisGhosts& widths = ghosts.along(axis);
   return {widths.low, widths.high, widths.first_low, widths.last_high};

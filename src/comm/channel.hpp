@@ -14,8 +14,8 @@ struct ChannelStart {
   std::array<std::byte*, 3> lent;  ///< For each `Space`, what is left of the caller's buffer, or null.
 };
 
-/// The interface of every transport: it delivers some payloads of a plan in one direction, any number of times. It has
-/// them packed and unpacked by their `Packer`, after all that the packer's queue has been given. It never waits.
+/// The interface of every transport: it delivers some payloads of a schedule in one direction, any number of times. It
+/// has them packed and unpacked by their `Packer`, after all that the packer's queue has been given. It never waits.
 class Channel {
  public:
   /// A run ends with `done`, and what comes before that is in order of how much it needs of this rank.

@@ -102,7 +102,7 @@ std::string to_string(const Mesh& mesh) { return to_string(mesh.grid()); }
 
 namespace detail {
 
-Transfer PlanCache::get(std::string_view key, FunctionRef<Transfer()> make) {
+Transfer ScheduleCache::get(std::string_view key, FunctionRef<Transfer()> make) {
   auto entry = entries_.find(key);
   if (entry == entries_.end()) {
     if (entries_.size() == capacity) {

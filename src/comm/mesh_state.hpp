@@ -8,9 +8,9 @@
 
 namespace kshard::detail {
 
-/// The plans that one-shot calls have used most recently. A miss never communicates, so ranks need not agree on what is
-/// here.
-class PlanCache {
+/// The schedules that one-shot calls have used most recently. A miss never communicates, so ranks need not agree on
+/// what is here.
+class ScheduleCache {
  public:
   static constexpr std::size_t capacity = 64;
 
@@ -32,7 +32,7 @@ class PlanCache {
 struct MeshState {
   Index id;  ///< No other mesh of the process has had it.
   std::shared_ptr<Network> network;
-  PlanCache plans;
+  ScheduleCache schedules;
   std::vector<int> periods = {};  ///< Those of a Cartesian communicator. Without any, every axis is periodic.
 };
 

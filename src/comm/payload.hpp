@@ -3,7 +3,7 @@
 #include "core/copier.hpp"
 
 #include <kshard/core/detail/memory.hpp>
-#include <kshard/layout/detail/plan.hpp>
+#include <kshard/layout/detail/schedule.hpp>
 
 #include <algorithm>
 #include <functional>
@@ -11,7 +11,7 @@
 
 namespace kshard::detail {
 
-/// The storage of one of a plan's arrays.
+/// The storage of one of a schedule's arrays.
 struct Field {
   ElementType type;
   Memory source;
@@ -21,7 +21,7 @@ struct Field {
 /// Takes some bytes that have arrived, and their offset in the target, in place of the target itself.
 using Sink = std::function<void(Index offset, const std::byte* data, Index bytes)>;
 
-/// All that a plan moves to or from one peer, as one sequence of bytes that can be cut anywhere between numbers.
+/// All that a schedule moves to or from one peer, as one sequence of bytes that can be cut anywhere between numbers.
 struct Payload {
   enum class Role { send, receive, local };
 

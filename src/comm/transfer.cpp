@@ -29,8 +29,8 @@ class Transfer::State final : public Operation {
   State(std::shared_ptr<Network> ranks, std::vector<Field> arrays, Route arrays_route)
       : network(std::move(ranks)), fields(std::move(arrays)), route(arrays_route) {}
 
-  /// Cuts a plan into payloads.
-  void load(const Plan& pieces) {
+  /// Cuts a schedule into payloads.
+  void load(const CommSchedule& pieces) {
     std::vector<Index> bytes;
     bytes.reserve(fields.size());
     for (const Field& field : fields) bytes.push_back(field.type.bytes);
@@ -45,7 +45,7 @@ class Transfer::State final : public Operation {
 
   /// Makes the channels, unless it has them.
   void prepare(bool all_at_once) {
-    if (!sends) load(*plan);
+    if (!sends) load(*schedule);
     for (Side* side : {&*sends, &*receives}) {
       Channels& channels = side->channels[all_at_once ? 1 : 0];
       if (!channels.empty()) continue;
@@ -97,9 +97,9 @@ class Transfer::State final : public Operation {
       if (receives->packer.uses_kernels()) written_.record(receives->packer.queue());
     }
     moved = copy_locals(local_step_bytes * main_.tuning().host_threads) || moved;
-    const Status least = status();
-    if (least >= Status::posted && std::exchange(is_driven_, false)) --network->transfers_to_drive;
-    if (least < Status::done || locals_left_ > 0) return moved;
+    const Status slowest = status();
+    if (slowest >= Status::posted && std::exchange(is_driven_, false)) --network->transfers_to_drive;
+    if (slowest < Status::done || locals_left_ > 0) return moved;
     end();
     return true;
   }
@@ -148,7 +148,7 @@ class Transfer::State final : public Operation {
   std::shared_ptr<Network> network;
   std::vector<Field> fields;
   Route route;
-  std::optional<Plan> plan;  // if it is from `of`, and then it keeps its arrays too
+  std::optional<CommSchedule> schedule;  // if it is from `of`, and then it keeps its arrays too
   Cost traffic;
   std::optional<Side> sends;
   std::optional<Side> receives;
@@ -173,9 +173,9 @@ class Transfer::State final : public Operation {
   }
 
   Status status_of(const Side& side) const {
-    Status least = Status::done;
-    for (const auto& channel : channels_of(side)) least = std::min(least, channel->status());
-    return least;
+    Status slowest = Status::done;
+    for (const auto& channel : channels_of(side)) slowest = std::min(slowest, channel->status());
+    return slowest;
   }
 
   void work_locally(FunctionRef<void(Packer&)> work) {
@@ -195,7 +195,7 @@ class Transfer::State final : public Operation {
       work_locally([&](Packer& packer) { packer.clear(clears_.front()); });
     }
     stop();
-    if (plan) return;
+    if (schedule) return;
     for (Field& field : fields) field.source = field.target = {};
   }
 
@@ -219,26 +219,26 @@ class Transfer::State final : public Operation {
   bool is_abandoned_ = false;  // so that MPI may read its buffers for good
 };
 
-Transfer::Transfer(const Mesh& mesh, const Plan& plan, const std::vector<ElementType>& types, Route route)
+Transfer::Transfer(const Mesh& mesh, const CommSchedule& schedule, const std::vector<ElementType>& types, Route route)
     : state_(std::make_shared<State>(mesh.state().network, std::vector<Field>(), route)) {
   for (const ElementType& type : types) state_->fields.push_back({type, {}, {}});
-  state_->load(plan);
+  state_->load(schedule);
 }
 
-Transfer::Transfer(std::shared_ptr<Network> network, Plan plan, std::vector<Field> fields, Route route)
+Transfer::Transfer(std::shared_ptr<Network> network, CommSchedule schedule, std::vector<Field> fields, Route route)
     : state_(std::make_shared<State>(std::move(network), std::move(fields), route)) {
-  state_->plan = std::move(plan);
+  state_->schedule = std::move(schedule);
 }
 
-Transfer Transfer::of(const Mesh& mesh, Plan plan, std::vector<Field> fields, Route route) {
-  return {mesh.state().network, std::move(plan), std::move(fields), route};
+Transfer Transfer::of(const Mesh& mesh, CommSchedule schedule, std::vector<Field> fields, Route route) {
+  return {mesh.state().network, std::move(schedule), std::move(fields), route};
 }
 
 Transfer Transfer::back(bool adds) const {
   std::vector<Field> fields = state_->fields;
   for (Field& field : fields) std::swap(field.source, field.target);
   const Route route{state_->route.target, state_->route.source, adds};
-  return {state_->network, state_->plan->reversed(), std::move(fields), route};
+  return {state_->network, state_->schedule->reversed(), std::move(fields), route};
 }
 
 void Transfer::bind(int field, Memory source, Memory target) const {

@@ -10,13 +10,13 @@ namespace kshard::detail {
 
 class Network;
 
-/// What a plan's arrays are like. It is the same on every rank.
+/// What a schedule's arrays are like. It is the same on every rank.
 struct Route {
   Space source = Space::device;
   Space target = Space::device;
   bool adds = false;  ///< To the target, in a fixed order: this rank's own pieces, then each peer's by distance.
 
-  /// Whether other plans fill the rest of a target that no cache would hold. Ranks may differ in this.
+  /// Whether other schedules fill the rest of a target that no cache would hold. Ranks may differ in this.
   bool is_part_of_large = false;
 };
 
@@ -30,8 +30,8 @@ struct StartOptions {
   Queue* target_queue = nullptr;  ///< That of a target on another context, which is then ordered as `after` is.
 };
 
-/// Carries out a plan, any number of times. Making one does not communicate. Copies are handles to the same transfer,
-/// and one that is dropped goes on until it is done. An empty one has nothing to wait for.
+/// Carries out a schedule, any number of times. Making one does not communicate. Copies are handles to the same
+/// transfer, and one that is dropped goes on until it is done. An empty one has nothing to wait for.
 ///
 /// A run begins when the device has done all that the queue `after` had been given at `start`. Later work of that queue
 /// runs beside it, and must leave the target alone until the arrival, and not write the source while `reads_source`.
@@ -42,10 +42,10 @@ class Transfer {
   Transfer() = default;
 
   /// For arrays that `bind` gives before each run.
-  Transfer(const Mesh& mesh, const Plan& plan, const std::vector<ElementType>& types, Route route = {});
+  Transfer(const Mesh& mesh, const CommSchedule& schedule, const std::vector<ElementType>& types, Route route = {});
 
   /// For the same arrays in each run. It keeps them alive, and costs little until it starts.
-  static Transfer of(const Mesh& mesh, Plan plan, std::vector<Field> fields, Route route = {});
+  static Transfer of(const Mesh& mesh, CommSchedule schedule, std::vector<Field> fields, Route route = {});
 
   /// These two are for a transfer from `of`. They carry every element back, and store or add it where it came from.
   Transfer reversed() const { return back(false); }
@@ -101,7 +101,7 @@ class Transfer {
  private:
   class State;
 
-  Transfer(std::shared_ptr<Network> network, Plan plan, std::vector<Field> fields, Route route);
+  Transfer(std::shared_ptr<Network> network, CommSchedule schedule, std::vector<Field> fields, Route route);
 
   Transfer back(bool adds) const;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kshard/layout/detail/plan.hpp>
+#include <kshard/layout/detail/schedule.hpp>
 
 #include <optional>
 #include <vector>

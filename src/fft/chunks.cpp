@@ -79,7 +79,7 @@ Dims Chunks::buffer_strides(const Dims& extents) const {
   return strides;
 }
 
-Plan Chunks::plan_transfer_of(Index chunk, const Storage& target, int rank) const {
+CommSchedule Chunks::plan_transfer_of(Index chunk, const Storage& target, int rank) const {
   // Side by side, the buffers of all ranks are the shards of an array, which the planner can move like any other.
   const Dims first = corner(chunk);
   Partition partition = layout_.partition().select(order_);

@@ -26,7 +26,7 @@ class Chunks {
   Dims buffer_strides(const Dims& extents) const;
 
   /// Takes one chunk from every rank's buffer to its place in the target.
-  Plan plan_transfer_of(Index chunk, const Storage& target, int rank) const;
+  CommSchedule plan_transfer_of(Index chunk, const Storage& target, int rank) const;
 
  private:
   Dims corner(Index chunk) const;

@@ -79,10 +79,10 @@ Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning, const Search& sear
       max_in_flight_(posts_at_once_ ? tuning.fft_transfers : 1) {
   const Place& target = step_.target;
   const Action arrival = copy_action(target.bytes(rank_));
-  const auto transfer_of = [&](const Plan& plan) {
+  const auto transfer_of = [&](const CommSchedule& schedule) {
     Route route;
     route.is_part_of_large = arrival == Action::stream;
-    Transfer transfer(mesh, plan, {target.type}, route);
+    Transfer transfer(mesh, schedule, {target.type}, route);
     transfer.prepare(posts_at_once_);
     for (const Space s : all_spaces) per_chunk_.grow(messages_in(s), transfer.workspace_bytes(s, posts_at_once_));
     return transfer;

@@ -94,7 +94,7 @@ void assign_buffers(std::vector<Step>& steps, const Descriptor& descriptor, int 
 }
 
 Cost traffic_of(const std::vector<Step>& steps, const Mesh& mesh) {
-  Plan all;
+  CommSchedule all;
   all.rank = mesh.rank();
   all.ranks = mesh.size();
   std::vector<Index> element_bytes;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fft/pass.hpp"
-#include "fft/schedule.hpp"
+#include "fft/stages.hpp"
 
 #include <kshard/fft/detail/transform.hpp>
 
@@ -9,7 +9,7 @@
 
 namespace kshard::detail::fourier {
 
-/// All that the passes of one direction depend on, apart from the schedule.
+/// All that the passes of one direction depend on, apart from the stages.
 struct Descriptor {
   Direction direction;
   ElementType field_type;

@@ -17,13 +17,13 @@ void expect_like_plan(const char* name, const Mesh& mesh, const Mesh& of_plan) {
   if (!have_one_context(mesh, of_plan)) fail("the {} is on another execution instance than the plan; reshard it", name);
 }
 
-std::vector<Stage> checked_schedule(const FieldForm& field, const Geometry& geometry, const fft::Options& options) {
+std::vector<Stage> checked_stages(const FieldForm& field, const Geometry& geometry, const fft::Options& options) {
   bytes_of(geometry.spectrum_shape(), complex_type(field.type));
   if (options.spectrum) {
     expect_like_plan("spectrum", options.spectrum->mesh(), field.sharding.mesh());
     static_cast<void>(options.spectrum->layout(geometry.spectrum_shape()));  // throws if it does not suit
   }
-  return schedule(geometry, field.sharding, options.spectrum);
+  return find_stages(geometry, field.sharding, options.spectrum);
 }
 
 /// Collective.
@@ -90,7 +90,7 @@ struct Transform::State {
   State(FieldForm of, const fft::Options& options)
       : form(std::move(of)),
         geometry(geometry_of(form, options)),
-        stages(checked_schedule(form, geometry, options)),
+        stages(checked_stages(form, geometry, options)),
         field{"field", form.type, form.sharding, form.shape, options.overwrite_field},
         spectrum{"spectrum", complex_type(form.type), options.spectrum.value_or(stages.back().sharding),
                  geometry.spectrum_shape(), options.overwrite_spectrum},
@@ -268,7 +268,7 @@ AnyArray inverse_once(const char* call, const Input& spectrum, const ElementType
            to_string(geometry.spectrum_shape()), to_string(input.shape()));
     }
     if (!sharding)
-      field.sharding = schedule(geometry, input.sharding(), {}, AxisPriority::first_axis_first).back().sharding;
+      field.sharding = find_stages(geometry, input.sharding(), {}, AxisPriority::first_axis_first).back().sharding;
   });
   options.spectrum = input.sharding();
   Transform transform(call, field, options, Use::one_call);

@@ -171,39 +171,40 @@ class SlabPipeline {
   }
 
   Transfer transfer_for(Index round) {
-    Plan plan = plan_for(round);
+    CommSchedule schedule = plan_for(round);
     const Memory& cells = array_.state().memory;
     const Memory& buffer = buffers_[round % 2];
-    if (!io_.is_writing) return Transfer::of(array_.mesh(), plan, {{type_, buffer, cells}}, {Space::host});
+    if (!io_.is_writing) return Transfer::of(array_.mesh(), schedule, {{type_, buffer, cells}}, {Space::host});
     slab_data_[round % 2] = buffer.data();
-    if (host_reads_array_ && plan.receives.empty() && plan.locals.size() == 1 &&
-        plan.locals[0].source.strides == plan.locals[0].target.strides) {
-      slab_data_[round % 2] = cells.data() + plan.locals[0].source.offset * type_.bytes;
-      plan.locals.clear();
+    if (host_reads_array_ && schedule.receives.empty() && schedule.locals.size() == 1 &&
+        schedule.locals[0].source.strides == schedule.locals[0].target.strides) {
+      slab_data_[round % 2] = cells.data() + schedule.locals[0].source.offset * type_.bytes;
+      schedule.locals.clear();
       if (!array_access_) array_access_.emplace(&queue_of(array_));
     }
-    return Transfer::of(array_.mesh(), plan, {{type_, cells, buffer}}, {Space::device, Space::host});
+    return Transfer::of(array_.mesh(), schedule, {{type_, cells, buffer}}, {Space::device, Space::host});
   }
 
-  Plan plan_for(Index round) const {
-    Plan plan;
-    plan.rank = all_.rank();
-    plan.ranks = all_.size();
+  CommSchedule plan_for(Index round) const {
+    CommSchedule schedule;
+    schedule.rank = all_.rank();
+    schedule.ranks = all_.size();
     for (int aggregator = 0; aggregator < shares_.blocks(); ++aggregator) {
       const std::optional<Region> region = slab(aggregator, round);
       if (!region) continue;
       const Dims shape = region->shape();
-      const Layout layout = Layout::on_one_rank(shape, plan.ranks, aggregators_[static_cast<std::size_t>(aggregator)]);
+      const Layout layout =
+          Layout::on_one_rank(shape, schedule.ranks, aggregators_[static_cast<std::size_t>(aggregator)]);
       IndexMap map;
       for (int d = 0; d < shape.rank(); ++d) {
         const Run run{shape[d], region->lo[d] - hyperslab_.box.lo[d], 0};
         map.push_back({static_cast<int>(hyperslab_.array_axes[d]), d, {run}});
       }
-      plan.append(io_.is_writing ? plan_transfer(storage_of(array_), {layout, {}}, map, plan.rank)
-                                 : plan_transfer({layout, {}}, storage_of(array_), inverse(map), plan.rank),
-                  0);
+      schedule.append(io_.is_writing ? plan_transfer(storage_of(array_), {layout, {}}, map, schedule.rank)
+                                     : plan_transfer({layout, {}}, storage_of(array_), inverse(map), schedule.rank),
+                      0);
     }
-    return plan;
+    return schedule;
   }
 
   std::optional<Region> slab(int aggregator, Index round) const {

@@ -117,14 +117,14 @@ HaloPieces plan_halo(const Storage& storage, const HaloShape& halo, int rank) {
   return pieces;
 }
 
-Plan plan_halo_adjoint(const Storage& storage, const HaloShape& halo, int rank) {
+CommSchedule plan_halo_adjoint(const Storage& storage, const HaloShape& halo, int rank) {
   const HaloPieces forward = plan_halo(storage, halo, rank);
-  Plan plan = forward.copies.reversed();
+  CommSchedule schedule = forward.copies.reversed();
   for (const auto* filled : {&forward.copies.receives, &forward.copies.locals, &forward.constants.locals}) {
     for (const Piece& piece : *filled)
-      plan.clears.push_back({rank, 0, false, piece.extents, piece.target, piece.target});
+      schedule.clears.push_back({rank, 0, false, piece.extents, piece.target, piece.target});
   }
-  return plan;
+  return schedule;
 }
 
 }  // namespace kshard::detail

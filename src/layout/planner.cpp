@@ -73,10 +73,10 @@ class Planner {
           const Ghosts& reach = {}, int max_ghost_axes = 0)
       : source_(source), target_(target), map_(map), order_(order), reach_(reach), max_ghost_axes_(max_ghost_axes) {}
 
-  Plan plan(int rank) const {
-    Plan plan;
-    plan.rank = rank;
-    plan.ranks = source_.layout.grid().size();
+  CommSchedule schedule(int rank) const {
+    CommSchedule schedule;
+    schedule.rank = rank;
+    schedule.ranks = source_.layout.grid().size();
     std::vector<std::vector<Segment>> leaving;
     std::vector<std::vector<Segment>> arriving;
     for (const AxisMap& axis : map_) {
@@ -89,13 +89,13 @@ class Planner {
     }
     const AxisList spread = receiver_axes();
     for_each_choice(leaving, [&](const Choice& choice) {
-      if (is_wanted(choice)) add_sends(plan, choice, spread);
+      if (is_wanted(choice)) add_sends(schedule, choice, spread);
     });
     for_each_choice(arriving, [&](const Choice& choice) {
-      if (is_wanted(choice)) add_receive(plan, choice);
+      if (is_wanted(choice)) add_receive(schedule, choice);
     });
-    plan.sort();
-    return plan;
+    schedule.sort();
+    return schedule;
   }
 
  private:
@@ -120,32 +120,32 @@ class Planner {
     return axes;
   }
 
-  void add_sends(Plan& plan, const Choice& choice, const AxisList& spread) const {
+  void add_sends(CommSchedule& schedule, const Choice& choice, const AxisList& spread) const {
     const Grid& grid = target_.layout.grid();
-    int holder = order_.to_target(plan.rank);
+    int holder = order_.to_target(schedule.rank);
     for (std::size_t a = 0; a < map_.size(); ++a) {
       const int axis = map_[a].target_axis;
       if (axis >= 0) holder = grid.with_block(holder, target_.layout.axes(axis), choice[a]->target_block);
     }
-    Piece piece = make_piece(choice, plan.rank, holder);
+    Piece piece = make_piece(choice, schedule.rank, holder);
     for (int replica = 0; replica < grid.block_count(spread); ++replica) {
       piece.peer = order_.to_source(grid.with_block(holder, spread, replica));
-      if (piece.peer != plan.rank && source_.layout.replica(piece.peer) == source_.layout.replica(plan.rank)) {
-        plan.sends.push_back(piece);
+      if (piece.peer != schedule.rank && source_.layout.replica(piece.peer) == source_.layout.replica(schedule.rank)) {
+        schedule.sends.push_back(piece);
       }
     }
   }
 
-  void add_receive(Plan& plan, const Choice& choice) const {
+  void add_receive(CommSchedule& schedule, const Choice& choice) const {
     const Grid& grid = source_.layout.grid();
-    int holder = plan.rank;
+    int holder = schedule.rank;
     for (std::size_t a = 0; a < map_.size(); ++a) {
       const int axis = map_[a].source_axis;
       if (axis >= 0) holder = grid.with_block(holder, source_.layout.axes(axis), choice[a]->source_block);
     }
-    Piece piece = make_piece(choice, holder, order_.to_target(plan.rank));
+    Piece piece = make_piece(choice, holder, order_.to_target(schedule.rank));
     piece.peer = holder;
-    (holder == plan.rank ? plan.locals : plan.receives).push_back(piece);
+    (holder == schedule.rank ? schedule.locals : schedule.receives).push_back(piece);
   }
 
   Piece make_piece(const Choice& choice, int source_rank, int target_rank) const {
@@ -190,17 +190,17 @@ Region Storage::cells(int rank) const {
   return region;
 }
 
-Plan plan_transfer(const Storage& source, const Storage& target, const IndexMap& map, int rank,
-                   const RankOrder& order) {
-  return Planner(source, target, map, order).plan(rank);
+CommSchedule plan_transfer(const Storage& source, const Storage& target, const IndexMap& map, int rank,
+                           const RankOrder& order) {
+  return Planner(source, target, map, order).schedule(rank);
 }
 
-Plan plan_reshard(const Storage& source, const Storage& target, int rank, const RankOrder& order) {
+CommSchedule plan_reshard(const Storage& source, const Storage& target, int rank, const RankOrder& order) {
   return plan_transfer(source, target, identity_map(source.layout.shape()), rank, order);
 }
 
-Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Ghosts& widths, bool corners, int rank) {
-  return Planner(storage, storage, map, {}, widths, corners ? max_rank : 1).plan(rank);
+CommSchedule plan_ghosts(const Storage& storage, const IndexMap& map, const Ghosts& widths, bool corners, int rank) {
+  return Planner(storage, storage, map, {}, widths, corners ? max_rank : 1).schedule(rank);
 }
 
 }  // namespace kshard::detail

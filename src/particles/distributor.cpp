@@ -22,11 +22,11 @@ Distributor::Distributor(Mesh mesh, const std::vector<int>& peers, const std::ve
 }
 
 void Distributor::deliver(std::vector<Field> fields) const {
-  Plan plan;
-  plan.rank = mesh_.rank();
-  plan.ranks = mesh_.size();
-  for (std::size_t field = 0; field < fields.size(); ++field) plan.append(rows_, static_cast<int>(field));
-  Transfer::of(mesh_, std::move(plan), std::move(fields)).run();
+  CommSchedule schedule;
+  schedule.rank = mesh_.rank();
+  schedule.ranks = mesh_.size();
+  for (std::size_t field = 0; field < fields.size(); ++field) schedule.append(rows_, static_cast<int>(field));
+  Transfer::of(mesh_, std::move(schedule), std::move(fields)).run();
 }
 
 }  // namespace kshard::detail::swarm

@@ -18,7 +18,7 @@ class Distributor {
 
  private:
   Mesh mesh_;
-  Plan rows_;
+  CommSchedule rows_;
   Index arrivals_ = 0;
 };
 

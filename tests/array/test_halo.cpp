@@ -34,7 +34,9 @@ struct HaloCase {
     Dims low;
     Dims high;
     for (int d = 0; d < shape.rank(); ++d) {
-      const auto up_to = [&](Index most) { return dice.one_in(4) ? dice.number(0, static_cast<int>(most)) : most; };
+      const auto up_to = [&](Index max_width) {
+        return dice.one_in(4) ? dice.number(0, static_cast<int>(max_width)) : max_width;
+      };
       low.push_back(up_to(ghosts.along(d).widest_low()));
       high.push_back(up_to(ghosts.along(d).widest_high()));
       const auto boundary = [&](int end) {

@@ -18,15 +18,15 @@ struct Moments {
 };
 
 struct Span {
-  int least;
-  int most;
+  int min;
+  int max;
   bool has_odd;
 };
 
 struct SpanOf {
   KOKKOS_FUNCTION Span operator()(int x) const { return {x, x, x % 2 != 0}; }
   KOKKOS_FUNCTION Span operator()(const Span& a, const Span& b) const {
-    return {a.least < b.least ? a.least : b.least, a.most > b.most ? a.most : b.most, a.has_odd || b.has_odd};
+    return {a.min < b.min ? a.min : b.min, a.max > b.max ? a.max : b.max, a.has_odd || b.has_odd};
   }
 };
 
@@ -112,7 +112,7 @@ TEST(Reduce, TakesTheUsersOwnOperationAndIndices) {
   in_both_styles([] {
     const auto a = arange<int, 2>({301, 211}, partitioned(plane()), Ghosts(1));
     const Span span = reduce(Reducer{Span{1 << 30, -1, false}, SpanOf()}, SpanOf(), a);
-    EXPECT_EQ(std::tuple(span.least, span.most, span.has_odd), std::tuple(0, 301 * 211 - 1, true));
+    EXPECT_EQ(std::tuple(span.min, span.max, span.has_odd), std::tuple(0, 301 * 211 - 1, true));
     fill_halo(a, {{}, true, {Boundary::nearest()}});
     EXPECT_EQ(sum_of_steps_down(a), Index{211} * 211 * 300 * 301 / 2);
   });

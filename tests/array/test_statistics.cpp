@@ -32,12 +32,12 @@ void expect_serial_statistics(Dice& dice, const Dims& shape) {
   for (const double x : all_values) squares += (x - center) * (x - center);
   EXPECT_NEAR(mean(a), center, 1e-5);
   EXPECT_NEAR(variance(a), squares / static_cast<double>(shape.size()), 1e-4);
-  const auto least = std::min_element(all_values.begin(), all_values.end());
-  const auto most = std::max_element(all_values.begin(), all_values.end());
-  EXPECT_EQ(static_cast<double>(min(a)), *least);
-  EXPECT_EQ(static_cast<double>(max(a)), *most);
-  EXPECT_EQ(argmin(a), least - all_values.begin());
-  EXPECT_EQ(argmax(a), most - all_values.begin());
+  const auto smallest = std::min_element(all_values.begin(), all_values.end());
+  const auto largest = std::max_element(all_values.begin(), all_values.end());
+  EXPECT_EQ(static_cast<double>(min(a)), *smallest);
+  EXPECT_EQ(static_cast<double>(max(a)), *largest);
+  EXPECT_EQ(argmin(a), smallest - all_values.begin());
+  EXPECT_EQ(argmax(a), largest - all_values.begin());
 }
 
 void expect_serial_axis_sum(Dice& dice, const ElementType& type, const Dims& shape) {
@@ -226,15 +226,15 @@ TEST(ExactSum, EqualsIntegerArithmeticRoundedOnce) {
 }
 
 TEST(ExactSum, RoundsToNearestEvenOnce) {
-  constexpr double most = std::numeric_limits<double>::max();
+  constexpr double largest = std::numeric_limits<double>::max();
   EXPECT_EQ(exact_sum(vector_of<double>({1, 0x1p-53})), 1);
   EXPECT_EQ(exact_sum(vector_of<double>({1, 0x1p-53, 0x1p-1074})), 1 + 0x1p-52);
   EXPECT_EQ(exact_sum(vector_of<double>({-1 - 0x1p-52, -0x1p-53})), -1 - 0x1p-51);
   EXPECT_EQ(exact_sum(vector_of<float>({1, 0x1p-24F, 0x1p-100F})), 1 + 0x1p-23F);
   EXPECT_EQ(exact_sum(vector_of<double>({0x1p-1074, 0x1p-1074, 0x1p-1074})), 0x3p-1074);
-  EXPECT_EQ(exact_sum(vector_of<double>({most, most, -most})), most);
-  EXPECT_EQ(exact_sum(vector_of<double>({most, most})), infinity);
-  EXPECT_EQ(exact_sum(vector_of<double>({most, -infinity})), -infinity);
+  EXPECT_EQ(exact_sum(vector_of<double>({largest, largest, -largest})), largest);
+  EXPECT_EQ(exact_sum(vector_of<double>({largest, largest})), infinity);
+  EXPECT_EQ(exact_sum(vector_of<double>({largest, -infinity})), -infinity);
   EXPECT_TRUE(std::isnan(exact_sum(vector_of<double>({infinity, -infinity}))));
 }
 

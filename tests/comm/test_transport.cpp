@@ -192,12 +192,12 @@ TEST(Leaks, MpiObjectsStayFlatOverManyMeshesArraysAndPlans) {
   EXPECT_EQ(mpi_counts().live_objects, before);
 }
 
-TEST(Leaks, TheCacheOfPlansIsBounded) {
+TEST(Leaks, TheCacheOfSchedulesIsBounded) {
   const Mesh mesh = line_with({});
   const auto a = arange<int, 1>({200}, partitioned(mesh));
   const auto b = empty_like(a);
   for (Index shift = 0; shift < 200; ++shift) roll_into(b, a, shift, 0);
-  EXPECT_EQ(mesh.state().plans.size(), detail::PlanCache::capacity);
+  EXPECT_EQ(mesh.state().schedules.size(), detail::ScheduleCache::capacity);
   roll_into(b, a, 0, 0);
   EXPECT_TRUE(is_arange(b));
 }

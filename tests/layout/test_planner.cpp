@@ -7,7 +7,7 @@
 namespace kshard::test {
 namespace {
 
-detail::Plan reshard_plan(const Layout& from, const Layout& to, int rank) {
+detail::CommSchedule reshard_schedule(const Layout& from, const Layout& to, int rank) {
   return detail::plan_reshard({from, {}}, {to, {}}, rank);
 }
 
@@ -40,14 +40,15 @@ TEST(Planner, BothEndsListTheSameElementsOnUpTo36Ranks) {
       list.insert(list.end(), more.begin(), more.end());
     };
     for (int rank = 0; rank < ranks; ++rank) {
-      const detail::Plan plan = reshard_plan(from, to, rank);
-      for (const auto& piece : plan.sends) append(sent[{rank, piece.peer}], elements(piece, piece.source, from, rank));
-      for (const auto& piece : plan.receives)
+      const detail::CommSchedule schedule = reshard_schedule(from, to, rank);
+      for (const auto& piece : schedule.sends)
+        append(sent[{rank, piece.peer}], elements(piece, piece.source, from, rank));
+      for (const auto& piece : schedule.receives)
         append(received[{piece.peer, rank}], elements(piece, piece.target, to, rank));
-      for (const auto& piece : plan.locals) {
+      for (const auto& piece : schedule.locals) {
         EXPECT_EQ(elements(piece, piece.source, from, rank), elements(piece, piece.target, to, rank));
       }
-      const Cost cost = plan.cost({1});
+      const Cost cost = schedule.cost({1});
       Index kept = 0;
       for_each_index(to.box(rank), [&](const Dims& index) { kept += holds(from.box(rank), index) ? 1 : 0; });
       EXPECT_EQ(cost.bytes_local, kept);
@@ -61,13 +62,15 @@ TEST(Planner, HidesNoGather) {
   const Grid grid({{"x", 4}, {"y", 2}});
   const Layout from(Partition(grid, P("y", none, "x")), {16, 16, 16});
   const Layout to(Partition(grid, P(none, axes("x", "y"), none)), {16, 16, 16});
-  for (int rank = 0; rank < 8; ++rank) EXPECT_EQ(reshard_plan(from, to, rank).cost({1}).bytes_in, 16 * 2 * 16 * 7 / 8);
+  for (int rank = 0; rank < 8; ++rank)
+    EXPECT_EQ(reshard_schedule(from, to, rank).cost({1}).bytes_in, 16 * 2 * 16 * 7 / 8);
 }
 
 TEST(Planner, CountsBytesPast32Bits) {
   const Grid grid({{"x", 2}});
   const Dims shape{4096, 4096, 4096};
-  const Cost cost = reshard_plan({Partition(grid, P("x")), shape}, {Partition(grid, P(none, "x")), shape}, 1).cost({8});
+  const Cost cost =
+      reshard_schedule({Partition(grid, P("x")), shape}, {Partition(grid, P(none, "x")), shape}, 1).cost({8});
   EXPECT_EQ(cost.bytes_out, Index{1} << 37);
   EXPECT_EQ(cost.bytes_in, Index{1} << 37);
   EXPECT_EQ(cost.bytes_local, Index{1} << 37);
@@ -76,11 +79,11 @@ TEST(Planner, CountsBytesPast32Bits) {
 TEST(Planner, APencilTransposeOn131072RanksHasOnePiecePerPeer) {
   const Grid grid({{"x", 512}, {"y", 256}});
   const Dims shape{16384, 16384, 16384};
-  const detail::Plan plan =
-      reshard_plan({Partition(grid, P("x", "y", none)), shape}, {Partition(grid, P("x", none, "y")), shape}, 77777);
-  EXPECT_EQ(plan.sends.size(), 255U);
-  EXPECT_EQ(plan.receives.size(), 255U);
-  EXPECT_EQ(plan.cost({8}).peers_out, 255);
+  const detail::CommSchedule schedule =
+      reshard_schedule({Partition(grid, P("x", "y", none)), shape}, {Partition(grid, P("x", none, "y")), shape}, 77777);
+  EXPECT_EQ(schedule.sends.size(), 255U);
+  EXPECT_EQ(schedule.receives.size(), 255U);
+  EXPECT_EQ(schedule.cost({8}).peers_out, 255);
 }
 
 }  // namespace kshard::test

@@ -9,8 +9,9 @@ Dense tenths() {
 
 /// Powers of two, up to the fifth root of the type's range either way.
 Dense wild_diagonal(Dice& dice, const Trial& trial, Index n) {
-  const int most = trial.epsilon() > 1e-10 ? 25 : 200;
-  return Dense::of(n, n, [&](Index i, Index j) { return i == j ? std::ldexp(1.0, dice.number(-most, most)) : 0.0; });
+  const int max_exponent = trial.epsilon() > 1e-10 ? 25 : 200;
+  return Dense::of(
+      n, n, [&](Index i, Index j) { return i == j ? std::ldexp(1.0, dice.number(-max_exponent, max_exponent)) : 0.0; });
 }
 
 Dense reciprocal(const Dense& diagonal) {

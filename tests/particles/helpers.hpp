@@ -8,10 +8,10 @@ namespace kshard::test {
 
 using Position = std::array<double, 3>;
 
-/// A set with these particles, whose ids are their places in the list. They are dealt to the ranks in turn, wherever
+/// A set with these particles, whose ids are their places in the list. They are given to the ranks in turn, wherever
 /// they lie.
 template <class T>
-particles::Set<T> dealt(const Shape<3>& shape, const Sharding& sharding, const std::vector<Position>& positions) {
+particles::Set<T> distributed(const Shape<3>& shape, const Sharding& sharding, const std::vector<Position>& positions) {
   std::vector<Index> ids;
   std::vector<T> coordinates;
   for (auto id = static_cast<std::size_t>(world_rank()); id < positions.size(); id += std::size_t(world_size())) {

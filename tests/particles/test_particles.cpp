@@ -114,7 +114,7 @@ template <class T>
 void expect_migration(Dice& dice, const std::vector<Mesh>& meshes) {
   const Shape<3> shape{dice.number(1, 12), dice.number(1, 9), dice.number(1, 9)};
   const auto positions = scattered(dice, shape, dice.one_of<int>({0, 1, 40, 700}), dice.number(0, 3));
-  const auto set = dealt<T>(shape, any_grid(dice, meshes, shape), positions);
+  const auto set = distributed<T>(shape, any_grid(dice, meshes, shape), positions);
   SCOPED_TRACE(to_string(set.sharding()));
   add_labels<std::int16_t>(set, "label", 3);
   particles::migrate(set, {dice.one_of<Index>({500, 1 << 20})});
@@ -135,7 +135,7 @@ void expect_windows(Dice& dice, const std::vector<Mesh>& meshes, double toleranc
   const auto window = static_cast<Window>(dice.number(1, 3));
   const auto components = static_cast<std::size_t>(dice.number(1, 3));
   const auto positions = scattered(dice, shape, dice.one_of<int>({0, 3, 600}), 1);
-  const auto set = dealt<T>(shape, any_grid(dice, meshes, shape), positions);
+  const auto set = distributed<T>(shape, any_grid(dice, meshes, shape), positions);
   SCOPED_TRACE(to_string(set.sharding()) + ", window " + std::to_string(static_cast<int>(window)));
   add_labels<T>(set, "label", Index(components));
   particles::migrate(set);
@@ -190,7 +190,7 @@ TEST(Particles, PaintAndReadByTheWindowsDefinitions) {
 }
 
 TEST(Particles, LeaveNoSeam) {
-  const auto set = dealt<double>({8, 8, 8}, partitioned(plane()), {{3.5, 3.5, 7.5}});
+  const auto set = distributed<double>({8, 8, 8}, partitioned(plane()), {{3.5, 3.5, 7.5}});
   const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts(1));
   particles::migrate(set);
   particles::paint_into(density, set);
@@ -200,7 +200,7 @@ TEST(Particles, LeaveNoSeam) {
 }
 
 TEST(Particles, HaveAPeriodicBoxOnAMeshWithWalls) {
-  const auto set = dealt<double>({8, 8, 8}, partitioned(cartesian_plane(false, false)), {{7.5, 7.5, 3.5}});
+  const auto set = distributed<double>({8, 8, 8}, partitioned(cartesian_plane(false, false)), {{7.5, 7.5, 3.5}});
   const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts::low_high(1, 2));
   particles::migrate(set);
   particles::paint_into(density, set);
@@ -209,7 +209,7 @@ TEST(Particles, HaveAPeriodicBoxOnAMeshWithWalls) {
 }
 
 TEST(Particles, WrapWhatRoundsUpToThePeriod) {
-  const auto set = dealt<float>({8, 8, 8}, partitioned(plane()), {{-1e-9, 8, 0x1p100}});
+  const auto set = distributed<float>({8, 8, 8}, partitioned(plane()), {{-1e-9, 8, 0x1p100}});
   particles::migrate(set);
   EXPECT_EQ((by_id<float, 2>(set, "position")), (std::vector<float>{0, 0, 0}));
 }
@@ -239,7 +239,7 @@ TEST(Particles, TalkOnlyToNeighboursAfterShortMoves) {
 
 TEST(Particles, RefuseBadInputOnEveryRank) {
   for (const double bad : {double{NAN}, -HUGE_VAL}) {
-    const auto set = dealt<double>({4, 4, 4}, partitioned(plane()), {{1, 1, 1}, {3, 3, 3}, {0, bad, 0}});
+    const auto set = distributed<double>({4, 4, 4}, partitioned(plane()), {{1, 1, 1}, {3, 3, 3}, {0, bad, 0}});
     const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts(1));
     set.add_field<double>("value");
     EXPECT_ERROR(particles::migrate(set), "id 2", "not finite");
@@ -263,7 +263,7 @@ TEST(Particles, RefuseBadInputOnEveryRank) {
 }
 
 TEST(Particles, GiveErrorsTheirCodes) {
-  const auto set = dealt<double>({4, 4, 4}, partitioned(line()), {{NAN, 0, 0}});
+  const auto set = distributed<double>({4, 4, 4}, partitioned(line()), {{NAN, 0, 0}});
   const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts(1));
   EXPECT_EQ(code_of([&] { particles::migrate(set); }), ErrorCode::invalid_argument);
   EXPECT_EQ(code_of([&] { particles::paint_into(density, set), sum(density); }), ErrorCode::invalid_argument);
@@ -281,7 +281,7 @@ TEST_F(ParticleFiles, AreInOrderOfIdAndLoadOnAnyGrid) {
   Dice dice;
   const Shape<3> shape{6, 5, 4};
   const auto positions = scattered(dice, shape, 300, 0);
-  const auto set = dealt<float>(shape, partitioned(plane()), positions);
+  const auto set = distributed<float>(shape, partitioned(plane()), positions);
   add_labels<double>(set, "label", 2);
   particles::migrate(set);
   io::File file(line(), path(), io::Access::update);

@@ -18,7 +18,7 @@ std::vector<double> painted_in_double(const particles::Set<float>& set, particle
   const std::vector<float> x = by_id<float, 2>(set, "position");
   std::vector<Position> positions;
   for (std::size_t i = 0; i < x.size(); i += 3) positions.push_back({x[i], x[i + 1], x[i + 2]});
-  const auto exact = dealt<double>(set.shape(), set.sharding(), positions);
+  const auto exact = distributed<double>(set.shape(), set.sharding(), positions);
   particles::migrate(exact);
   const auto density = zeros<double, 3>(set.shape(), set.sharding(), Ghosts(2));
   particles::paint_into(density, exact, window);
@@ -49,7 +49,7 @@ TEST(PaintTiles, TakeSortedAndUnsortedParticlesOnRowsOfAnyLength) {
 
 TEST(PaintTiles, CarryWhatANodeCannotHold) {
   const ScopedGpu gpu;
-  const auto set = dealt<float>({8, 8, 8}, partitioned(plane()), std::vector<Position>(3001, {2.25, 3.5, 7.75}));
+  const auto set = distributed<float>({8, 8, 8}, partitioned(plane()), std::vector<Position>(3001, {2.25, 3.5, 7.75}));
   particles::migrate(set);
   expect_painted_alike(set, 0);
 }

@@ -22,7 +22,7 @@ constexpr std::size_t crowd = 64;
 
 /// On several ranks, all are about to migrate to the last, which has no room for them.
 particles::Set<double> gathering_crowd() {
-  return dealt<double>({8, 8, 8}, partitioned(line()), std::vector<Position>(crowd, {7.5, 0, 0}));
+  return distributed<double>({8, 8, 8}, partitioned(line()), std::vector<Position>(crowd, {7.5, 0, 0}));
 }
 
 std::vector<double> twice_the_ids() {
@@ -104,7 +104,7 @@ TEST(PlainViews, AreWatchedUntilAfterTheirLastWrite) {
 }
 
 TEST(PlainViews, InTheFunctorOfAMigrationCostNoCopy) {
-  const auto set = dealt<double>({64, 1, 1}, partitioned(line()), std::vector<Position>(crowd, {0.5, 0, 0}));
+  const auto set = distributed<double>({64, 1, 1}, partitioned(line()), std::vector<Position>(crowd, {0.5, 0, 0}));
   set.resize(set.local_size() + 100);
   set.resize(set.local_size() - 100);
   const double* const memory = set.positions().data();

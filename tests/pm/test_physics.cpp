@@ -77,7 +77,7 @@ TEST(Gravity, GivesJaxPmsDensityAndForces) {
   std::vector<Position> positions;
   for (const auto& row : reference.rows("particle")) positions.push_back({row[1], row[2], row[3]});
   for (const Sharding& sharding : some_grids()) {
-    const Set set = dealt<double>({8, 12, 16}, sharding, positions);
+    const Set set = distributed<double>({8, 12, 16}, sharding, positions);
     set.add_field<double>("force", 3);
     const pm::Gravity<double> gravity(set.shape(), sharding);
     EXPECT_TRUE(are_near(values_of(gravity.paint(set)), reference.columns("rho", 2, 16), 1e-12));

@@ -106,8 +106,8 @@ Dice::Dice() {
   engine_.seed(sequence);
 }
 
-int Dice::number(int least, int most) {
-  return least + static_cast<int>(engine_() % static_cast<std::uint64_t>(most - least + 1));
+int Dice::number(int min, int max) {
+  return min + static_cast<int>(engine_() % static_cast<std::uint64_t>(max - min + 1));
 }
 
 Dims Dice::shape(int rank) {
@@ -117,17 +117,17 @@ Dims Dice::shape(int rank) {
   return shape;
 }
 
-Dims Dice::widths(int rank, int most) {
+Dims Dice::widths(int rank, int max_width) {
   Dims widths;
-  for (int d = 0; d < rank; ++d) widths.push_back(number(0, most));
+  for (int d = 0; d < rank; ++d) widths.push_back(number(0, max_width));
   return widths;
 }
 
-Ghosts Dice::ghosts(int rank, int most) {
+Ghosts Dice::ghosts(int rank, int max_width) {
   const int kind = number(0, 2);
   std::vector<detail::AxisGhosts> all;
   for (int d = 0; d < rank; ++d) {
-    const Dims drawn = widths(4, most);
+    const Dims drawn = widths(4, max_width);
     const detail::AxisGhosts kinds[] = {
         {drawn[0], drawn[0]}, {drawn[0], drawn[1]}, {drawn[0], drawn[1], drawn[2], drawn[3]}};
     all.push_back(kinds[kind]);

@@ -63,8 +63,8 @@ class Dice {
  public:
   Dice();
 
-  /// From `least` to `most`, both included.
-  int number(int least, int most);
+  /// From `min` to `max`, both included.
+  int number(int min, int max);
   bool one_in(int chances) { return number(1, chances) == 1; }
 
   template <class T>
@@ -74,10 +74,10 @@ class Dice {
 
   /// Of a few hundred elements, sometimes none.
   Dims shape(int rank);
-  Dims widths(int rank, int most);
+  Dims widths(int rank, int max_width);
 
   /// With equal sides, with unequal ones, or with other widths at the domain's ends too.
-  Ghosts ghosts(int rank, int most);
+  Ghosts ghosts(int rank, int max_width);
 
   std::vector<int> permutation(int count);
 

@@ -60,16 +60,16 @@ CyclicMatrix CyclicMatrix::copy_of(const char* call, const AnyArray& a, std::opt
     result.from(source).run();
     return result;
   }
-  // A triangle goes as a stair of a few steps, in one plan.
+  // A triangle goes as a stair of a few steps, in one schedule.
   constexpr Index max_steps = 16;
   const Index height = std::max<Index>(ceil_div(result.block_count(), max_steps), 1) * block;
-  Plan stair = result.plan_from(source, {unmoved({})}, {});
+  CommSchedule stair = result.plan_from(source, {unmoved({})}, {});
   for (Index row = 0; row < order; row += height) {
     const Span step{row, std::min(row + height, order)};
     const Span columns = triangle == Triangle::lower ? Span{0, step.end} : Span{row, order};
     stair.append(result.plan_from(source, {unmoved(step)}, columns), 0);
   }
-  result.by_plan(source, std::move(stair)).run();
+  result.by_schedule(source, std::move(stair)).run();
   return result;
 }
 
@@ -89,8 +89,8 @@ std::vector<int> read_ints(Queue& queue, const Memory& memory, Index count) {
 
 bool Diagonal::are_in_range(const ElementType& type) const {
   const bool is_float = real_part(type).scalar == Scalar::f32;
-  const double least = is_float ? double{std::numeric_limits<float>::min()} : std::numeric_limits<double>::min();
-  return first_bad == nowhere && smallest >= least && largest <= 1 / least;
+  const double min_normal = is_float ? double{std::numeric_limits<float>::min()} : std::numeric_limits<double>::min();
+  return first_bad == nowhere && smallest >= min_normal && largest <= 1 / min_normal;
 }
 
 Diagonal read_diagonal(const CyclicMatrix& a, Index failed_at) {

@@ -24,10 +24,10 @@ class LookAheadQueue {
 
   /// Packs and posts all that a few panels of workspace allow. Every rank must call. The source must not change until
   /// `finish`.
-  Transfer post(const Mesh& mesh, Plan plan, const Field& field, bool adds = false) {
+  Transfer post(const Mesh& mesh, CommSchedule schedule, const Field& field, bool adds = false) {
     constexpr std::size_t max_posted = 4;  // bounds the workspace of a rank that runs ahead of those that it sends to
     while (progress() && posted_.size() >= max_posted) posted_.front().finish();
-    posted_.push_back(Transfer::of(mesh, std::move(plan), {field}, {Space::device, Space::device, adds}));
+    posted_.push_back(Transfer::of(mesh, std::move(schedule), {field}, {Space::device, Space::device, adds}));
     // Each peer gets a packed copy of its own, so a rank that alone serves many must take them in turn.
     posted_.back().start({true, 3 * std::min(field.source.bytes(), field.target.bytes()), &queue_});
     return posted_.back();

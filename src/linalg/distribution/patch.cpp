@@ -77,25 +77,25 @@ AxisMap Patch::map_from(const Patch& source, int dim, const std::vector<Run>& ru
   return {source.stored_axis(dim), stored_axis(dim), joined(std::move(stored))};
 }
 
-Plan Patch::plan_from(const Patch& source, const std::vector<Run>& rows, Span columns) const {
+CommSchedule Patch::plan_from(const Patch& source, const std::vector<Run>& rows, Span columns) const {
   const IndexMap map{map_from(source, 0, rows), map_from(source, 1, {unmoved(columns)})};
   return plan_transfer({source.layout_, source.ghosts_}, {layout_, ghosts_}, map, source.mesh_.rank(),
                        rank_order(source.mesh_, mesh_));
 }
 
-Transfer Patch::by_plan(const Patch& source, Plan plan) const {
-  return Transfer::of(source.mesh_, std::move(plan), {Field{type(), source.memory_, memory_}});
+Transfer Patch::by_schedule(const Patch& source, CommSchedule schedule) const {
+  return Transfer::of(source.mesh_, std::move(schedule), {Field{type(), source.memory_, memory_}});
 }
 
 Broadcast Patch::broadcast(LookAheadQueue& look_ahead, const BlockCyclic& rows, const BlockCyclic& columns) const {
   const auto nothing_yet = [](Index, Index) { return Memory(); };
   Patch copy(mesh_, grid(), type(), {ranges_[0].span, rows}, {ranges_[1].span, columns}, nothing_yet, order_);
-  Plan plan = copy.plan_from(*this, {unmoved(ranges_[0].span)}, ranges_[1].span);
-  const bool stays = plan.receives.empty() && copy.cells_.extents == cells_.extents;
-  if (stays) plan.locals.clear();
+  CommSchedule schedule = copy.plan_from(*this, {unmoved(ranges_[0].span)}, ranges_[1].span);
+  const bool stays = schedule.receives.empty() && copy.cells_.extents == cells_.extents;
+  if (stays) schedule.locals.clear();
   copy.memory_ = stays ? memory_ : look_ahead.queue().borrow(Space::device, bytes_of(copy.cells_.extents, type()));
   copy.cells_.data = copy.memory_.data();
-  Transfer transfer = look_ahead.post(mesh_, std::move(plan), {type(), memory_, copy.memory_});
+  Transfer transfer = look_ahead.post(mesh_, std::move(schedule), {type(), memory_, copy.memory_});
   return {std::move(copy), std::move(transfer)};
 }
 

@@ -60,7 +60,7 @@ class Patch {
 
   /// The same for rows that change their index on the way.
   Transfer from(const Patch& source, const std::vector<Run>& rows, Span columns) const {
-    return by_plan(source, plan_from(source, rows, columns));
+    return by_schedule(source, plan_from(source, rows, columns));
   }
 
   /// Starts on a copy that is distributed another way. Where a rank's part stays the same, the two share it.
@@ -68,8 +68,8 @@ class Patch {
 
  protected:
   static Run unmoved(Span span) { return {span.size(), span.begin, span.begin}; }
-  Plan plan_from(const Patch& source, const std::vector<Run>& rows, Span columns) const;
-  Transfer by_plan(const Patch& source, Plan plan) const;
+  CommSchedule plan_from(const Patch& source, const std::vector<Run>& rows, Span columns) const;
+  Transfer by_schedule(const Patch& source, CommSchedule schedule) const;
 
  private:
   int stored_axis(int dim) const { return order_ == StorageOrder::row_major ? dim : 1 - dim; }

@@ -151,19 +151,19 @@ class Tsqr {
   /// Puts this rank's `top` above that of the rank `distance` further on.
   Transfer stacking(int distance, const Scratch& top, const Scratch& pair) const {
     const Mesh& mesh = sharding_.mesh();
-    Plan plan;
-    plan.rank = mesh.rank();
-    plan.ranks = mesh.size();
+    CommSchedule schedule;
+    schedule.rank = mesh.rank();
+    schedule.ranks = mesh.size();
     const auto piece = [&](int peer, Index offset) {
       return Piece{peer, 0, false, top.cells.extents, {0, {n_, 1}}, {offset, {2 * n_, 1}}};
     };
     if (pair.cells.extents.size() > 0) {
-      plan.locals.push_back(piece(plan.rank, 0));
-      plan.receives.push_back(piece(plan.rank + distance, n_));
-    } else if (plan.rank % (2 * distance) == distance && top.cells.extents.size() > 0) {
-      plan.sends.push_back(piece(plan.rank - distance, n_));
+      schedule.locals.push_back(piece(schedule.rank, 0));
+      schedule.receives.push_back(piece(schedule.rank + distance, n_));
+    } else if (schedule.rank % (2 * distance) == distance && top.cells.extents.size() > 0) {
+      schedule.sends.push_back(piece(schedule.rank - distance, n_));
     }
-    return Transfer::of(mesh, std::move(plan), {Field{top.cells.type, top.memory, pair.memory}});
+    return Transfer::of(mesh, std::move(schedule), {Field{top.cells.type, top.memory, pair.memory}});
   }
 
   const char* call_;
@@ -215,13 +215,13 @@ AnyArray borrow_on_root(const Mesh& mesh, const ElementType& type, const Dims& s
 void expect_independent_columns(const AnyArray& a, const Strided& r) {
   const Index n = a.shape()[1];
   const double tolerance = (8 + std::sqrt(static_cast<double>(a.shape()[0]))) * epsilon_of(r.type);
-  const Reducer least{n, Extreme<true>()};
+  const Reducer lowest{n, Extreme<true>()};
   const Box<1> columns{{0}, {a.mesh().rank() == 0 ? n : 0}};
   const Index mine = with_real(r.type, [&](auto zero) {
     const IfDependent<decltype(zero)> test{operand<decltype(zero)>(r).first, parts_of(r.type), n, tolerance};
-    return fold(queue_of(a), "kshard::lstsq", least, BoxLoop(columns, test));
+    return fold(queue_of(a), "kshard::lstsq", lowest, BoxLoop(columns, test));
   });
-  if (const Index pivot = all_reduce(a.mesh(), least, mine); pivot < n) {
+  if (const Index pivot = all_reduce(a.mesh(), lowest, mine); pivot < n) {
     fail_at(pivot, "lstsq: the matrix is singular at pivot {}: that column is a combination of those before it", pivot);
   }
 }

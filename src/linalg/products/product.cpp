@@ -207,25 +207,25 @@ Product::Part Product::part(Role role, Index step) const {
   return {{{0, 0}, panel(role, step).first.box(rank).shape()}, false};
 }
 
-Plan Product::fetch(Role role, Index step) const {
+CommSchedule Product::fetch(Role role, Index step) const {
   const Term& term = terms_[role];
   const auto [layout, map] = panel(role, step);
   const Storage source = role == role_c && sums_ ? Storage{*sums_, {}} : Storage{term.layout, term.ghosts};
   const Storage target{layout, {}};
   const RankOrder order = orders_(role, stationary_);
-  Plan plan = plan_transfer(source, target, map, term.rank, order);
-  if (part(role, step).is_in_place) plan.locals.clear();
-  return plan;
+  CommSchedule schedule = plan_transfer(source, target, map, term.rank, order);
+  if (part(role, step).is_in_place) schedule.locals.clear();
+  return schedule;
 }
 
-Plan Product::share_sums() const {
+CommSchedule Product::share_sums() const {
   const Term& c = terms_[role_c];
   return plan_reshard({*sums_, {}}, {c.layout, c.ghosts}, c.rank);
 }
 
 MatmulCost Product::summary() const {
   MatmulCost plan{schedule_, "bac"[stationary_], steps_};
-  const auto count = [&](const Plan& movement) {
+  const auto count = [&](const CommSchedule& movement) {
     const Cost cost = movement.cost({type_.bytes});
     plan.bytes_out += cost.bytes_out;
     plan.bytes_in += cost.bytes_in;

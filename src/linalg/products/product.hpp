@@ -45,12 +45,12 @@ class Product {
 
   /// Brings one step's part of a matrix into a dense panel, unless it is in place. For `c` it is to run backwards, and
   /// add to `sums`.
-  Plan fetch(Role role, Index step) const;
+  CommSchedule fetch(Role role, Index step) const;
 
   /// If `c` travels and has replicas, the layout in which they divide its sums among them, so that each sum is made
   /// once. The sums then go to all replicas, by `share_sums`.
   const std::optional<Layout>& sums() const { return sums_; }
-  Plan share_sums() const;
+  CommSchedule share_sums() const;
 
   MatmulCost summary() const;
 

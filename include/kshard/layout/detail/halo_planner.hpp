@@ -16,10 +16,10 @@ struct HaloShape {
 };
 
 struct HaloPieces {
-  Plan copies;
+  CommSchedule copies;
 
   /// Pieces that repeat one constant. Their source is a table with that of `rules[d][end]` at `2 * d + end`.
-  Plan constants;
+  CommSchedule constants;
 };
 
 /// Plans the filling of ghosts. One that lies beyond several ends is left alone if any of them is untouched, and
@@ -27,6 +27,6 @@ struct HaloPieces {
 HaloPieces plan_halo(const Storage& storage, const HaloShape& halo, int rank);
 
 /// The adjoint: each ghost that would be filled is to be added to the cell that it would come from, and then cleared.
-Plan plan_halo_adjoint(const Storage& storage, const HaloShape& halo, int rank);
+CommSchedule plan_halo_adjoint(const Storage& storage, const HaloShape& halo, int rank);
 
 }  // namespace kshard::detail

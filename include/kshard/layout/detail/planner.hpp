@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kshard/layout/detail/index_map.hpp>
-#include <kshard/layout/detail/plan.hpp>
+#include <kshard/layout/detail/schedule.hpp>
 #include <kshard/layout/ghosts.hpp>
 #include <kshard/layout/layout.hpp>
 
@@ -36,14 +36,14 @@ struct RankOrder {
 // replicated data comes from the replica nearest to the receiver.
 
 /// Moves elements to the owned cells of the target, as `map` says.
-Plan plan_transfer(const Storage& source, const Storage& target, const IndexMap& map, int rank,
-                   const RankOrder& order = {});
+CommSchedule plan_transfer(const Storage& source, const Storage& target, const IndexMap& map, int rank,
+                           const RankOrder& order = {});
 
 /// Moves every element to the same index in the target.
-Plan plan_reshard(const Storage& source, const Storage& target, int rank, const RankOrder& order = {});
+CommSchedule plan_reshard(const Storage& source, const Storage& target, int rank, const RankOrder& order = {});
 
 /// Moves owned cells to the ghosts that lie within `widths` of each shard, as `map` says. Without `corners`, a ghost
 /// that is outside its shard on several axes is left out.
-Plan plan_ghosts(const Storage& storage, const IndexMap& map, const Ghosts& widths, bool corners, int rank);
+CommSchedule plan_ghosts(const Storage& storage, const IndexMap& map, const Ghosts& widths, bool corners, int rank);
 
 }  // namespace kshard::detail

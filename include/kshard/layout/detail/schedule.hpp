@@ -17,7 +17,7 @@ struct PieceSide {
 /// A box of elements that moves between this rank and one peer.
 struct Piece {
   int peer = 0;
-  int field = 0;  ///< Which array, when a plan moves several.
+  int field = 0;  ///< Which array, when a schedule moves several.
   bool negate = false;
   Dims extents;
   PieceSide source;
@@ -29,7 +29,7 @@ struct Piece {
 /// Both ends list the pieces that pass between them in the same order. Peers are in order of their distance around the
 /// ring of ranks, forwards for sends and backwards for receives, which spreads the load and lets a bounded window of
 /// messages advance without deadlock.
-struct Plan {
+struct CommSchedule {
   int rank = 0;
   int ranks = 1;
   std::vector<Piece> sends;
@@ -41,10 +41,10 @@ struct Plan {
   void sort();
 
   /// Adds the pieces of `other`, as those of array number `field`.
-  void append(const Plan& other, int field);
+  void append(const CommSchedule& other, int field);
 
-  /// The plan that carries every element back to where it came from.
-  Plan reversed() const;
+  /// The schedule that carries every element back to where it came from.
+  CommSchedule reversed() const;
 
   /// Everything but the workspace, given the size of an element of each array.
   Cost cost(const std::vector<Index>& element_bytes) const;

@@ -1,5 +1,5 @@
 #include "core/fail.hpp"
-#include "fft/schedule.hpp"
+#include "fft/stages.hpp"
 
 #include <limits>
 #include <tuple>
@@ -34,9 +34,9 @@ Sharding with_cut_moved(const Sharding& sharding, int from, int to) {
   return with_spec(sharding, PartitionSpec(entries));
 }
 
-class Scheduler {
+class StageFinder {
  public:
-  Scheduler(const Geometry& geometry, const std::optional<Sharding>& goal, AxisPriority order)
+  StageFinder(const Geometry& geometry, const std::optional<Sharding>& goal, AxisPriority order)
       : geometry_(geometry), pending_(geometry.axes), order_(order) {
     if (goal) goal_ = with_spec(*goal, goal->spec());
     std::sort(pending_.begin(), pending_.end());
@@ -109,9 +109,9 @@ class Scheduler {
 
 }  // namespace
 
-std::vector<Stage> schedule(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum,
-                            AxisPriority order) {
-  return Scheduler(geometry, spectrum, order).stages_from(field);
+std::vector<Stage> find_stages(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum,
+                               AxisPriority order) {
+  return StageFinder(geometry, spectrum, order).stages_from(field);
 }
 
 }  // namespace kshard::detail::fourier

@@ -1,10 +1,10 @@
-#include <kshard/layout/detail/plan.hpp>
+#include <kshard/layout/detail/schedule.hpp>
 
 #include <algorithm>
 
 namespace kshard::detail {
 
-void Plan::sort() {
+void CommSchedule::sort() {
   const auto sort_by_distance = [&](std::vector<Piece>& pieces, Index direction) {
     std::stable_sort(pieces.begin(), pieces.end(), [&](const Piece& a, const Piece& b) {
       return wrap(direction * (a.peer - rank), ranks) < wrap(direction * (b.peer - rank), ranks);
@@ -14,8 +14,9 @@ void Plan::sort() {
   sort_by_distance(receives, -1);
 }
 
-void Plan::append(const Plan& other, int field) {
-  for (const auto list : {&Plan::sends, &Plan::receives, &Plan::locals, &Plan::clears}) {
+void CommSchedule::append(const CommSchedule& other, int field) {
+  for (const auto list :
+       {&CommSchedule::sends, &CommSchedule::receives, &CommSchedule::locals, &CommSchedule::clears}) {
     for (Piece piece : other.*list) {
       piece.field = field;
       (this->*list).push_back(piece);
@@ -24,16 +25,16 @@ void Plan::append(const Plan& other, int field) {
   sort();
 }
 
-Plan Plan::reversed() const {
-  Plan back{rank, ranks, receives, sends, locals, {}};
-  for (const auto list : {&Plan::sends, &Plan::receives, &Plan::locals}) {
+CommSchedule CommSchedule::reversed() const {
+  CommSchedule back{rank, ranks, receives, sends, locals, {}};
+  for (const auto list : {&CommSchedule::sends, &CommSchedule::receives, &CommSchedule::locals}) {
     for (Piece& piece : back.*list) std::swap(piece.source, piece.target);
   }
   back.sort();
   return back;
 }
 
-Cost Plan::cost(const std::vector<Index>& element_bytes) const {
+Cost CommSchedule::cost(const std::vector<Index>& element_bytes) const {
   const auto bytes = [&](const std::vector<Piece>& pieces) {
     Index sum = 0;
     for (const Piece& piece : pieces)

@@ -20,7 +20,7 @@ enum class AxisPriority { last_axis_first, first_axis_first };
 
 /// The stages from a field's sharding to its spectrum's, with a transpose between each two. Throws if the only axis is
 /// cut.
-std::vector<Stage> schedule(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum,
-                            AxisPriority order = AxisPriority::last_axis_first);
+std::vector<Stage> find_stages(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum,
+                               AxisPriority order = AxisPriority::last_axis_first);
 
 }  // namespace kshard::detail::fourier
