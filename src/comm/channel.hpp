@@ -16,14 +16,11 @@ struct ChannelStart {
 
 /// The interface of every transport: it delivers some payloads of a schedule in one direction, any number of times. It
 /// has them packed and unpacked by their `Packer`, after all that the packer's queue has been given. It never waits.
-class Channel {
+class Channel : NonCopyable {
  public:
   /// A run ends with `done`, and what comes before that is in order of how much it needs of this rank.
   enum class Status { waits_for_device, needs_calls, posted, done };
 
-  Channel() = default;
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
   virtual ~Channel() = default;
 
   virtual void start(ChannelStart& run) = 0;

@@ -17,12 +17,10 @@ using Combine = FunctionRef<void(const void*, void*)>;
 /// messages have gone out since they parted, which stops the group.
 ///
 /// Each size of larger value gets a communicator too, since two sizes on one would be an error in MPI.
-class CheckedReduce {
+class CheckedReduce : NonCopyable {
  public:
   /// Collective over `parent`, which must outlive this. `id` tells it from those of the group's other meshes.
   CheckedReduce(std::shared_ptr<ProcessGroup> group, MPI_Comm parent, Index id);
-  CheckedReduce(const CheckedReduce&) = delete;
-  CheckedReduce& operator=(const CheckedReduce&) = delete;
   ~CheckedReduce();
 
   ProcessGroup& group() const { return *group_; }

@@ -89,13 +89,11 @@ bool leaves_room_for_mpi(Index capacity, Index free, Index bytes, int ranks);
 
 /// A pipe each way between all ranks of a node. It is mapped memory without a name, and not an MPI window, so that its
 /// release waits for nobody and a killed job leaves nothing behind.
-class Ring {
+class Ring : NonCopyable {
  public:
   /// Collective over `all`. Returns null on every rank if any node cannot have one.
   static std::unique_ptr<Ring> open(const Communicator& all, const Communicator& node);
 
-  Ring(const Ring&) = delete;
-  Ring& operator=(const Ring&) = delete;
   ~Ring();
 
   /// The pipe to or from a rank of the mesh, or null if that is on another node.

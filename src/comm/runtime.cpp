@@ -74,7 +74,7 @@ void report(const Communicator& world, const std::string& cause) {
 }  // namespace
 
 /// Keeps MPI running.
-class MpiScope {
+class MpiScope : NonCopyable {
  public:
   MpiScope() : owns_mpi_(!mpi_is_running()) {
     int stopped = 0;
@@ -85,9 +85,6 @@ class MpiScope {
     attach_job();
   }
 
-  MpiScope(const MpiScope&) = delete;
-  MpiScope& operator=(const MpiScope&) = delete;
-
   ~MpiScope() {
     if (owns_mpi_ && mpi_is_running()) MPI_Finalize();
   }
@@ -97,16 +94,13 @@ class MpiScope {
 };
 
 /// Keeps Kokkos running.
-class KokkosScope {
+class KokkosScope : NonCopyable {
  public:
   KokkosScope(int& argc, char** argv, const Communicator& world) : owns_kokkos_(!Kokkos::is_initialized()) {
     check_world(world);
     if (owns_kokkos_) start(argc, argv, choose_share(world.comm()));
     warn_of_crowding(world);
   }
-
-  KokkosScope(const KokkosScope&) = delete;
-  KokkosScope& operator=(const KokkosScope&) = delete;
 
   ~KokkosScope() {
     if (owns_kokkos_ && Kokkos::is_initialized()) Kokkos::finalize();

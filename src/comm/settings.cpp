@@ -75,7 +75,7 @@ Transport transport_in_environment() {
 
 Transport choose_transport(Transport wanted, const Abilities& can) {
   if (wanted == Transport::fastest) {
-    if (!can.gpu_style) return Transport::shared_memory;
+    if (!can.has_gpu_kernels) return Transport::shared_memory;
     return can.has_gpu && can.mpi_reads_gpu_memory ? Transport::gpu_aware : Transport::staged;
   }
   if (!can.has_gpu || wanted == Transport::staged) return wanted;

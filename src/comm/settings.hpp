@@ -28,7 +28,7 @@ CudaSupport cuda_support_of(const MpiLibrary& library, bool allocates_async);
 /// What the build and the MPI library allow.
 struct Abilities {
   bool has_gpu = false;
-  bool gpu_style = false;
+  bool has_gpu_kernels = false;
   bool mpi_reads_gpu_memory = false;
   std::string gpu_aware_obstacles{};  ///< With none, a user may ask for `gpu_aware` although MPI does not confirm it.
 };

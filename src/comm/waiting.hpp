@@ -4,6 +4,7 @@
 // A wait throws if it turns out that the ranks make different calls; see `ProcessGroup`.
 
 #include <kshard/core/detail/function_ref.hpp>
+#include <kshard/core/detail/noncopyable.hpp>
 
 #include <mpi.h>
 
@@ -17,11 +18,8 @@ namespace kshard::detail {
 class Context;
 
 /// Communication that has been started, and needs calls to go on.
-class Operation {
+class Operation : NonCopyable {
  public:
-  Operation() = default;
-  Operation(const Operation&) = delete;
-  Operation& operator=(const Operation&) = delete;
   virtual ~Operation() = default;
 
   /// Does what it can without waiting, and says whether that was anything.

@@ -15,7 +15,7 @@ class Operation;
 
 /// All that kshard keeps for one execution instance. The meshes on that instance share it. It gives up its queues and
 /// its memory when Kokkos stops, so a mesh may outlive Kokkos.
-class Context {
+class Context : NonCopyable {
  public:
   /// The one that exists for the instance, or else a new one. Both throw unless Kokkos is running.
   static std::shared_ptr<Context> on(const ExecutionSpace& instance);
@@ -26,10 +26,6 @@ class Context {
 
   /// Calls `f` with each context of the process.
   static void for_each(FunctionRef<void(Context&)> f);
-
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
-  ~Context() = default;
 
   /// The user's instance. Arrays are read and written in its order.
   Queue& queue();
@@ -51,11 +47,9 @@ class Context {
   void release_unused_memory();
 
   /// While one exists, new workspace has room to spare. It is for calls whose sizes vary from step to step.
-  class Overallocation {
+  class Overallocation : NonCopyable {
    public:
     explicit Overallocation(Context& context) : context_(context) { ++context_.overallocations_; }
-    Overallocation(const Overallocation&) = delete;
-    Overallocation& operator=(const Overallocation&) = delete;
     ~Overallocation() { --context_.overallocations_; }
 
    private:

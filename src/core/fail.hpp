@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kshard/core/detail/function_ref.hpp>
+#include <kshard/core/detail/noncopyable.hpp>
 #include <kshard/core/error.hpp>
 
 #include <fmt/format.h>

@@ -24,10 +24,8 @@ class LateWork {
   static std::shared_ptr<const void> suspend();
 
   /// Tells a kernel of kshard's from a user's, while it runs.
-  struct OwnKernel {
+  struct OwnKernel : NonCopyable {
     OwnKernel() { ++own_kernels; }
-    OwnKernel(const OwnKernel&) = delete;
-    OwnKernel& operator=(const OwnKernel&) = delete;
     ~OwnKernel() { --own_kernels; }
   };
 

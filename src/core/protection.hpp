@@ -23,15 +23,13 @@ void set_idle(std::byte* data, bool is_idle);
 bool is_unprotected(const void* data);
 
 /// While one exists, the host may touch device memory, as a library does that would take device pointers on a GPU.
-class DeviceAccess {
+class DeviceAccess : NonCopyable {
  public:
   /// With a queue, the host stands in for its work, and comes after all that it was given. Without one, as for MPI,
   /// the caller must wait for an event.
   explicit DeviceAccess(Queue* queue) {
     if constexpr (KSHARD_PROTECT_MEMORY != 0) open(queue);
   }
-  DeviceAccess(const DeviceAccess&) = delete;
-  DeviceAccess& operator=(const DeviceAccess&) = delete;
   ~DeviceAccess() {
     if constexpr (KSHARD_PROTECT_MEMORY != 0) close();
   }

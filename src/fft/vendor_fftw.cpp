@@ -40,7 +40,7 @@ decltype(auto) with_precision(bool is_single, const F& f) {
 #ifdef KOKKOS_ENABLE_OPENMP
 /// Gives the planner threads for its lifetime. The count is global, and a host code may have its own.
 template <class Api>
-class Threads {
+class Threads : NonCopyable {
  public:
   explicit Threads(int count) {
     if ((is_single ? fftwf_init_threads() : fftw_init_threads()) == 0) {
@@ -51,8 +51,6 @@ class Threads {
 #endif
     set(count);
   }
-  Threads(const Threads&) = delete;
-  Threads& operator=(const Threads&) = delete;
   ~Threads() { set(before_); }
 
  private:

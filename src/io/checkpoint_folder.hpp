@@ -6,11 +6,9 @@
 namespace kshard::detail {
 
 /// The files of a `Checkpoints`, and what is known of them. All but `path` is collective.
-class CheckpointFolder {
+class CheckpointFolder : NonCopyable {
  public:
   CheckpointFolder(const Mesh& mesh, const std::string& folder, io::CheckpointOptions chosen);
-  CheckpointFolder(const CheckpointFolder&) = delete;
-  CheckpointFolder& operator=(const CheckpointFolder&) = delete;
   ~CheckpointFolder();
 
   /// A program that finds no checkpoint, because the folder's name is mistyped, takes itself to be at step 0, and would

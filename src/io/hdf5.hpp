@@ -46,11 +46,9 @@ class Id {
 };
 
 /// While one exists, HDF5 prints no error stacks.
-class Silence {
+class Silence : NonCopyable {
  public:
   Silence();
-  Silence(const Silence&) = delete;
-  Silence& operator=(const Silence&) = delete;
   ~Silence();
 
  private:

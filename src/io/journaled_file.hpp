@@ -12,12 +12,10 @@ namespace kshard::detail {
 ///
 /// Until `commit`, no byte that the file had changes. Large writes past its old end go straight to their place, other
 /// large ones to the log, and small ones wait in memory. Reads see all three.
-class JournaledFile {
+class JournaledFile : NonCopyable {
  public:
   /// If a killed writer has left a whole log, a writer applies it, and a reader reads through it.
   JournaledFile(Descriptor file, bool is_writable);
-  JournaledFile(const JournaledFile&) = delete;
-  JournaledFile& operator=(const JournaledFile&) = delete;
   ~JournaledFile();
 
   const Descriptor& descriptor() const { return file_; }

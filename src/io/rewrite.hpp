@@ -7,11 +7,9 @@
 namespace kshard::detail::h5 {
 
 /// An object's attributes, of whatever kinds, in memory.
-class AttributeCopies {
+class AttributeCopies : NonCopyable {
  public:
   explicit AttributeCopies(hid_t object);
-  AttributeCopies(const AttributeCopies&) = delete;
-  AttributeCopies& operator=(const AttributeCopies&) = delete;
   ~AttributeCopies();
 
   /// Writes those that the object lacks.

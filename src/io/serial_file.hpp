@@ -9,12 +9,10 @@ namespace kshard::detail {
 
 /// The part of an `io::File` that rank 0 has: a path's HDF5 file, with its lock and any temporary. None of it is
 /// collective.
-class SerialFile {
+class SerialFile : NonCopyable {
  public:
   /// No access stands for `update`, but a new file then appears only when it is closed.
   SerialFile(const std::string& path, std::optional<io::Access> access);
-  SerialFile(const SerialFile&) = delete;
-  SerialFile& operator=(const SerialFile&) = delete;
   ~SerialFile();
 
   /// The one with which this process is writing to a path, or null.

@@ -2,6 +2,7 @@
 
 // What saving needs of the file system, whatever the format.
 
+#include <kshard/core/detail/noncopyable.hpp>
 #include <kshard/core/index.hpp>
 
 #include <sys/stat.h>

@@ -9,14 +9,12 @@ namespace kshard::detail {
 
 /// Keeps other processes from writing to a path. It locks a hidden file beside it, since the file itself may not exist
 /// yet, or may be replaced. The lock ends with the process, however that ends.
-class PathLock {
+class PathLock : NonCopyable {
  public:
   /// A process shares one lock on a path. Throws if another process still has it after `seconds`. It removes the
   /// temporary file that a killed writer has left.
   static std::shared_ptr<const PathLock> acquire(const std::string& path, int seconds = 0);
 
-  PathLock(const PathLock&) = delete;
-  PathLock& operator=(const PathLock&) = delete;
   ~PathLock();
 
   /// As from `real_path`.

@@ -6,12 +6,10 @@ namespace kshard::detail {
 
 /// A temporary file that takes the place of `path` when it is whole, and is removed if it never is. It has the
 /// permissions, group and extended attributes of the file that it replaces.
-class Replacement {
+class Replacement : NonCopyable {
  public:
   /// Waits a few seconds for another process that is replacing the same file.
   explicit Replacement(const std::string& path);
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
   ~Replacement();
 
   /// Whether it could stand in for a file in every respect: in its owner, its group, and all its names.

@@ -1,15 +1,15 @@
 #pragma once
 
+#include <kshard/core/detail/noncopyable.hpp>
+
 namespace kshard::detail {
 
 /// Counts a signal while it lives. Those of one signal may die in any order, and the last puts the earlier handler
 /// back.
-class SignalCatcher {
+class SignalCatcher : NonCopyable {
  public:
   /// Throws if the signal cannot be caught.
   explicit SignalCatcher(int signal);
-  SignalCatcher(const SignalCatcher&) = delete;
-  SignalCatcher& operator=(const SignalCatcher&) = delete;
   ~SignalCatcher();
 
   bool has_caught() const;

@@ -34,7 +34,7 @@ foreach(file IN LISTS files)
       if(line MATCHES "detail(/|::)")
         set(is_allowed OFF)
       endif()
-    elseif(line MATCHES "^#include (\"|<kshard/)core/(detail/function_ref|error|fail|index)\\.hpp")
+    elseif(line MATCHES "^#include (\"|<kshard/)core/(detail/(function_ref|noncopyable)|error|fail|index)\\.hpp")
       # Every layer shares these.
     elseif(line MATCHES "^#include (\"|<kshard/)([a-z]+)/")
       if(NOT CMAKE_MATCH_2 IN_LIST ${layer}_may_use)

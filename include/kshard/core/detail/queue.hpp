@@ -3,6 +3,7 @@
 #include <kshard/config.hpp>
 #include <kshard/core/detail/function_ref.hpp>
 #include <kshard/core/detail/memory.hpp>
+#include <kshard/core/detail/noncopyable.hpp>
 #include <kshard/core/detail/tuning.hpp>
 
 #include <memory>
@@ -28,11 +29,9 @@ enum class WaitFor {
 
 /// An execution instance, whose work runs in the order in which it is given, with the workspace and the vendors'
 /// handles that belong to it. Only events order the work of two queues.
-class Queue {
+class Queue : NonCopyable {
  public:
   Queue(Context& context, const ExecutionSpace& instance);
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
   ~Queue();
 
   Context& context() const { return context_; }
@@ -90,13 +89,11 @@ class Queue {
 
   /// While one exists, a CPU has run all that the queue was given. A user's functor runs so, since it may touch memory
   /// that no event guards.
-  class Immediate {
+  class Immediate : NonCopyable {
    public:
     explicit Immediate(Queue& queue) : queue_(queue) {
       if constexpr (KSHARD_PROTECT_MEMORY != 0) queue_.count_immediate(1);
     }
-    Immediate(const Immediate&) = delete;
-    Immediate& operator=(const Immediate&) = delete;
     ~Immediate() {
       if constexpr (KSHARD_PROTECT_MEMORY != 0) queue_.count_immediate(-1);
     }
@@ -124,11 +121,9 @@ std::shared_ptr<Queue> queue_on(const ExecutionSpace& instance);
 
 /// The default instance's queue, for a call that has neither a mesh nor an instance. Its work follows all that other
 /// contexts have been given, and theirs follows it.
-class DefaultQueue {
+class DefaultQueue : NonCopyable {
  public:
   DefaultQueue();
-  DefaultQueue(const DefaultQueue&) = delete;
-  DefaultQueue& operator=(const DefaultQueue&) = delete;
   ~DefaultQueue();
 
   Queue& get() const { return queue_; }
