@@ -70,7 +70,7 @@ TEST(Linear, CutByOutputsAndThenByInputsNeedsOneReduction) {
   EXPECT_EQ(sent_by(mesh, [&] { hidden = up(x); }), 0);
   const auto y = down(hidden);
   EXPECT_EQ(sent_by(mesh, [&] { down.apply_into(y, hidden); }), ranks > 1 ? 84 * 4 : 0);
-  EXPECT_EQ(mpi_calls_of([&] { down.apply_into(y, hidden); }).sends, 0);
+  EXPECT_EQ(mpi_calls_of([&] { down.apply_into(y, hidden); }).bytes_sent, 2 * (ranks - 1) * (Index{84} * 4 / ranks));
 
   // A batch is reduced in two halves: each rank sums a share, and hands that to the others.
   Array<float, 2> rows;

@@ -69,7 +69,7 @@ TEST(AbstractTree, TellsTheMemoryWithoutTakingAny) {
   NEED_RANKS(6);
   const AbstractTree tree{{"größe", abstract<float>({1 << 20, 1 << 20}, {"x", "y"})}, {"t", abstract<double>({3})}};
   const auto summary = [&] { return to_string(with_shardings(tree, shardings(tree, plane(), {}, Unnamed::ignore))); };
-  EXPECT_EQ(kokkos_events_of(summary).allocated_bytes, 0);
+  EXPECT_EQ(kokkos_events_of([&] { summary(); }).allocated_bytes, 0);
   EXPECT_EQ(summary(),
             "leaf   type     shape                   sharding            per rank\n"
             "größe  float32  (x=1048576, y=1048576)  P(x,y) on x=2,y=3  682.7 GiB\n"
