@@ -109,7 +109,7 @@ std::vector<Setting> fftw_mpi_round_trips(Index n, T (*field_at)(Index)) {
   for (const bool is_in_place : {true, false}) {
     const auto prepare = [=] {
       const auto trip = std::make_shared<RoundTrip<T>>(n, field_at, is_in_place);
-      return Runner{[trip] { trip->reset(); }, [trip] { trip->run(); }, [trip] { return trip->error(); }};
+      return Runner{[trip] { (*trip).reset(); }, [trip] { trip->run(); }, [trip] { return trip->error(); }};
     };
     settings.push_back({is_in_place ? "FFTW-MPI in place" : "FFTW-MPI out of place", prepare});
   }

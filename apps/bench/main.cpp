@@ -62,6 +62,7 @@ void print_table(const char* name, const Outcome& outcome) {
 std::string as_json(const char* name, const Outcome& outcome) {
   constexpr const char* roles[] = {"kshard", "peer", "limit"};
   std::vector<std::string> results;
+  results.reserve(outcome.results.size());
   for (const Result& result : outcome.results) {
     results.push_back(fmt::format(
         R"({{"name": "{}", "role": "{}", "median_s": {:.6g}, "least_s": {:.6g}, "most_s": {:.6g}, "{}": {:.4g}}})",

@@ -67,7 +67,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> cells;
   for (std::string cell, part; in.peek() != EOF; cell.clear()) {
     while (in.peek() == ' ') in.ignore();
-    const auto quote = static_cast<char>(in.peek() == '\'' ? '\'' : '"');
+    const char quote = in.peek() == '\'' ? '\'' : '"';
     while (in.peek() == quote && in >> std::quoted(part, quote, '\0')) cell += part;
     if (!std::getline(in, part, separator)) part = plain;  // a quote is never closed
     cells.emplace_back(trimmed(cell + part));

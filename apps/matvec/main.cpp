@@ -105,8 +105,8 @@ int multiply(const Options& options) {
   say("create    {:.3f} s for {}\n", creation, bytes_text(bytes));
 
   const Array<T, 1> y = matmul(a, v);
-  std::vector<double> times;
-  for (Index i = 0; i < options.repeats; ++i) times.push_back(app::seconds_of([&] { matmul_into(y, a, v); }));
+  std::vector<double> times(static_cast<std::size_t>(options.repeats));
+  for (double& time : times) time = app::seconds_of([&] { matmul_into(y, a, v); });
   const double seconds = app::median(times);
   say("multiply  {:.3f} ms, {:.1f} GB/s (median of {})\n", 1e3 * seconds, bytes / seconds / 1e9, times.size());
 

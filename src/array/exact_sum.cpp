@@ -12,7 +12,7 @@
 #include <kshard/array/statistics.hpp>
 #include <kshard/core/detail/instruction_sets.hpp>
 
-#if defined(__FAST_MATH__)
+#ifdef __FAST_MATH__
 #error "kshard: exact_sum needs IEEE arithmetic; build the library without -ffast-math"
 #endif
 

@@ -17,10 +17,9 @@ void expect_bin_count(Index count) {
 
 std::vector<double> equal_edges(Index count, double lo, double hi) {
   expect_bin_count(count);
-  std::vector<double> edges;
+  std::vector<double> edges(static_cast<std::size_t>(count) + 1, hi);
   const double width = (hi - lo) / static_cast<double>(count);
-  for (Index i = 0; i < count; ++i) edges.push_back(static_cast<double>(i) * width + lo);
-  edges.push_back(hi);
+  for (std::size_t i = 0; i + 1 < edges.size(); ++i) edges[i] = static_cast<double>(i) * width + lo;
   return edges;
 }
 

@@ -30,8 +30,8 @@ Grid cartesian_grid(MPI_Comm comm, const std::vector<std::string>& names, int ra
   periods.resize(names.size());
   std::vector<int> coordinates(names.size());
   MPI_Cart_get(comm, count, sizes.data(), periods.data(), coordinates.data());
-  std::vector<MeshAxis> axes;
-  for (std::size_t a = 0; a < names.size(); ++a) axes.push_back({names[a], sizes[a]});
+  std::vector<MeshAxis> axes(names.size());
+  for (std::size_t a = 0; a < names.size(); ++a) axes[a] = {names[a], sizes[a]};
   return Grid(std::move(axes), ranks);
 }
 

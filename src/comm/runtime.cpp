@@ -118,9 +118,8 @@ class KokkosScope : NonCopyable {
       flags_.push_back(fmt::format("{}={}", threads_flag, place.threads));
     }
     place_blas_threads(place.cores, place.threads);
-    std::vector<char*> arguments;
-    for (std::string& flag : flags_) arguments.push_back(flag.data());
-    arguments.push_back(nullptr);
+    std::vector<char*> arguments(flags_.size() + 1, nullptr);
+    for (std::size_t n = 0; n < flags_.size(); ++n) arguments[n] = flags_[n].data();
     int count = static_cast<int>(flags_.size());
     Kokkos::initialize(count, arguments.data());
     if (place.shares_cores && openmp_binds_threads()) bind_kokkos_threads(place.cores);

@@ -36,27 +36,24 @@ class IdleTime {
 
   void count_poll() {
     if (++polls_ % spins != 0) return;
-    const Clock::time_point now = Clock::now();
-    if (polls_ == spins) start_ = now;
-    seconds_ = std::chrono::duration<double>(now - start_).count();
+    now_ = std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+    if (polls_ == spins) start_ = now_;
   }
 
   bool has_spun() const { return polls_ >= spins; }
-  bool exceeds(double seconds) const { return has_spun() && seconds_ > seconds; }
+  bool exceeds(double seconds) const { return has_spun() && now_ - start_ > seconds; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   Index polls_ = 0;
-  Clock::time_point start_;
-  double seconds_ = 0;
+  double start_ = 0;
+  double now_ = 0;
 };
 
 IdleTime idle_time;
 
 constexpr double seconds_before_comparing_calls = 0.5;
 
-// NOLINTNEXTLINE(readability-non-const-parameter,cert-dcl50-cpp): MPI fixes the signature
+// NOLINTNEXTLINE(readability-non-const-parameter,modernize-avoid-variadic-functions): MPI fixes the signature
 void abort_with_mpi_error(MPI_Comm* /*comm*/, int* code, ...) {
   char text[MPI_MAX_ERROR_STRING] = {};
   int length = 0;
@@ -113,9 +110,9 @@ void attach_job() {
 }
 
 void at_mpi_finalize(void (*f)()) {
-  const auto on_finalize = [](MPI_Comm, int, void* function, void*) {
+  const auto on_finalize = [](MPI_Comm, int, void* function, void*) -> int {
     reinterpret_cast<void (*)()>(function)();
-    return int{MPI_SUCCESS};
+    return MPI_SUCCESS;
   };
   int key = MPI_KEYVAL_INVALID;
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr);

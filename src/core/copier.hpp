@@ -10,7 +10,7 @@
 
 namespace kshard::detail {
 
-inline const std::string copy_label = "kshard::copy";
+inline constexpr const char* copy_label = "kshard::copy";
 
 /// What a copy does with each number.
 enum class Action : std::uint8_t {

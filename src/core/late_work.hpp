@@ -59,9 +59,9 @@ inline bool runs_late(const Queue& queue) {
 /// library that stands in for it. It may run late, so it captures by value, neither owns nor borrows a `Memory`, and
 /// leaves its results in device or pinned memory.
 template <class Task>
-void submit(Queue& queue, Task task) {
+void submit(Queue& queue, Task&& task) {
   if constexpr (KSHARD_PROTECT_MEMORY != 0) {
-    if (runs_late(queue)) return queue.late_work()->add(std::move(task));
+    if (runs_late(queue)) return queue.late_work()->add(std::forward<Task>(task));
   }
   const DeviceAccess access(&queue);
   task();

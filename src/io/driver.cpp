@@ -149,7 +149,7 @@ Descriptor locked(Descriptor file, bool is_writable) {
 Id access_to(const std::shared_ptr<DriverFile>& file) {
   Id access(H5Pcreate(H5P_FILE_ACCESS));
   const std::shared_ptr<DriverFile>* const given = &file;
-  check(H5Pset_driver(access, driver_id(), &given), "cannot choose a driver");
+  check(H5Pset_driver(access, driver_id(), static_cast<const void*>(&given)), "cannot choose a driver");
   H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);  // the oldest format, which every reader knows
   return access;
 }

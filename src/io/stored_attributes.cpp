@@ -36,7 +36,7 @@ bool is_key(hid_t type) {
 template <class T>
 std::vector<T> read_values(ReadAs read, hid_t type, std::size_t count) {
   std::vector<T> values(count);
-  if (count > 0) read(type, values.data());
+  if (count > 0) read(type, static_cast<void*>(values.data()));
   return values;
 }
 
@@ -106,7 +106,8 @@ void store_texts(hid_t object, const std::string& name, const std::vector<std::s
     bytes += text.size();
   }
   expect_to_fit(name, bytes);
-  store(object, name, text_type(), is_scalar ? std::nullopt : std::optional(texts.size()), pointers.data());
+  store(object, name, text_type(), is_scalar ? std::nullopt : std::optional(texts.size()),
+        static_cast<const void*>(pointers.data()));
 }
 
 void remove_attribute(hid_t object, const std::string& name) {

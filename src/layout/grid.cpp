@@ -51,11 +51,9 @@ void resolve_automatic(std::vector<MeshAxis>& axes, int ranks) {
   int open = 0;
   Index given = 1;
   for (const MeshAxis& axis : axes) {
-    if (axis.size == automatic) {
-      ++open;
-    } else if ((given *= axis.size) > std::numeric_limits<int>::max()) {
-      fail("mesh {} has more ranks than MPI can number", axes_text(axes));
-    }
+    open += axis.size == automatic ? 1 : 0;
+    given *= axis.size == automatic ? 1 : axis.size;
+    if (given > std::numeric_limits<int>::max()) fail("mesh {} has more ranks than MPI can number", axes_text(axes));
   }
   if (ranks == automatic) {
     if (open > 0) fail("mesh {}: give the size of every axis", axes_text(axes));

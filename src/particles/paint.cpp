@@ -177,7 +177,7 @@ class Interpolation {
   }
 
   template <int Width, class T, class F>
-  void with_cloud(const T* positions, int* has_strays, const F& f) const {
+  void with_cloud(const T* positions, int* has_strays, const F& f) const {  // NOLINT(readability-non-const-parameter)
     const Strided& nodes = array_.state().interior;
     Index corner = 0;
     for (int d = 0; d < 3; ++d) corner += store_.box().lo[d] * nodes.strides[d];

@@ -67,21 +67,21 @@ std::string lost_write(const std::string& field) {
 }  // namespace
 
 int FieldLink::count_views() const {
-  const std::lock_guard lock(list_mutex());
+  const std::scoped_lock lock(list_mutex());
   int count = 0;
   for (const FieldLink* link = next_; link != nullptr && link != this; link = link->next_) ++count;
   return count;
 }
 
 void FieldLink::update_views(const Memory& memory, const Dims& extents) const {
-  const std::lock_guard lock(list_mutex());
+  const std::scoped_lock lock(list_mutex());
   for (FieldLink* link = next_; link != nullptr && link != this; link = link->next_) {
     link->update_(*link, memory, extents);
   }
 }
 
 void FieldLink::insert_after(const FieldLink& other, Update update) {
-  const std::lock_guard lock(list_mutex());
+  const std::scoped_lock lock(list_mutex());
   if (!other.is_listed_) {
     other.previous_ = other.next_ = const_cast<FieldLink*>(&other);
     other.is_listed_ = true;
@@ -94,7 +94,7 @@ void FieldLink::insert_after(const FieldLink& other, Update update) {
 }
 
 void FieldLink::remove_from_list() {
-  const std::lock_guard lock(list_mutex());
+  const std::scoped_lock lock(list_mutex());
   previous_->next_ = next_;
   next_->previous_ = previous_;
   previous_ = next_ = nullptr;

@@ -20,7 +20,7 @@ struct Below {
 
 /// The calls of the array layer, by the names of their regions.
 std::vector<std::pair<std::string, std::function<void()>>> calls_on(const Array<double, 2>& u) {
-  const Sharding cut = u.sharding();
+  const Sharding& cut = u.sharding();
   return {{"zeros",
            [=] {
              zeros<double, 2>({5, 4}, cut);

@@ -10,6 +10,7 @@ namespace {
 template <class T>
 Array<T, 1> own_vector(const Mesh& mesh, Index length, const std::function<T(Index)>& value) {
   std::vector<T> values;
+  values.reserve(static_cast<std::size_t>(length));
   for (Index i = 0; i < length; ++i) values.push_back(value(i));
   const auto vector = zeros<T, 1>({length}, replicated(mesh));
   queue().upload(vector.erased().state().memory.data(), values.data(), length * Index{sizeof(T)});
@@ -40,6 +41,7 @@ void expect_sums(const Mesh& mesh, const AxisList& axes, Index length) {
   const Grid& grid = mesh.grid();
   const auto own_term = [](Index i) { return term(world_rank(), i); };
   std::vector<Index> expected;
+  expected.reserve(static_cast<std::size_t>(length));
   for (Index i = 0; i < length; ++i) expected.push_back(total_along(grid, axes, i));
   const auto reduced = own_vector<Index>(mesh, length, own_term);
   all_reduce(reduced.erased(), axes);

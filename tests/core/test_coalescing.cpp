@@ -287,6 +287,7 @@ TEST(Coalescing, HoldsInSwapsOfRows) {
   constexpr Index length = 1003;
   Trace trace;
   std::vector<detail::Copy> runs;
+  runs.reserve(100);
   for (Index row = 0; row < 100; ++row) {
     runs.push_back(
         {trace.array<std::byte>(0) + 4 * length * (row * 37 % 100), trace.array<std::byte>(1) + 4 * length * row});

@@ -15,7 +15,7 @@ void wait_for_a_signal() {
   if (a.mesh().rank() == 0) std::ofstream("ready").put('\n');
   while (!stop.poll()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   const double total = ks::sum(a);
-  if (a.mesh().rank() == 0) std::cout << "stopped with " << total << std::endl;
+  if (a.mesh().rank() == 0) std::cout << "stopped with " << total << '\n' << std::flush;
 }
 
 /// Polls once, after a signal, or for 0 after `make`.
@@ -28,19 +28,19 @@ void stop_by(int signal) {
 
 void expect_the_end(int seconds) {
   std::this_thread::sleep_for(std::chrono::seconds(seconds));
-  std::cout << "it went on" << std::endl;
+  std::cout << "it went on\n" << std::flush;
 }
 
 template <int First>
 void terminate_after() {
   stop_by(First);
-  std::cout << "waiting for the end" << std::endl;
+  std::cout << "waiting for the end\n" << std::flush;
   std::raise(SIGTERM);
   expect_the_end(First == SIGTERM ? 60 : 0);
 }
 
 void terminate_unheard() {
-  std::cout << "waiting for the end" << std::endl;
+  std::cout << "waiting for the end\n" << std::flush;
   {
     const ks::StopRequest stop(line());
     std::raise(SIGTERM);
@@ -52,7 +52,7 @@ void terminate_unheard() {
 void repeat_a_signal_and_end() {
   stop_by(SIGTERM);
   std::raise(SIGTERM);
-  if (line().rank() == 0) std::cout << "ended by itself" << std::endl;
+  if (line().rank() == 0) std::cout << "ended by itself\n" << std::flush;
 }
 
 }  // namespace

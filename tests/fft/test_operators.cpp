@@ -54,6 +54,7 @@ TEST(Modes, AreNumPysFrequencies) {
   const std::vector<std::vector<double>> expected{{0, 1, -2, -1}, {0, 1, 2, -2, -1}, {0, 1, 2, 3}, {0, 0, 0}};
   for (int d = 0; d < 4; ++d) {
     std::vector<double> k;
+    k.reserve(static_cast<std::size_t>(modes.shape()[d]));
     for (Index i = 0; i < modes.shape()[d]; ++i) k.push_back(modes.k(d, i));
     EXPECT_EQ(k, expected[static_cast<std::size_t>(d)]);
   }

@@ -125,6 +125,7 @@ TEST_F(Sources, AreNotLostForLackOfDescriptors) {
   constexpr hsize_t count = 100;
   std::vector<Mapping> mappings;
   add_source("0.h5", {1});
+  mappings.reserve(count);
   for (hsize_t i = 0; i < count; ++i) mappings.push_back({std::to_string(i) + ".h5", "u", i, 1});
   on_rank_0([&] {
     for (hsize_t i = 1; i < count; ++i) fs::copy_file(path("0.h5"), path(mappings[i].file));

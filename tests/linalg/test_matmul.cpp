@@ -39,15 +39,15 @@ MatmulCost plan_on(const Grid& grid, const std::array<const char*, 3>& specs, co
 TEST(Matmul, EqualsTheSerialProductAndSendsWhatItsPlanSays) {
   Dice dice;
   for_trials(dice, 24, [&](auto zero, Trial& trial) {
-    using Matrix = Array<decltype(zero), 2>;
+    using Typed = Array<decltype(zero), 2>;
     const Dims mnk{dice.shape(2)[0], dice.shape(2)[0], dice.shape(2)[0]};
     const MatmulOptions options = any_options(dice, trial);
     const Dense left = trial.whole_numbers(mnk[0], mnk[2]);
     const Dense right = trial.whole_numbers(mnk[2], mnk[1]);
     const Dense before = trial.whole_numbers(mnk[0], mnk[1]);
-    const Matrix a(trial.spread(stored_for(left, options.a)));
-    const Matrix b(trial.spread(stored_for(right, options.b)));
-    const Matrix c(trial.spread(options.beta == 0.0 ? std::nan("") * before : before));
+    const Typed a(trial.spread(stored_for(left, options.a)));
+    const Typed b(trial.spread(stored_for(right, options.b)));
+    const Typed c(trial.spread(options.beta == 0.0 ? std::nan("") * before : before));
     const MatmulCost plan = matmul_cost(c, a, b, options);
     SCOPED_TRACE(to_string(a) + " times " + to_string(b) + " into " + to_string(c) + ": " + to_string(plan));
 

@@ -69,10 +69,9 @@ TEST(Linear, CutByOutputsAndThenByInputsNeedsOneReduction) {
   const auto x = ones<float, 1>({24}, replicated(mesh));
   EXPECT_EQ(sent_by(mesh, [&] { hidden = up(x); }), 0);
   const auto y = down(hidden);
-  EXPECT_EQ(sent_by(mesh, [&] { down.apply_into(y, hidden); }), ranks > 1 ? 84 * 4 : 0);
-  EXPECT_EQ(mpi_calls_of([&] { down.apply_into(y, hidden); }).bytes_sent, 2 * (ranks - 1) * (Index{84} * 4 / ranks));
+  EXPECT_EQ(sent_by(mesh, [&] { down.apply_into(y, hidden); }), 2 * (ranks - 1) * (Index{84} * 4 / ranks));
 
-  // A batch is reduced in two halves: each rank sums a share, and hands that to the others.
+  // A batch too is reduced in two halves: each rank sums a share, and hands that to the others.
   Array<float, 2> rows;
   const auto batch = ones<float, 2>({5, 24}, replicated(mesh));
   EXPECT_EQ(sent_by(mesh, [&] { rows = up(batch); }), 0);

@@ -24,7 +24,7 @@ struct Plus {
 
 void misuse(const kshard::Array<int, 1>& array) {
   [[maybe_unused]] const auto out = array.global();
-#if defined(WRONG_LAYOUT)
+#ifdef WRONG_LAYOUT
   kshard::from_local(Kokkos::View<int**, Kokkos::LayoutLeft>("left", 2, 2), array.sharding());
 #elif defined(WRONG_ARRAYS)
   kshard::reshard_into(array, kshard::Array<int, 2>());

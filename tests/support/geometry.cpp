@@ -98,7 +98,7 @@ bool holds(const Region& region, const Dims& index) {
   return true;
 }
 
-Dice::Dice() {
+Dice::Dice() {  // NOLINT(bugprone-random-generator-seed): it is seeded below
   const char* const seed = std::getenv("KSHARD_TEST_SEED");
   const std::string text =
       std::string(testing::UnitTest::GetInstance()->current_test_info()->name()) + (seed != nullptr ? seed : "");

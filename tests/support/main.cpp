@@ -4,6 +4,7 @@ namespace {
 
 /// What ranks other than 0 print: their failures alone.
 class FailurePrinter : public testing::EmptyTestEventListener {
+ public:
   void OnTestStart(const testing::TestInfo& test) override {
     test_ = std::string(test.test_suite_name()) + "." + test.name();
   }

@@ -26,8 +26,8 @@ TEST(Initialize, DependsOnTheKeyAndThePathAlone) {
   const auto by_itself = [&](const std::string& path, const std::string& new_path, Index seed) {
     return Tree{{path, initialize({{new_path, model().at(path)}}, random::key(seed), alone).at(new_path)}};
   };
-  const auto expect_same = [&](auto typed, const std::string& path) {
-    using Typed = decltype(typed);
+  const auto expect_same = [&](const auto& typed, const std::string& path) {
+    using Typed = std::decay_t<decltype(typed)>;
     const auto values = values_of(Typed(cut.at(path)));
     EXPECT_EQ(values, values_of(Typed(by_itself(path, path, 1).at(path))));
     EXPECT_NE(values, values_of(Typed(by_itself(path, path, 2).at(path))));
@@ -96,9 +96,9 @@ TEST(Initialize, GivesEveryRankTheCodeOfTheFailure) {
     const auto error = detail::failure_of([&] { initialize(parameters, random::key(0), line()); });
     return error ? to_string(error->code()) : "none";
   };
-  const auto throws_on_last_rank = [](auto exception) {
+  const auto throws_on_last_rank = [](const auto& exception) {
     return [exception](const AnyArray& /*array*/, const random::Key& /*key*/) {
-      if (world_rank() == world_size() - 1) throw decltype(exception)(exception);
+      if (world_rank() == world_size() - 1) throw std::decay_t<decltype(exception)>(exception);
     };
   };
   EXPECT_EQ(code_with(4, init::uniform(2, 1)), "invalid_argument");
