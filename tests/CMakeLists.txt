@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(support/KshardTesting.cmake)
 
 add_library(test_geometry STATIC)
-kshard_set_test_options(test_geometry)
+kshard_set_test_options(test_geometry WITHOUT_KOKKOS)
 kshard_add_sources(test_geometry geometry support geometry)
 # A header, because the nvcc_wrapper of Kokkos 3 drops the quotes of a definition.
 file(CONFIGURE OUTPUT data_folder.hpp CONTENT "#define KSHARD_TEST_DATA \"${CMAKE_CURRENT_SOURCE_DIR}/data\"\n")
@@ -11,7 +11,7 @@ target_link_libraries(test_geometry PUBLIC kshard::layout GTest::gtest)
 
 # Objects, so that the probes always take the place of MPI's functions and of operator new.
 add_library(test_heap_probes OBJECT support/heap_probes.cpp)
-kshard_set_test_options(test_heap_probes)
+kshard_set_test_options(test_heap_probes WITHOUT_KOKKOS)
 target_link_libraries(test_heap_probes PRIVATE kshard::layout)
 add_library(test_main OBJECT)
 kshard_set_test_options(test_main)
@@ -19,7 +19,7 @@ kshard_add_sources(test_main main support kokkos_probes main mpi_probes ranks)
 target_link_libraries(test_main PUBLIC kshard::kshard test_geometry INTERFACE $<TARGET_OBJECTS:test_heap_probes>)
 
 add_executable(test_layout)
-kshard_set_test_options(test_layout)
+kshard_set_test_options(test_layout WITHOUT_KOKKOS)
 kshard_add_sources(test_layout layout layout test_grid test_layout test_parse test_planner)
 target_link_libraries(test_layout PRIVATE test_geometry GTest::gtest_main)
 kshard_add_test(layout LABELS no_gpu COMMAND $<TARGET_FILE:test_layout> --gtest_brief=1)

@@ -52,7 +52,7 @@ class ViewFitter {
   Index high(int d) const { return ghosts_[static_cast<std::size_t>(d)].after(block(d), blocks(d)); }
   Index owned(int d) const { return view_.cells.extents[d] - low(d) - high(d); }
 
-  /// An all-reduce, since ranks in different calls could meet in a broadcast.
+  /// An all-reduce, since ranks in different calls could match in a broadcast.
   Dims of_rank(int root, Dims values) const {
     if (all_.rank() != root) values = Dims::filled(values.rank(), 0);
     all_.sum(&values[0], values.rank());

@@ -13,7 +13,7 @@ using Combine = FunctionRef<void(const void*, void*)>;
 /// An all-reduce that carries the hash of the ranks' calls in front of its value.
 ///
 /// For all small values it is one and the same operation of MPI, on a communicator that has no other. Ranks that make
-/// different calls therefore still meet in it, and all throw the same `Error`. They are then in step again, unless
+/// different calls therefore still match in it, and all throw the same `Error`. They are then in step again, unless
 /// messages have gone out since they parted, which stops the group.
 ///
 /// Each size of larger value gets a communicator too, since two sizes on one would be an error in MPI.

@@ -12,6 +12,7 @@ using detail::fail;
 
 std::shared_ptr<detail::MeshState> make_state(MPI_Comm comm, detail::FunctionRef<Grid(int)> make_grid,
                                               const MeshOptions& options) {
+  const detail::ProfilingRegion region("Mesh");
   static Index meshes = 0;
   return std::make_shared<detail::MeshState>(
       detail::MeshState{++meshes, std::make_shared<detail::Network>(comm, make_grid, options), {}});

@@ -4,6 +4,7 @@
 #include "comm/transfer.hpp"
 
 #include <kshard/comm/mesh.hpp>
+#include <kshard/core/detail/profiling.hpp>
 #include <kshard/layout/detail/planner.hpp>
 
 namespace kshard::detail {

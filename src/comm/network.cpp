@@ -96,7 +96,7 @@ int Network::next_tag() {
   constexpr std::uint64_t max_under_way = 32768;
   static const std::uint64_t hashes = tag_count() / max_under_way;
   all_.group().throw_if_stopped();
-  return static_cast<int>(log().record_traffic() % hashes * max_under_way + ++plans_started_ % max_under_way);
+  return static_cast<int>(log().record_traffic() % hashes * max_under_way + ++transfers_started_ % max_under_way);
 }
 
 std::vector<Index> Network::exchange_counts(const std::vector<int>& peers, const std::vector<Index>& counts) {

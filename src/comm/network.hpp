@@ -57,8 +57,8 @@ class Network {
   Call call(std::string_view name) const { return Call(name, settings_.check_seconds.has_value()); }
   void enter(const Call& call) const;
 
-  /// The tag of the next plan to start. Ranks start plans in the same order. The tag holds as much of the hash of their
-  /// calls as MPI has room for, so that the messages of different calls do not meet.
+  /// The tag of the next transfer. Ranks start transfers in the same order. The tag holds as much of the hash of their
+  /// calls as MPI has room for, so that the messages of different calls do not match.
   int next_tag();
 
   /// Collective. Sends each peer a count, and returns theirs. Each peer, which may be this rank, has this rank for one.
@@ -77,7 +77,7 @@ class Network {
   Communicator node_;
   std::vector<Communicator> along_;
   std::unique_ptr<Ring> ring_;
-  std::uint64_t plans_started_ = 0;
+  std::uint64_t transfers_started_ = 0;
 };
 
 }  // namespace kshard::detail

@@ -77,21 +77,21 @@ class RingChannel final : public Channel {
 
   void start(ChannelStart& /*run*/) override {
     stamp_ = log_.traffic();
-    ticket_ = pipe_.reserve(ceil_div(payload_.bytes(), chunk_bytes_));
+    sequence_ = pipe_.reserve(ceil_div(payload_.bytes(), chunk_bytes_));
     offset_ = 0;
   }
 
   bool advance() override {
     if (status() == Status::done) return false;
-    std::byte* const slot = packer_.sends() ? pipe_.to_fill(ticket_) : pipe_.to_empty(ticket_, stamp_);
+    std::byte* const slot = packer_.sends() ? pipe_.to_fill(sequence_) : pipe_.to_empty(sequence_, stamp_);
     if (slot == nullptr) return false;
     const Index end = std::min(offset_ + chunk_bytes_, payload_.bytes());
     if (packer_.sends()) {
       fill(slot, end);
-      pipe_.mark_filled(ticket_++, stamp_);
+      pipe_.mark_filled(sequence_++, stamp_);
     } else {
       packer_.unpack(payload_, offset_, end, slot);
-      pipe_.mark_emptied(ticket_++);
+      pipe_.mark_emptied(sequence_++);
     }
     offset_ = end;
     return true;
@@ -115,7 +115,7 @@ class RingChannel final : public Channel {
   Pipe& pipe_;
   Index chunk_bytes_;
   Index offset_ = 0;
-  Index ticket_ = 0;
+  Index sequence_ = 0;
   std::uint64_t stamp_ = 0;
 };
 

@@ -35,8 +35,8 @@ class StoreChoice {
 
 /// One end of a few slots of shared memory, which one rank fills and another empties.
 ///
-/// Both ends reserve tickets for their plans in the same order, and slots pass in order of ticket. Each slot is stamped
-/// with the hash of its sender's calls, and a receiver that has made others never takes it.
+/// Both ends reserve sequence numbers for their transfers in the same order, and slots pass in that order. Each slot is
+/// stamped with the hash of its sender's calls, and a receiver that has made others never takes it.
 class Pipe {
  public:
   static constexpr Index slots = 4;
@@ -52,30 +52,30 @@ class Pipe {
 
   Index slot_bytes() const { return slot_bytes_; }
 
-  /// Returns the first of `count` tickets.
+  /// Returns the first of `count` sequence numbers.
   Index reserve(Index count) { return (reserved_ += count) - count; }
 
-  /// The slot of a ticket, or null if its turn has not come.
-  std::byte* to_fill(Index ticket) const {
-    const bool is_next = ticket == counts_->filled.load(std::memory_order_relaxed);
-    return is_next && ticket < counts_->emptied.load(std::memory_order_acquire) + slots ? slot(ticket) : nullptr;
+  /// The slot of a sequence, or null if its turn has not come.
+  std::byte* to_fill(Index sequence) const {
+    const bool is_next = sequence == counts_->filled.load(std::memory_order_relaxed);
+    return is_next && sequence < counts_->emptied.load(std::memory_order_acquire) + slots ? slot(sequence) : nullptr;
   }
-  std::byte* to_empty(Index ticket, std::uint64_t stamp) const {
-    const bool is_next = ticket == counts_->emptied.load(std::memory_order_relaxed);
-    const bool is_filled = is_next && ticket < counts_->filled.load(std::memory_order_acquire);
-    return is_filled && counts_->stamps[ticket % slots] == stamp ? slot(ticket) : nullptr;
+  std::byte* to_empty(Index sequence, std::uint64_t stamp) const {
+    const bool is_next = sequence == counts_->emptied.load(std::memory_order_relaxed);
+    const bool is_filled = is_next && sequence < counts_->filled.load(std::memory_order_acquire);
+    return is_filled && counts_->stamps[sequence % slots] == stamp ? slot(sequence) : nullptr;
   }
 
-  void mark_filled(Index ticket, std::uint64_t stamp) {
-    counts_->stamps[ticket % slots] = stamp;
-    counts_->filled.store(ticket + 1, std::memory_order_release);
+  void mark_filled(Index sequence, std::uint64_t stamp) {
+    counts_->stamps[sequence % slots] = stamp;
+    counts_->filled.store(sequence + 1, std::memory_order_release);
   }
-  void mark_emptied(Index ticket) { counts_->emptied.store(ticket + 1, std::memory_order_release); }
+  void mark_emptied(Index sequence) { counts_->emptied.store(sequence + 1, std::memory_order_release); }
 
   StoreChoice stores;
 
  private:
-  std::byte* slot(Index ticket) const { return slots_ + ticket % slots * slot_bytes_; }
+  std::byte* slot(Index sequence) const { return slots_ + sequence % slots * slot_bytes_; }
 
   Counts* counts_;
   std::byte* slots_;

@@ -31,6 +31,7 @@ bool StopRequest::poll() {
     if (catcher.has_caught()) cause = signal;
   }
   const detail::Network& network = detail::network_of(state_->mesh);
+  const detail::ProfilingRegion region("StopRequest::poll");
   network.enter("StopRequest::poll");
   cause = network.all().largest(cause);
   if (cause == no_cause) return false;

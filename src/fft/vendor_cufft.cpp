@@ -60,7 +60,6 @@ std::shared_ptr<void> make_plan(Queue& queue, const Batch& batch, std::size_t& b
     cufftDestroy(*handle);
   });
   expect("cufftSetAutoAllocation", cufftSetAutoAllocation(plan, 0));
-  expect("cufftSetStream", cufftSetStream(plan, queue.instance().cuda_stream()));
 
   std::vector<long long> lengths(batch.lengths.begin(), batch.lengths.end());
   Dims bins = batch.lengths;
@@ -70,6 +69,7 @@ std::shared_ptr<void> make_plan(Queue& queue, const Batch& batch, std::size_t& b
   expect("cufftMakePlanMany64",
          cufftMakePlanMany64(plan, batch.lengths.rank(), lengths.data(), in.data(), in.stride, in.distance, out.data(),
                              out.stride, out.distance, type_of(batch), batch.count, &bytes));
+  expect("cufftSetStream", cufftSetStream(plan, queue.instance().cuda_stream()));
   return owner;
 }
 

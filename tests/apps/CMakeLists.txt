@@ -25,7 +25,7 @@ kshard_add_test(matvec.output RANKS 4 ${passed} COMMAND ${matvec} --rows 64 --co
 kshard_add_test(linear.output RANKS 7 COMMAND ${linear} --in 24 --out 96 --seed 0 --shard-axis 1 --output linear.h5 --overwrite)
 find_package(PNG REQUIRED)
 add_executable(test_outputs test_outputs.cpp)
-kshard_set_test_options(test_outputs)
+kshard_set_test_options(test_outputs WITHOUT_KOKKOS)
 target_link_libraries(test_outputs PRIVATE test_geometry GTest::gtest_main PNG::PNG kshard::hdf5 MPI::MPI_CXX)
 kshard_add_test(outputs COMMAND $<TARGET_FILE:test_outputs>)
 set_tests_properties(matvec.output linear.output PROPERTIES FIXTURES_SETUP outputs)

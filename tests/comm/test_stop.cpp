@@ -12,6 +12,11 @@ void host_handler(int /*signal*/) { calls_of_host_handler = calls_of_host_handle
 
 }  // namespace
 
+TEST(StopRequest, OpensARegionAsAMeshDoes) {
+  const auto poll = [] { StopRequest(Mesh::xy(MPI_COMM_WORLD)).poll(); };
+  EXPECT_EQ(kokkos_events_of(poll).regions, (std::vector<std::string>{"kshard::Mesh", "kshard::StopRequest::poll"}));
+}
+
 TEST(StopRequest, SignalsOnOneRankReachAllAndMayComeTwice) {
   for (const int signal : {SIGUSR1, SIGTERM}) {
     const auto of_mpi = std::signal(signal, SIG_DFL);  // MPICH has one for SIGUSR1

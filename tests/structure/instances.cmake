@@ -19,7 +19,9 @@ set(default_instance_files
     src/core/device_cuda.cpp src/core/queue.cpp src/core/stopwatch.cpp src/comm/network.cpp src/comm/network.hpp
     src/comm/placement.cpp src/comm/runtime.cpp src/comm/settings.cpp)
 
-file(GLOB_RECURSE files RELATIVE "${ROOT}" "${ROOT}/include/*.hpp" "${ROOT}/src/*.?pp")
+# The simulations too, since Kokkos 3 does not show its fences to the tests that count them.
+file(GLOB_RECURSE files RELATIVE "${ROOT}" "${ROOT}/include/*.hpp" "${ROOT}/src/*.?pp" "${ROOT}/apps/ferro/*.?pp"
+     "${ROOT}/apps/pm/*.?pp")
 if(NOT "src/core/queue.cpp" IN_LIST files)
   message(FATAL_ERROR "${ROOT} does not hold the sources")
 endif()

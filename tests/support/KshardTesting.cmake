@@ -48,7 +48,11 @@ function(kshard_add_test name)
   endif()
 endfunction()
 
+# A target that is WITHOUT_KOKKOS never goes to nvcc, whose flags KSHARD_TEST_FLAGS may hold.
 function(kshard_set_test_options target)
+  if("WITHOUT_KOKKOS" IN_LIST ARGN)
+    set(KSHARD_TEST_FLAGS -O1)
+  endif()
   kshard_set_options(${target})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tests" "${PROJECT_SOURCE_DIR}/src")
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${KSHARD_TEST_FLAGS}>)

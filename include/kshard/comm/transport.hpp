@@ -13,7 +13,7 @@ enum class Transport {
   fastest,        ///< `shared_memory` on CPUs; on GPUs `gpu_aware` where MPI confirms it, and otherwise `staged`.
   mpi,            ///< MPI on host memory. Not on GPUs.
   shared_memory,  ///< A small ring between the ranks of a node, and MPI between nodes. Not on GPUs.
-  staged,         ///< Kernels pack into pinned host memory, which MPI sends.
+  staged,         ///< Kernels pack on the device, and MPI sends a copy in pinned host memory.
   gpu_aware       ///< MPI on device memory.
 };
 
