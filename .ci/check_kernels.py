@@ -47,9 +47,7 @@ CASES = [
     Case("stencil by for_each", f"RunColumn<.*{BENCH}StoreStencil>", "STG", 8, (16,), Limits(bytes_in_flight=28)),
     Case("stencil by from_function", f"RunColumn<.*StoreAtIndex<float, 3, {BENCH}Laplacian>", "STG", 8),
     Case("sum", f"ReduceBlock<kshard::Reducer<double, [^,]*Add>, [^,]*Identity, {OF_FLOATS}", "LDG", 4, (8, 2)),
-    Case(
-        "max", f"ReduceBlock<kshard::Reducer<float, [^,]*Extreme<false> >, [^,]*Identity, {OF_FLOATS}", "LDG", 4, (8, 2)
-    ),
+    Case("max", f"ReduceBlock<kshard::Reducer<float, [^,]*, [^,]*SortKey<float>, {OF_FLOATS}", "LDG", 4, (8, 2)),
     Case("dot", r"ReduceBlock<.*WideProduct, [^>]*>, float const\*", "LDG", 4, (8, 4)),
     Case("sum along axes", "SumBlock<float, double>", "LDG", 4, (4,)),
     Case("histogram", f"CountInScratch<[^,]*MakeSample, {OF_FLOATS}", "LDG", 4, (8, 2)),
