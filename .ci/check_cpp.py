@@ -2,9 +2,10 @@
 
 usage: check_cpp.py BUILD_FOLDER CACHE_FOLDER
 
-A check that has passed is skipped until its command, its configuration or its preprocessed source changes.
+A check that has passed is skipped until its command, its configuration or a file that it reads changes.
 """
 
+import functools
 import hashlib
 import json
 import os
@@ -19,6 +20,11 @@ ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-22"  # Older ones spend most of their time matching in the system's headers.
 
 
+@functools.cache
+def digest_of(file: str) -> bytes:
+    return hashlib.sha256(Path(file).read_bytes()).digest()
+
+
 @dataclass
 class Check:
     compiler: list[str]
@@ -27,13 +33,13 @@ class Check:
     command_with_kokkos: list[str] | None = None  # a faster one, for a source that includes Kokkos anyway
 
     def passes(self, cache: Path, salt: bytes) -> bool:
-        # Comments are kept, because they can silence a finding.
-        preprocessed = subprocess.run([*self.compiler, "-E", "-C", "-dD", self.source], capture_output=True).stdout
-        text = salt + shlex.join(self.compiler + self.command).encode() + preprocessed
+        rule = subprocess.run([*self.compiler, "-M", self.source], capture_output=True, text=True).stdout
+        files = shlex.split(rule.replace("\\\n", ""))[1:]
+        text = salt + shlex.join(self.compiler + self.command + files).encode() + b"".join(map(digest_of, files))
         stamp = cache / hashlib.sha256(text.replace(bytes(ROOT), b"")).hexdigest()
-        if stamp.exists():
+        if files and stamp.exists():
             return True
-        faster = self.command_with_kokkos if b"/Kokkos_Core.hpp" in preprocessed else None
+        faster = self.command_with_kokkos if "/Kokkos_Core.hpp" in rule else None
         result = subprocess.run(faster or self.command, capture_output=True, text=True)
         if result.returncode != 0:
             print(f"{self.source}:\n{result.stdout}{result.stderr}", flush=True)

@@ -51,7 +51,7 @@ kshard_add_sources(kshard_core array array alignment allocate any_array axes bro
 kshard_add_sources(kshard_core reductions array axis_sum exact_sum histogram statistics)
 kshard_add_sources(kshard_core moments array axis_moments)
 kshard_add_sources(kshard_core random random arrays key)
-kshard_add_sources(kshard_core tree tree abstract initialize paths place rules)
+kshard_add_sources(kshard_core array tree abstract initialize paths place rules)
 find_library(KSHARD_RT_LIBRARY rt) # shm_open and timers, before glibc 2.34
 mark_as_advanced(KSHARD_RT_LIBRARY)
 target_link_libraries(
@@ -68,10 +68,10 @@ endif()
 if(KSHARD_ENABLE_LINALG)
   kshard_add_part(linalg)
   if(Kokkos_ENABLE_CUDA)
-    kshard_add_sources(kshard_linalg solver linalg vendor/cuda)
+    kshard_add_sources(kshard_linalg panels linalg vendor/cuda)
   else()
     kshard_add_sources(kshard_linalg vendor linalg vendor/kokkos_kernels) # slow to compile, and seldom changed
-    kshard_add_sources(kshard_linalg solver linalg vendor/lapack)
+    kshard_add_sources(kshard_linalg panels linalg vendor/lapack)
     target_link_libraries(kshard_linalg PRIVATE kshard::kokkos_kernels)
   endif()
   kshard_add_sources(kshard_linalg elements linalg arguments basics local/elementwise norm solvers/cg)
@@ -103,8 +103,8 @@ if(KSHARD_ENABLE_IO)
   kshard_add_sources(kshard_io io io aggregators attribute dataset_properties driver file hdf5 hyperslab journaled_file open_file
                      rewrite serial_file two_phase writing)
   kshard_add_sources(kshard_io checkpoints io checkpoint_file checkpoint_folder checkpoints checksum seal series)
-  kshard_add_sources(kshard_io reading io catalog decoding reading stored_attributes types virtual_sources)
-  kshard_add_sources(kshard_io xdmf io xdmf xdmf_series xdmf_text)
+  kshard_add_sources(kshard_io io io catalog decoding reading stored_attributes types virtual_sources)
+  kshard_add_sources(kshard_io checkpoints io xdmf xdmf_series xdmf_text)
   target_link_libraries(kshard_io PUBLIC kshard_core PRIVATE kshard::hdf5 Threads::Threads)
   # A prefix such as conda's may hold GNU's iconv.h, which hides the C library's and needs a library of its own.
   find_library(KSHARD_ICONV_LIBRARY iconv)

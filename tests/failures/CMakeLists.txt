@@ -1,7 +1,7 @@
 add_executable(failures)
-kshard_add_sources(failures failures . bad_accesses failures mismatched_calls signals)
+kshard_add_sources(failures failures . bad_accesses failed_calls failures mismatched_calls signals)
 kshard_set_test_options(failures)
-target_link_libraries(failures PRIVATE kshard::core)
+target_link_libraries(failures PRIVATE kshard::kshard)
 
 function(add_failure name)
   kshard_add_test(failures.${name} ${ARGN} COMMAND $<TARGET_FILE:failures> ${name})
@@ -51,11 +51,7 @@ if(KSHARD_PROTECT_MEMORY)
 endif()
 
 if(KSHARD_ENABLE_LINALG)
-  add_executable(failed_operator failed_operator.cpp)
-  kshard_set_test_options(failed_operator)
-  target_link_libraries(failed_operator PRIVATE kshard::linalg)
-  kshard_add_test(failures.operator RANKS 2 CODE failure ONCE "error on rank 1: cg: the table is too short"
-                  COMMAND $<TARGET_FILE:failed_operator>)
+  add_failure(throw_in_operator RANKS 2 CODE failure ONCE "error on rank 1: cg: the table is too short")
 endif()
 
 if(KSHARD_ENABLE_IO)
@@ -64,10 +60,7 @@ if(KSHARD_ENABLE_IO)
   kshard_set_test_options(killed_checkpoint)
   target_link_libraries(killed_checkpoint PRIVATE kshard::io Threads::Threads)
 
-  add_executable(failed_close failed_close.cpp)
-  kshard_set_test_options(failed_close)
-  target_link_libraries(failed_close PRIVATE kshard::io)
-  kshard_add_test(failures.close RANKS 2 CODE failure ONCE "close: cannot create 'taken.h5'" COMMAND $<TARGET_FILE:failed_close>)
+  add_failure(fail_to_close RANKS 2 CODE failure ONCE "close: cannot create 'taken.h5'")
 
   # On two ranks, both write.
   function(add_kill moment ranks)

@@ -95,6 +95,6 @@ int main(int argc, char** argv) {
                     {"keep_static_mesh", keep_static_mesh},          {"keep_static_array", keep_static_array},
                     {"drop_a_plan_and_end", drop_a_plan_and_end},    {"make_five_meshes", make_five_meshes},
                     {"paint_a_stray_and_end", paint_a_stray_and_end}};
-  for (const auto more : {mismatched_calls, bad_accesses, signals}) programs.merge(more());
+  for (const auto more : {mismatched_calls, bad_accesses, failed_calls, signals}) programs.merge(more());
   return ks::run(argc, argv, [&] { programs.at(name)(); });
 }

@@ -12,6 +12,7 @@ using Programs = std::map<std::string, void (*)()>;
 
 Programs mismatched_calls();
 Programs bad_accesses();
+Programs failed_calls();
 Programs signals();
 
 inline ks::Mesh line() { return {MPI_COMM_WORLD, {{"x", ks::automatic}}}; }

@@ -1,4 +1,4 @@
-// A program of its own, since a process has only one peak of memory.
+// It is run by itself, since a process has only one peak of memory.
 
 #include "support/ranks.hpp"
 
