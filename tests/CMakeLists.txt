@@ -30,7 +30,12 @@ if(NOT Kokkos_ENABLE_CUDA) # it traces the kernels on the host
   kshard_add_sources(test_core core core test_coalescing)
 endif()
 kshard_add_suite(comm FOLDER comm FILES mesh stop transport vector_sum)
-kshard_add_suite(matching FOLDER comm FILES matching RANKS 2 3 7)
+# These mostly wait, and on 7 ranks nothing runs beside them.
+if(KSHARD_PROTECT_MEMORY)
+  kshard_add_suite(matching FOLDER comm FILES matching RANKS 2 3)
+else()
+  kshard_add_suite(matching FOLDER comm FILES matching RANKS 2 3 7)
+endif()
 if(KSHARD_ENABLE_LINALG AND KSHARD_ENABLE_FFT AND KSHARD_ENABLE_IO AND KSHARD_ENABLE_PARTICLES)
   kshard_add_sources(test_matching matching comm test_matching_parts)
 endif()
