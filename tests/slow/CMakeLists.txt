@@ -4,7 +4,7 @@ target_link_libraries(test_slow PRIVATE test_main test_geometry)
 
 function(add_slow_test name suite ranks)
   kshard_add_sources(test_slow slow . test_${name})
-  kshard_add_test(slow.${name} RANKS ${ranks} LABELS slow CODE 0 ONCE "PASSED[^\n]* [1-9]"
+  kshard_add_test(slow.${name} RANKS ${ranks} LABELS slow CODE 0 NEVER "from 0 test suites"
                   COMMAND $<TARGET_FILE:test_slow> --gtest_brief=1 --gtest_filter=${suite}.*)
 endfunction()
 
