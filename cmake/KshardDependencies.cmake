@@ -1,14 +1,6 @@
-# Finds what the library needs, for its own build and for the installed package. `find` is the command to find with, and
-# further arguments go to it. The results include the targets kshard::kokkos, kshard::kokkos_kernels, kshard::solver
-# (LAPACK or cuSOLVER), kshard::fft_kernels (FFTW or cuFFT) and kshard::hdf5.
-macro(kshard_find_dependencies find)
-  set(_kshard_module_path "${CMAKE_MODULE_PATH}")
-  list(PREPEND CMAKE_MODULE_PATH "${KSHARD_MODULE_DIR}")
-  set(MPI_CXX_SKIP_MPICXX ON)
-  cmake_language(CALL ${find} MPI COMPONENTS CXX ${ARGN})
-  cmake_language(CALL ${find} fmt 9 ${ARGN})
-  cmake_language(CALL ${find} Random123 ${ARGN})
-
+# Finds Kokkos, for the library's own build and for the installed package. `find` is the command to find with, and further
+# arguments go to it. The results are the target kshard::kokkos, and KSHARD_GPU: CUDA, HIP, or empty.
+macro(kshard_find_kokkos find)
   if(NOT TARGET Kokkos::kokkos)
     cmake_language(CALL ${find} Kokkos ${ARGN})
   endif()
@@ -24,7 +16,25 @@ macro(kshard_find_dependencies find)
     _kshard_wrap(kokkos Kokkos Kokkos::kokkos)
   endif()
 
-  if(KSHARD_ENABLE_LINALG AND Kokkos_ENABLE_CUDA)
+  set(KSHARD_GPU "")
+  if(Kokkos_ENABLE_CUDA)
+    set(KSHARD_GPU CUDA)
+  elseif(Kokkos_ENABLE_HIP)
+    set(KSHARD_GPU HIP)
+  endif()
+endmacro()
+
+# Likewise finds the rest, after Kokkos. The results include the targets kshard::kokkos_kernels, kshard::solver (LAPACK or
+# cuSOLVER), kshard::fft_kernels (FFTW or cuFFT) and kshard::hdf5.
+macro(kshard_find_dependencies find)
+  set(_kshard_module_path "${CMAKE_MODULE_PATH}")
+  list(PREPEND CMAKE_MODULE_PATH "${KSHARD_MODULE_DIR}")
+  set(MPI_CXX_SKIP_MPICXX ON)
+  cmake_language(CALL ${find} MPI COMPONENTS CXX ${ARGN})
+  cmake_language(CALL ${find} fmt 9 ${ARGN})
+  cmake_language(CALL ${find} Random123 ${ARGN})
+
+  if(KSHARD_ENABLE_LINALG AND KSHARD_GPU STREQUAL "CUDA")
     cmake_language(CALL ${find} CUDAToolkit ${ARGN})
     set(_kshard_cuda_LIBRARIES CUDA::cusolver CUDA::cublas)
     _kshard_wrap(solver _kshard_cuda "")
@@ -37,7 +47,7 @@ macro(kshard_find_dependencies find)
     _kshard_wrap(solver LAPACK LAPACK::LAPACK)
   endif()
 
-  if(KSHARD_ENABLE_FFT AND Kokkos_ENABLE_CUDA)
+  if(KSHARD_ENABLE_FFT AND KSHARD_GPU STREQUAL "CUDA")
     cmake_language(CALL ${find} CUDAToolkit ${ARGN})
     _kshard_wrap(fft_kernels CUDAToolkit CUDA::cufft)
   elseif(KSHARD_ENABLE_FFT AND Kokkos_ENABLE_OPENMP)

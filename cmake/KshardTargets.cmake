@@ -6,7 +6,7 @@ function(kshard_set_options target)
   # Our own code goes without --expt-relaxed-constexpr, so that it is known not to need it.
   set_target_properties(${target} PROPERTIES KSHARD_STRICT_KERNELS ON)
   # The host compiler would warn of the code that nvcc generates.
-  if(NOT Kokkos_ENABLE_CUDA)
+  if(NOT KSHARD_GPU STREQUAL "CUDA")
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${KSHARD_WERROR}>:-Werror>)
   endif()
   target_compile_options(${target} PRIVATE $<$<BOOL:${KSHARD_NATIVE}>:-march=native>)

@@ -24,7 +24,7 @@ function(kshard_add_part name)
     PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   # None of these changes a result. They let loops with a choice vectorise, and calls within the library inline.
   target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -fno-semantic-interposition
-                                           $<$<NOT:$<BOOL:${Kokkos_ENABLE_CUDA}>>:-fopenmp-simd>)
+                                           $<$<NOT:$<BOOL:${KSHARD_GPU}>>:-fopenmp-simd>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
   target_link_libraries(kshard INTERFACE ${target})
   install(TARGETS ${target} EXPORT kshard)
@@ -38,11 +38,13 @@ kshard_add_part(core)
 kshard_add_sources(kshard_core core platform affinity files host_memory job node path_lock replacement signal_catcher)
 kshard_add_sources(kshard_core core core block context copier element host_copy index_check late_work memory pools
                    profiling protection queue stopwatch strided tuning)
-if(Kokkos_ENABLE_CUDA)
-  kshard_add_sources(kshard_core core core device_cuda)
+if(KSHARD_GPU)
+  kshard_add_sources(kshard_core core vendor device_gpu)
+  kshard_add_sources(kshard_core sort vendor sort_gpu)
 else()
-  kshard_add_sources(kshard_core core core device_host)
+  kshard_add_sources(kshard_core core vendor device_host sort_host)
 endif()
+kshard_add_sources(kshard_core comm vendor comm/gpu_aware)
 kshard_add_sources(kshard_core comm comm call call_log checked_reduce communicator deferred_checks mesh
                    mpi_channels network payload placement process_group ring runtime settings sharding
                    stop transfer vector_sum waiting)
@@ -58,7 +60,11 @@ target_link_libraries(
   kshard_core
   PUBLIC kshard_layout kshard::kokkos MPI::MPI_CXX Random123::Random123
   PRIVATE ${CMAKE_DL_LIBS} $<$<BOOL:${KSHARD_RT_LIBRARY}>:rt>)
-if(Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+if(KSHARD_GPU STREQUAL "HIP")
+  # Only its headers are needed. Its CMake package would bring HIP's flags, which are Kokkos's to choose.
+  find_path(KSHARD_ROCPRIM_INCLUDE_DIR rocprim/rocprim.hpp HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES include REQUIRED)
+  target_include_directories(kshard_core SYSTEM PRIVATE "${KSHARD_ROCPRIM_INCLUDE_DIR}")
+elseif(KSHARD_GPU STREQUAL "CUDA" AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Without it, a call to a host constexpr function such as std::array's operator[] silently empties a user's kernel.
   target_compile_options(
     kshard_core
@@ -67,16 +73,16 @@ endif()
 
 if(KSHARD_ENABLE_LINALG)
   kshard_add_part(linalg)
-  if(Kokkos_ENABLE_CUDA)
-    kshard_add_sources(kshard_linalg panels linalg vendor/cuda)
+  if(KSHARD_GPU STREQUAL "CUDA")
+    kshard_add_sources(kshard_linalg panels vendor/linalg cuda)
   else()
-    kshard_add_sources(kshard_linalg vendor linalg vendor/kokkos_kernels) # slow to compile, and seldom changed
-    kshard_add_sources(kshard_linalg panels linalg vendor/lapack)
-    target_link_libraries(kshard_linalg PRIVATE kshard::kokkos_kernels)
+    kshard_add_sources(kshard_linalg vendor vendor/linalg kokkos_kernels) # slow to compile, and seldom changed
+    kshard_add_sources(kshard_linalg panels vendor/linalg lapack)
+    target_link_libraries(kshard_linalg PRIVATE kshard::kokkos_kernels ${CMAKE_DL_LIBS})
   endif()
   kshard_add_sources(kshard_linalg elements linalg arguments basics local/elementwise norm solvers/cg)
   kshard_add_sources(kshard_linalg conditioning linalg conditioning/condition conditioning/scaling factorizations/qr)
-  kshard_add_sources(kshard_linalg panels linalg local/blas solvers/substitution)
+  kshard_add_sources(kshard_linalg panels linalg local/blas local/lapack solvers/substitution)
   kshard_add_sources(kshard_linalg panels linalg/distribution cyclic_matrix patch)
   kshard_add_sources(kshard_linalg panels linalg/factorizations cholesky factor lu)
   kshard_add_sources(kshard_linalg panels linalg/products matmat matmul matmul_cost product)
@@ -87,10 +93,10 @@ endif()
 if(KSHARD_ENABLE_FFT)
   kshard_add_part(fft)
   kshard_add_sources(kshard_fft fft fft chunks geometry hermitian operators pass pipeline power stages transform wisdom)
-  if(Kokkos_ENABLE_CUDA)
-    kshard_add_sources(kshard_fft fft fft vendor_cufft)
+  if(KSHARD_GPU STREQUAL "CUDA")
+    kshard_add_sources(kshard_fft fft vendor/fft cufft)
   else()
-    kshard_add_sources(kshard_fft fft fft vendor_fftw)
+    kshard_add_sources(kshard_fft fft vendor/fft fftw)
     file(STRINGS "${KshardFFTW_INCLUDE_DIR}/fftw3.h" tells_threads REGEX planner_nthreads LIMIT_COUNT 1) # since 3.3.9
     string(COMPARE NOTEQUAL "${tells_threads}" "" tells_threads)
     target_compile_definitions(kshard_fft PRIVATE KSHARD_FFTW_TELLS_THREADS=${tells_threads})

@@ -27,7 +27,7 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t read_in_streams(const std::uint64_t* w
   return bits;
 }
 
-#if defined(__x86_64__) && !defined(__CUDACC__)
+#if KSHARD_X86
 __attribute__((target_clones("avx2", "default")))
 #endif
 std::uint64_t

@@ -13,31 +13,37 @@ struct Case {
   Outcome (*run)(const Options&, Index);
 };
 
-constexpr Case cases[] = {{"kernels", 512, kernels_case},
-                          {"matvec", 16384, matvec_case},
-                          {"normal", 8192, normal_case},
-                          {"sum", 256, sum_case},
-                          {"exact_sum", 256, exact_sum_case},
-                          {"reshard", 8192, reshard_case},
-                          {"transpose", 8192, transpose_case},
-                          {"halo", 256, halo_case},
-                          {"stencil", 256, stencil_case},
-                          {"plan", 16384, plan_case},
-                          {"matmul", 4096, matmul_case},
-                          {"matmul_f32", 4096, matmul_f32_case},
-                          {"tall", 524288, tall_case},
-                          {"inner", 524288, inner_case},
-                          {"cholesky", 4096, cholesky_case},
-                          {"lu", 4096, lu_case},
-                          {"fft", 256, fft_case},
-                          {"fft_f32", 256, fft_f32_case},
-                          {"fft_complex", 256, fft_complex_case},
-                          {"save", 512, save_case},
-                          {"append", 100000, append_case},
-                          {"pm", 128, pm_case},
-                          {"pm_clustered", 128, pm_clustered_case},
-                          {"ferro", 48, ferro_case},
-                          {"ferro_scaling", 96, ferro_scaling_case}};
+constexpr Case cases[] = {
+    {"kernels", 512, kernels_case},
+    {"matvec", 16384, matvec_case},
+    {"normal", 8192, normal_case},
+    {"sum", 256, sum_case},
+    {"exact_sum", 256, exact_sum_case},
+    {"reshard", 8192, reshard_case},
+    {"transpose", 8192, transpose_case},
+    {"halo", 256, halo_case},
+    {"stencil", 256, stencil_case},
+    {"plan", 16384, plan_case},
+    {"matmul", 4096, matmul_case},
+    {"matmul_f32", 4096, matmul_f32_case},
+    {"tall", 524288, tall_case},
+    {"inner", 524288, inner_case},
+    {"cholesky", 4096, cholesky_case},
+    {"lu", 4096, lu_case},
+#if KSHARD_ENABLE_FFT
+    {"fft", 256, fft_case},
+    {"fft_f32", 256, fft_f32_case},
+    {"fft_complex", 256, fft_complex_case},
+#endif
+    {"save", 512, save_case},
+    {"append", 100000, append_case},
+#if KSHARD_ENABLE_FFT && KSHARD_ENABLE_PARTICLES
+    {"pm", 128, pm_case},
+    {"pm_clustered", 128, pm_clustered_case},
+    {"ferro", 48, ferro_case},
+    {"ferro_scaling", 96, ferro_scaling_case},
+#endif
+};
 
 bool compares_rates(const Outcome& outcome) { return outcome.results.front().bytes > 0; }
 

@@ -26,7 +26,12 @@ struct Check {
 };
 
 std::vector<Check> array_checks(const Setup& setup);
-std::vector<Check> algebra_checks(const Setup& setup);
+
+/// Those of the optional parts. Each is defined only in a build that has its part.
+std::string check_particles(const Setup& setup);
+std::string check_products(const Setup& setup);
+std::string check_solvers(const Setup& setup);
+std::string check_transforms(const Setup& setup);
 
 /// Throws unless each owned element is within `tolerance` of `reference(index)`, which runs on the host.
 template <class T, int Rank, class Reference>

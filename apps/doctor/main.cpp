@@ -6,6 +6,22 @@
 namespace kshard::doctor {
 namespace {
 
+std::vector<Check> checks_of_parts([[maybe_unused]] const Setup& setup) {
+  const auto absent = [] { return "not available: this kshard was built without that part"; };
+  std::vector<Check> checks{{"particles", absent}, {"products", absent}, {"solvers", absent}, {"FFT", absent}};
+#if KSHARD_ENABLE_PARTICLES
+  checks[0].run = [&] { return check_particles(setup); };
+#endif
+#if KSHARD_ENABLE_LINALG
+  checks[1].run = [&] { return check_products(setup); };
+  checks[2].run = [&] { return check_solvers(setup); };
+#endif
+#if KSHARD_ENABLE_FFT
+  checks[3].run = [&] { return check_transforms(setup); };
+#endif
+  return checks;
+}
+
 int examine(Index mebibytes, const std::string& folder) {
   if (mebibytes > 65536) throw Error("--mebibytes is at most 65536");
   print_build();
@@ -16,7 +32,7 @@ int examine(Index mebibytes, const std::string& folder) {
 
   int passed = 0;
   int failed = 0;
-  for (const std::vector<Check>& checks : {array_checks(setup), algebra_checks(setup)}) {
+  for (const std::vector<Check>& checks : {array_checks(setup), checks_of_parts(setup)}) {
     for (const Check& check : checks) {
       app::say("{:<25}", check.name);  // first, so that a crash shows where it was
       try {

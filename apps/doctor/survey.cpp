@@ -4,12 +4,6 @@
 
 #include <hdf5.h>
 
-#ifdef KOKKOS_ENABLE_CUDA
-#include <cufft.h>
-#else
-#include <fftw3.h>
-#endif
-
 namespace kshard::doctor {
 namespace {
 
@@ -20,19 +14,6 @@ std::string mpi_version() {
   int length = 0;
   MPI_Get_library_version(text, &length);
   return {text, std::strcspn(text, ",\n")};
-}
-
-std::string vendor_versions() {
-#ifdef KOKKOS_ENABLE_CUDA
-  int driver = 0;
-  int fft = 0;
-  cudaDriverGetVersion(&driver);
-  cufftGetVersion(&fft);
-  return fmt::format("CUDA {}.{} on a driver for {}.{}, cuFFT {}", CUDART_VERSION / 1000, CUDART_VERSION / 10 % 100,
-                     driver / 1000, driver / 10 % 100, fft);
-#else
-  return static_cast<const char*>(fftw_version);
-#endif
 }
 
 /// As in "0-3,8".
@@ -61,7 +42,12 @@ void print_build() {
   say("kshard {}, {}\n", KSHARD_VERSION, KSHARD_BUILD_OPTIONS);
   say("C++{} by {}, Kokkos {}.{}.{} on {}\n", __cplusplus / 100 % 100, KSHARD_COMPILER, KOKKOS_VERSION / 10000,
       KOKKOS_VERSION / 100 % 100, KOKKOS_VERSION % 100, ExecutionSpace::name());
-  say("{}, HDF5 {}, {}\n", mpi_version(), fmt::join(hdf5, "."), vendor_versions());
+  std::vector<std::string> libraries{mpi_version(), fmt::format("HDF5 {}", fmt::join(hdf5, "."))};
+  if (const std::string gpu = gpu_runtime_version(); !gpu.empty()) libraries.push_back(gpu);
+#if KSHARD_ENABLE_FFT
+  libraries.push_back(fft::library_version());
+#endif
+  say("{}\n", fmt::join(libraries, ", "));
 }
 
 void print_ranks(const Mesh& mesh) {

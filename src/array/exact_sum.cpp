@@ -16,7 +16,7 @@
 #error "kshard: exact_sum needs IEEE arithmetic; build the library without -ffast-math"
 #endif
 
-#ifdef __CUDACC__
+#if KSHARD_GPU_COMPILER
 #define KSHARD_SUM_IN_ANY_ORDER(...)
 #else
 #define KSHARD_PRAGMA(...) _Pragma(#__VA_ARGS__)

@@ -212,8 +212,8 @@ void Boundary::write_constant(const ElementType& type, void* element) const {
       std::memcpy(element, parts, sizeof parts);
     } else {
       using Limits = std::numeric_limits<T>;
-      const bool fits =
-          !Limits::is_integer || (real_ == std::trunc(real_) && real_ >= Limits::min() && real_ <= Limits::max());
+      const bool is_in_range = real_ >= Limits::min() && real_ <= static_cast<long double>(Limits::max());
+      const bool fits = !Limits::is_integer || (real_ == std::trunc(real_) && is_in_range);
       if (!fits || imaginary_ != 0) {
         detail::fail("{} cannot hold the constant {}{}", to_string(type), static_cast<double>(real_),
                      imaginary_ != 0 ? fmt::format("{:+}i", imaginary_) : "");

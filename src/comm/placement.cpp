@@ -1,9 +1,9 @@
 #include "comm/communicator.hpp"
 #include "comm/placement.hpp"
-#include "core/device.hpp"
 #include "platform/affinity.hpp"
 #include "platform/host_memory.hpp"
 #include "platform/job.hpp"
+#include "vendor/device.hpp"
 
 #include <kshard/core/detail/queue.hpp>
 
@@ -19,16 +19,16 @@ std::vector<CoreSet> cores_of_ranks(const Communicator& node, const std::vector<
   return node.all_gather<CoreSet>({set});
 }
 
-/// The UUIDs of the GPUs that each rank of a node names by its own numbers.
+/// The identities of the GPUs that each rank of a node names by its own numbers.
 std::vector<std::vector<std::string>> gpus_of_ranks(const Communicator& node, const std::vector<int>& own) {
-  std::string uuids;
-  for (const int number : own) uuids += device::describe_gpu(number).uuid;
+  std::string identities;
+  for (const int number : own) identities += device::describe_gpu(number).identity;
   std::vector<std::vector<std::string>> gpus;
   for (int rank = 0; rank < node.size(); ++rank) {
-    const std::string theirs = node.broadcast(uuids, rank);
+    const std::string theirs = node.broadcast(identities, rank);
     std::vector<std::string>& list = gpus.emplace_back();
-    for (std::size_t at = 0; at < theirs.size(); at += device::uuid_bytes)
-      list.emplace_back(theirs, at, device::uuid_bytes);
+    for (std::size_t at = 0; at < theirs.size(); at += device::identity_bytes)
+      list.emplace_back(theirs, at, device::identity_bytes);
   }
   return gpus;
 }

@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "platform/affinity.hpp"
 #include "platform/job.hpp"
+#include "vendor/device.hpp"
 
 #include <kshard/core/detail/threads.hpp>
 #include <kshard/core/runtime.hpp>
@@ -108,10 +109,7 @@ class KokkosScope : NonCopyable {
 
  private:
   void start(int& argc, char** argv, const Share& place) {
-    if (on_gpu && place.gpu < 0) {
-      fail(ErrorCode::unsupported,
-           "this build needs a CUDA GPU, and none is visible; check the driver and CUDA_VISIBLE_DEVICES");
-    }
+    if (on_gpu && place.gpu < 0) fail(ErrorCode::unsupported, "{}", device::advice_without_gpu());
     take_flags(argc, argv);
     if (on_gpu && !is_gpu_chosen()) flags_.push_back(fmt::format("--kokkos-device-id={}", place.gpu));
     if (!is_given("threads") && !environment("OMP_NUM_THREADS") && !environment("KOKKOS_NUM_THREADS")) {
@@ -176,6 +174,8 @@ Runtime::~Runtime() {
                                "an exception left the scope of the Runtime; use kshard::run to see its message");
   }
 }
+
+std::string gpu_runtime_version() { return detail::device::runtime_version(); }
 
 bool on_cluster() { return detail::is_in_scheduler_job(); }
 

@@ -1,7 +1,7 @@
 #include "core/context.hpp"
-#include "core/device.hpp"
 #include "core/fail.hpp"
 #include "core/late_work.hpp"
+#include "vendor/device.hpp"
 
 #include <kshard/core/runtime.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/device.hpp"
+#include "vendor/device.hpp"
 
 #include <kshard/core/detail/queue.hpp>
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#if defined(__SSE2__) && !defined(__CUDACC__)
+#if KSHARD_X86
 #define KSHARD_STREAMING_STORES
 #include <emmintrin.h>
 #endif

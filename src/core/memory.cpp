@@ -1,8 +1,8 @@
-#include "core/device.hpp"
 #include "core/fail.hpp"
 #include "core/pools.hpp"
 #include "core/protection.hpp"
 #include "platform/job.hpp"
+#include "vendor/device.hpp"
 
 #include <kshard/core/detail/memory.hpp>
 #include <kshard/core/runtime.hpp>

@@ -1,4 +1,4 @@
-#include "core/device.hpp"
+#include "vendor/device.hpp"
 
 #include <kshard/core/detail/tuning.hpp>
 
@@ -10,15 +10,16 @@ Tuning::Tuning(const ExecutionSpace& instance, bool as_gpu) : gpu_kernels(as_gpu
   if (on_gpu) resident_threads = instance.concurrency();
   memory_bytes = device::memory_bytes(instance);
   array_pool_bytes = as_gpu ? memory_bytes / 16 : 0;
-#if defined(__x86_64__) && !defined(__CUDACC__)
+#if KSHARD_X86
   interleaves_reads = !__builtin_cpu_is("amd") || !__builtin_cpu_supports("avx512f");  // not so since Zen 4
 #else
   interleaves_reads = true;
 #endif
 
   // Linear algebra
-  factor_block = as_gpu ? 1024 : 256;
-  max_unblocked_order = as_gpu ? 1 << 15 : 0;  // cuSOLVER counts its workspace in `int`
+  has_lapack = has_device_lapack;
+  factor_block = as_gpu && has_lapack ? 1024 : 256;
+  max_unblocked_order = as_gpu && has_lapack ? 1 << 15 : 0;  // cuSOLVER counts its workspace in `int`
   factors_beside_update = as_gpu;
   blocks_for_cache = !as_gpu;
   rows_between_polls = as_gpu ? Index{1} << 40 : 512;  // fewer would have BLAS pack the other operand too often

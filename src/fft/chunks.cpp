@@ -1,5 +1,5 @@
 #include "fft/chunks.hpp"
-#include "fft/vendor.hpp"
+#include "vendor/fft/kernel.hpp"
 
 #include <limits>
 

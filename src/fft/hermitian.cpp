@@ -1,4 +1,4 @@
-#include "fft/vendor.hpp"
+#include "vendor/fft/kernel.hpp"
 
 #include <kshard/core/detail/divisor.hpp>
 #include <kshard/core/detail/launch.hpp>

@@ -3,7 +3,7 @@
 #include "comm/transfer.hpp"
 #include "core/copier.hpp"
 #include "fft/chunks.hpp"
-#include "fft/vendor.hpp"
+#include "vendor/fft/kernel.hpp"
 
 #include <kshard/core/detail/strided.hpp>
 
@@ -31,7 +31,7 @@ inline constexpr Space all_spaces[] = {Space::host, Space::device, Space::pinned
 
 inline Buffer messages_in(Space space) { return static_cast<Buffer>(space); }
 
-/// As if each buffer came from cudaMalloc.
+/// As if each buffer were a GPU allocation of its own.
 inline constexpr Index buffer_alignment = 256;
 
 template <class T>

@@ -1,7 +1,7 @@
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
-#include "fft/vendor.hpp"
 #include "platform/replacement.hpp"
+#include "vendor/fft/kernel.hpp"
 
 #include <kshard/fft/wisdom.hpp>
 

@@ -24,7 +24,7 @@ struct HashElement {
     std::uint64_t hash = (static_cast<std::uint64_t>(index) + 1) * 0x9E3779B97F4A7C15U;
     for (Index w = 0; w < words; ++w) {
       Word word;
-      std::memcpy(&word, data + offset + w * Index{sizeof word}, sizeof word);
+      __builtin_memcpy(&word, data + offset + w * Index{sizeof word}, sizeof word);
       hash = mix(hash ^ word);
     }
     return hash;

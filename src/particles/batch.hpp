@@ -51,7 +51,7 @@ class Batch {
   }
 
   void read(const Cloud<T, Width, Components>& cloud, Index n, T* values) const {
-#if !defined(__CUDACC__)  // nvcc has no vector types, and no use for a batch
+#if !KSHARD_GPU_COMPILER  // nvcc has no vector types, and a GPU no use for a batch
     if constexpr (Width == 2 && Components == 3) {
       // Two vectors that overlap cover the six numbers of a line.
       using Four [[gnu::vector_size(4 * sizeof(T)), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;

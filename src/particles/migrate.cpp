@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "particles/distributor.hpp"
 #include "particles/rows.hpp"
+#include "vendor/scan.hpp"
 
 #include <kshard/particles/migrate.hpp>
 
@@ -157,9 +158,9 @@ class Migration {
     RowList leavers(queue_, store_.size());
     if (leavers.size == 0) return leavers;
     const Memory total = queue_.borrow(Space::pinned, sizeof(Row));
-    scan(queue_, "kshard::particles::select", ceil_div(leavers.size, 8),
-         SelectLeavers<T>{strays.as<std::uint64_t>(), leavers.size, positions, Home<T>(store_.box()),
-                          store_.layout().shape().as_shape<3>(), leavers.data(), total.as<Row>()});
+    device::scan(queue_, "kshard::particles::select", ceil_div(leavers.size, 8),
+                 SelectLeavers<T>{strays.as<std::uint64_t>(), leavers.size, positions, Home<T>(store_.box()),
+                                  store_.layout().shape().as_shape<3>(), leavers.data(), total.as<Row>()});
     queue_.synchronize(WaitFor::count);
     leavers.size = *total.as<Row>();
     return leavers;

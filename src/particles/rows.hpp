@@ -52,13 +52,6 @@ KOKKOS_FORCEINLINE_FUNCTION Index partition_point(Index count, const Predicate& 
   return first;
 }
 
-/// Queues a Kokkos scan over [0, count). It returns no total, for which the host would wait.
-template <class Kernel>
-void scan(Queue& queue, const char* label, Index count, const Kernel& kernel) {
-  const Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>> range(queue.instance(), 0, count);
-  submit(queue, [=] { Kokkos::parallel_scan(label, range, kernel); });
-}
-
 /// The largest of each of the `Values` that `f` gives in [0, count), or else the lowest `Index`.
 template <class F, class Result = std::invoke_result_t<F, Index>>
 Result largest_over(Queue& queue, const std::string& label, Index count, const F& f) {

@@ -1,13 +1,10 @@
 #include "core/context.hpp"
 #include "core/strided.hpp"
 #include "particles/rows.hpp"
-#include "platform/job.hpp"
+#include "vendor/scan.hpp"
+#include "vendor/sort.hpp"
 
 #include <kshard/particles/migrate.hpp>
-
-#ifdef KOKKOS_ENABLE_CUDA
-#include <cub/device/device_radix_sort.cuh>
-#endif
 
 namespace kshard::detail::swarm {
 namespace {
@@ -71,7 +68,7 @@ RowList sort_as_cpu(Queue& queue, const ShiftedKeys& keys, Index count, int bits
     RadixPass pass{keys,  order.data(), nullptr, places.data(),
                    count, workers,      shift,   (std::uint64_t{1} << digit_bits) - 1};
     launch_each(queue, "kshard::particles::count_digits", workers, pass);
-    scan(queue, "kshard::particles::place_digits", places.size, CountsToPlaces{places.data()});
+    device::scan(queue, "kshard::particles::place_digits", places.size, CountsToPlaces{places.data()});
     pass.to = next.data();
     launch_each(queue, "kshard::particles::order_digits", workers, pass);
     order = next;
@@ -79,10 +76,9 @@ RowList sort_as_cpu(Queue& queue, const ShiftedKeys& keys, Index count, int bits
   return order;
 }
 
-/// By CUB's stable sort. On a CPU that acts as a GPU, the standard library stands in.
 template <class Key>
 RowList sort_as_gpu(Queue& queue, const ShiftedKeys& shifted, Index count, int bits) {
-  const Memory memory = queue.borrow(Space::device, count * Index{sizeof(Key)});
+  Memory memory = queue.borrow(Space::device, count * Index{sizeof(Key)});
   RowList list(queue, count);
   auto* const keys = memory.as<Key>();
   Row* const rows = list.data();
@@ -91,27 +87,7 @@ RowList sort_as_gpu(Queue& queue, const ShiftedKeys& shifted, Index count, int b
         keys[row] = static_cast<Key>(shifted[row]);
         rows[row] = static_cast<Row>(row);
       });
-#ifdef KOKKOS_ENABLE_CUDA
-  const Memory other_keys = queue.borrow(Space::device, memory.bytes());
-  const RowList other_list(queue, count);
-  cub::DoubleBuffer<Key> key_buffers(keys, other_keys.as<Key>());
-  cub::DoubleBuffer<Row> row_buffers(rows, other_list.data());
-  std::size_t bytes = 0;
-  const auto sort = [&](void* workspace) {
-    const cudaError_t status = cub::DeviceRadixSort::SortPairs(
-        workspace, bytes, key_buffers, row_buffers, static_cast<int>(count), 0, bits, queue.instance().cuda_stream());
-    if (status != cudaSuccess) abort_job(fmt::format("CUB's sort failed: {}", cudaGetErrorString(status)));
-  };
-  cudaGetLastError();  // or CUB would report a failure that the program has dealt with
-  sort(nullptr);       // only finds `bytes`
-  const Memory workspace = queue.borrow(Space::device, std::max<Index>(static_cast<Index>(bytes), 1));
-  submit(queue, [&] { sort(workspace.data()); });  // a GPU's tasks are not put off, so the buffers are chosen here
-  if (row_buffers.Current() != rows) list = other_list;
-#else
-  const Key mask = std::numeric_limits<Key>::max() >> (std::numeric_limits<Key>::digits - bits);
-  const auto is_less = [=](Row a, Row b) { return (keys[a] & mask) < (keys[b] & mask); };
-  submit(queue, [=] { std::stable_sort(rows, rows + count, is_less); });
-#endif
+  device::sort_pairs<Key>(queue, memory, list.memory, count, bits);
   return list;
 }
 

@@ -10,8 +10,8 @@
 
 namespace kshard::detail {
 
-/// CUDA's numbers for the GPUs in `list`, the value of KOKKOS_VISIBLE_DEVICES; for all, without one. Throws if it names
-/// one that is not there.
+/// The vendor's numbers for the GPUs in `list`, the value of KOKKOS_VISIBLE_DEVICES; for all, without one. Throws if it
+/// names one that is not there.
 std::vector<int> visible_devices(std::optional<std::string_view> list, int device_count);
 
 /// Gives each rank of a node the least used GPU that it can see: a place in its own list, or -1 if that is empty.

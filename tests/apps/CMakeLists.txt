@@ -46,9 +46,11 @@ add_layout_test(huge 0 "of the 131072 ranks:\n  sends 255.0 MiB to 255 peers" --
                 16384x16384x16384 --dtype f64)
 add_layout_test(nonsense 1 "expected ',' or '.'\n  x,.y y.\n       \\^" ${small} --spec "x,(y y)")
 
-foreach(ranks 1 6)
-  kshard_add_test(poisson.${ranks} RANKS ${ranks} CODE 0 ONCE "largest error 0.015[0-9]* h" COMMAND $<TARGET_FILE:poisson>)
-endforeach()
+if(TARGET poisson)
+  foreach(ranks 1 6)
+    kshard_add_test(poisson.${ranks} RANKS ${ranks} CODE 0 ONCE "largest error 0.015[0-9]* h" COMMAND $<TARGET_FILE:poisson>)
+  endforeach()
+endif()
 
 set(show $<TARGET_FILE:kshard-show>)
 set(foreign "${PROJECT_SOURCE_DIR}/tests/data/h5py.h5")
@@ -77,13 +79,13 @@ set_tests_properties(show.slice show.projection PROPERTIES FIXTURES_SETUP output
 
 set(doctor $<TARGET_FILE:kshard-doctor> --mebibytes 1)
 set(false_claim FAILED)
-if(NOT Kokkos_ENABLE_CUDA)
+if(NOT KSHARD_GPU)
   set(false_claim gpu_aware)
 endif()
 foreach(ranks 1 6 13) # 13 leave some shards empty
   kshard_add_test(doctor.${ranks} RANKS ${ranks} CODE 0 ONCE "All [0-9]+ checks passed" NEVER "${false_claim}" COMMAND ${doctor})
 endforeach()
-kshard_add_test(doctor.bad_folder RANKS 2 CODE 1 ONCE "gathered +FAILED[^\n]*No such file.*FFT +passed" COMMAND ${doctor} --folder no)
+kshard_add_test(doctor.bad_folder RANKS 2 CODE 1 ONCE "gathered +FAILED[^\n]*No such file.*solvers +passed" COMMAND ${doctor} --folder no)
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 if(cores LESS 7)
   kshard_add_test(doctor.crowded RANKS 7 CODE 0 ONCE "warning: 7 threads share" COMMAND ${doctor})

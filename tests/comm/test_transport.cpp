@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "support/probes.hpp"
 #include "support/ranks.hpp"
+#include "vendor/comm/gpu_aware.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -28,7 +29,7 @@ MpiCounts turn_a_matrix(const Mesh& mesh, Index side = 300) {
 Mesh line_with(const MeshOptions& options) { return {MPI_COMM_WORLD, {{"x", automatic}}, options}; }
 
 template <int Answer>
-int query_cuda() {
+int query_vendor() {
   return Answer;
 }
 
@@ -38,6 +39,13 @@ int query_gpu(int /*kind*/, int* is_supported) {
   return MPI_SUCCESS;
 }
 
+int query_only_hip(int kind, int* is_supported) {
+  *is_supported = kind == 2 ? 1 : 0;
+  return MPI_SUCCESS;
+}
+
+using detail::GpuVendor;
+
 int query_that_asserts() {
   ADD_FAILURE() << "this library would have aborted";
   return 1;
@@ -45,9 +53,9 @@ int query_that_asserts() {
 
 }  // namespace
 
-TEST(CudaSupport, IsAskedOfEachMpiInTheWayThatItSurvives) {
+TEST(GpuSupport, IsAskedOfEachMpiInTheWayThatItSurvives) {
   const auto expect_obstacle = [](const detail::MpiLibrary& library, const std::string& fix) {
-    const detail::CudaSupport support = detail::cuda_support_of(library, false);
+    const detail::GpuSupport support = detail::gpu_support_of(library, GpuVendor::nvidia, false);
     EXPECT_FALSE(support.is_confirmed) << library.version;
     EXPECT_NE(support.obstacles.find(fix), std::string::npos) << library.version << ": " << support.obstacles;
     EXPECT_EQ(support.obstacles.find("Kokkos"), std::string::npos);
@@ -55,23 +63,25 @@ TEST(CudaSupport, IsAskedOfEachMpiInTheWayThatItSurvives) {
   const char* const cray = "MPI VERSION    : CRAY MPICH version 8.1.28.29 (ANL base 3.4a2)";
   expect_obstacle({cray, query_that_asserts, query_gpu<1>, false}, "set MPICH_GPU_SUPPORT_ENABLED=1");
   expect_obstacle({"MPICH Version:\t3.4.3", query_that_asserts, query_gpu<0>}, "MPIR_CVAR_ENABLE_GPU");
-  expect_obstacle({"MPICH Version: 4.2.0", query_cuda<0>, query_gpu<0>, true}, "MPIR_CVAR_ENABLE_GPU");
+  expect_obstacle({"MPICH Version: 4.2.0", query_vendor<0>, query_gpu<0>, true}, "MPIR_CVAR_ENABLE_GPU");
   expect_obstacle({"MPICH Version:\t3.4.3", query_that_asserts}, "cannot be asked");
   expect_obstacle({"Another MPI", nullptr, nullptr, true}, "cannot be asked");
-  expect_obstacle({"Open MPI v4.1.4, package", query_cuda<0>},
+  expect_obstacle({"Open MPI v4.1.4, package", query_vendor<0>},
                   "reports no CUDA support: use one configured --with-cuda");
   for (const detail::MpiLibrary& library : {detail::MpiLibrary{cray, query_that_asserts, nullptr, true},
                                             {"MPICH Version:\t3.4.3", query_that_asserts, query_gpu<1>},
-                                            {"Open MPI v5.0.3, package", query_cuda<1>}}) {
-    EXPECT_TRUE(detail::cuda_support_of(library, false).is_confirmed) << library.version;
+                                            {"Open MPI v5.0.3, package", query_vendor<1>}}) {
+    EXPECT_TRUE(detail::gpu_support_of(library, GpuVendor::nvidia, false).is_confirmed) << library.version;
   }
 }
 
-TEST(CudaSupport, NamesKokkosAndMpiEachWhereItIsInTheWay) {
-  const detail::CudaSupport of_kokkos = detail::cuda_support_of({"Open MPI v5.0.3", query_cuda<1>}, true);
+TEST(GpuSupport, NamesKokkosAndMpiEachWhereItIsInTheWay) {
+  const detail::GpuSupport of_kokkos =
+      detail::gpu_support_of({"Open MPI v5.0.3", query_vendor<1>}, GpuVendor::nvidia, true);
   EXPECT_FALSE(of_kokkos.is_confirmed);
   EXPECT_EQ(of_kokkos.obstacles.rfind("Kokkos allocates with cudaMallocAsync", 0), 0U);
-  const detail::CudaSupport of_both = detail::cuda_support_of({"Open MPI v5.0.3", query_cuda<0>}, true);
+  const detail::GpuSupport of_both =
+      detail::gpu_support_of({"Open MPI v5.0.3", query_vendor<0>}, GpuVendor::nvidia, true);
   const detail::Abilities gpu{true, true, of_both.is_confirmed, of_both.obstacles};
   EXPECT_ERROR(chosen(Transport::gpu_aware, gpu), "--with-cuda", "MALLOC_ASYNC=OFF", "staged");
   for (const Transport transport : {Transport::gpu_aware, Transport::mpi}) {
@@ -80,9 +90,24 @@ TEST(CudaSupport, NamesKokkosAndMpiEachWhereItIsInTheWay) {
   }
 }
 
+TEST(GpuSupport, IsAskedForTheVendorOfTheBuild) {
+  const detail::MpiLibrary mpich{"MPICH Version: 4.2.0", nullptr, query_only_hip};
+  EXPECT_TRUE(detail::gpu_support_of(mpich, GpuVendor::amd, false).is_confirmed);
+  EXPECT_FALSE(detail::gpu_support_of(mpich, GpuVendor::nvidia, false).is_confirmed);
+  const auto ask = [](const detail::MpiLibrary& library, bool allocates_async) {
+    const detail::GpuSupport support = detail::gpu_support_of(library, GpuVendor::amd, allocates_async);
+    chosen(Transport::gpu_aware, {true, true, support.is_confirmed, support.obstacles});
+  };
+  EXPECT_ERROR(ask({"Open MPI v5.0.3", query_vendor<0>}, false), "no ROCm support", "--with-rocm");
+  EXPECT_ERROR(ask({"Open MPI v4.1.4"}, false), "Open MPI 5 or later", "--with-hip");
+  EXPECT_FALSE(detail::gpu_support_of(mpich, GpuVendor::amd, true).is_confirmed);
+  EXPECT_NO_THROW(ask(mpich, true));
+}
+
 TEST(Transport, IsGpuAwareOnlyOnRequestWhereMpiCannotConfirmIt) {
   const ScopedVariable unset("KSHARD_TRANSPORT", "");
-  const detail::CudaSupport support = detail::cuda_support_of({"Open MPI v4.1.4, package", query_cuda<1>}, false);
+  const detail::GpuSupport support =
+      detail::gpu_support_of({"Open MPI v4.1.4, package", query_vendor<1>}, GpuVendor::nvidia, false);
   const detail::Abilities unconfirmed{true, true, support.is_confirmed, support.obstacles};
   EXPECT_EQ(chosen(Transport::fastest, unconfirmed), Transport::staged);
   EXPECT_EQ(chosen(Transport::gpu_aware, unconfirmed), Transport::gpu_aware);

@@ -28,7 +28,7 @@ foreach(name terminate_after_a_request terminate_after_another_signal terminate_
   add_failure(${name} CODE failure ONCE "waiting for the end" NEVER "went on|error")
 endforeach()
 add_failure(repeat_a_signal_and_end RANKS 3 CODE 0 ONCE "ended by itself")
-if(NOT Kokkos_ENABLE_CUDA)
+if(NOT KSHARD_GPU)
   kshard_add_test(failures.small_shm CODE 0 ONCE "the first mesh has shared_memory, and the last mpi"
                   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/with-small-shm" "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 8
                           ${MPIEXEC_PREFLAGS} $<TARGET_FILE:failures> ${MPIEXEC_POSTFLAGS} make_five_meshes)
@@ -40,7 +40,7 @@ kshard_add_test(failures.unchecked_launch CODE 0 NEVER "alone" ENVIRONMENT MPI_L
                 COMMAND ${alone})
 kshard_add_test(failures.print_arguments CODE 3 ONCE ".print_arguments..--help..--threads=9.\n" NEVER "Kokkos Core"
                 COMMAND $<TARGET_FILE:failures> print_arguments --help --kokkos-disable-warnings --threads=9)
-if(NOT Kokkos_ENABLE_CUDA) # where each thread prints
+if(NOT KSHARD_GPU) # where each thread prints
   add_failure(read_beyond_the_ghosts CODE failure ONCE "offset \\(-2, 0\\) is outside .-1, 2. x .-1, 2.: give the array wider" ENVIRONMENT OMP_NUM_THREADS=1)
   add_failure(read_an_unfilled_corner CODE failure ONCE "offset \\(1, 1\\) is outside[^\n]*corners" ENVIRONMENT OMP_NUM_THREADS=1)
 endif()

@@ -1,5 +1,5 @@
 # Threads under the settings that the manual and the batch script recommend, which are read from those files.
-if(NOT Kokkos_ENABLE_OPENMP OR NOT KSHARD_ENABLE_LINALG OR NOT KshardFFTW_fftw3_omp_LIBRARY MATCHES "\\.so$" OR Kokkos_ENABLE_CUDA)
+if(NOT Kokkos_ENABLE_OPENMP OR NOT KSHARD_ENABLE_LINALG OR NOT KshardFFTW_fftw3_omp_LIBRARY MATCHES "\\.so$" OR KSHARD_GPU)
   return()
 endif()
 

@@ -75,6 +75,17 @@ class Trial {
 /// A vector comes back as a column.
 Dense collect(const AnyArray& array);
 
+/// Takes the paths of a GPU that has no LAPACK, as under HIP. A CUDA build has no host LAPACK for them, and keeps its
+/// own.
+class ScopedPanelsOnHost : ScopedGpu {
+ public:
+  ScopedPanelsOnHost()
+      : ScopedGpu([](detail::Tuning& tuning) {
+          tuning.has_lapack = detail::gpu_vendor == detail::GpuVendor::nvidia;
+          tuning.max_unblocked_order = 0;
+        }) {}
+};
+
 /// Calls `f(T(), trial)` so many times for each of the four element types. The transports take turns, and in four
 /// rounds each has had each type. Which pairs come first differs with the number of ranks.
 template <class F>
@@ -94,6 +105,15 @@ void for_trials(Dice& dice, int rounds, const F& f) {
     with(Kokkos::complex<float>());
     with(Kokkos::complex<double>());
   }
+}
+
+/// The same, and one more round with panels factored on the host.
+template <class F>
+void for_solver_trials(Dice& dice, int rounds, const F& f) {
+  for_trials(dice, rounds, f);
+  SCOPED_TRACE("without a device LAPACK");
+  const ScopedPanelsOnHost tuning;
+  for_trials(dice, 1, f);
 }
 
 template <class T>

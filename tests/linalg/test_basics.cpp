@@ -1,6 +1,6 @@
 #include "linalg/dense.hpp"
 #include "linalg/local/submatrix.hpp"
-#include "linalg/vendor/vendor.hpp"
+#include "vendor/linalg/routines.hpp"
 
 namespace kshard::test {
 namespace {
@@ -68,6 +68,7 @@ TEST(Basics, NameWhatIsWrong) {
 // The library makes these calls under CUDA, and where Kokkos Kernels has no BLAS. They take a row-major matrix for its
 // column-major transpose.
 TEST(Blas, IsRightWithoutKokkosKernels) {
+  if (!detail::has_device_lapack) GTEST_SKIP();  // they are then the host's
   const detail::vendor::Blas direct = detail::vendor::direct_blas();
   Dice dice;
   const std::vector<Mesh> meshes{line()};

@@ -31,7 +31,7 @@ Dense minus_ones_above_diagonal(Index n) {
 
 TEST(Condition, AMatrixThatIsSingularToRoundingIsRefused) {
   Dice dice;
-  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 1, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Array<T, 2> a(trial.spread(tenths()));
     const Array<T, 1> b(trial.spread(trial.uniform(3, 1), 1));
@@ -66,7 +66,7 @@ TEST(Condition, IsJudgedWhereNoPivotIsSmall) {
 
 TEST(Condition, IsEstimatedFromBelowWithinAFactorOfThree) {
   Dice dice;
-  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 1, [&](auto zero, Trial& trial) {
     // A circulant's lines have equal sums, so equilibrating changes nothing. The inverse of 1 - w S is a geometric
     // series.
     const Index n = 19;
@@ -84,7 +84,7 @@ TEST(Condition, IsEstimatedFromBelowWithinAFactorOfThree) {
 
 TEST(Condition, BadlyScaledRowsAndColumnsAreSolved) {
   Dice dice;
-  for_trials(dice, 2, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 2, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Index n = 9;
     const Dense core = dice.one_in(3) ? trial.conditioned(n, n, 3) : tridiagonal(n);

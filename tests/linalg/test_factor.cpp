@@ -55,7 +55,7 @@ Array<double, 2> identity_but(Index order, const Point<2>& at, double value) {
 
 TEST(Cholesky, HasSmallResiduals) {
   Dice dice;
-  for_trials(dice, 4, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 4, [&](auto zero, Trial& trial) {
     const FactorOptions layout = any_layout(dice);
     const Index n = any_order(dice, layout.block);
     const Dense matrix = trial.positive_definite(n, any_condition(dice, trial) / 10 + 1);
@@ -73,7 +73,7 @@ TEST(Cholesky, HasSmallResiduals) {
 
 TEST(Lu, HasSmallResiduals) {
   Dice dice;
-  for_trials(dice, 4, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 4, [&](auto zero, Trial& trial) {
     const FactorOptions layout = any_layout(dice);
     const Index n = any_order(dice, layout.block);
     Dense matrix = dice.one_in(2) ? trial.uniform(n, n) : trial.conditioned(n, n, any_condition(dice, trial));
@@ -186,7 +186,7 @@ TEST(Factor, UpdatesInStripsWhilePanelsTravel) {
 
 TEST(SolveTriangular, HasSmallResidualsInEveryForm) {
   Dice dice;
-  for_trials(dice, 8, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 8, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     TriangularOptions options{any_form(dice), dice.one_in(3), any_layout(dice)};
     const auto triangle = dice.one_of<Triangle>({Triangle::lower, Triangle::upper});

@@ -14,7 +14,7 @@ Dims any_tall_shape(Dice& dice) {
 TEST(Qr, IsOrthonormalAndHasSmallResiduals) {
   Dice dice;
   int trials = world_size();
-  for_trials(dice, 4, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 4, [&](auto zero, Trial& trial) {
     const Dims shape = ++trials % 15 == 0 ? Dims{211, 67} : any_tall_shape(dice);
     const Dense matrix = trial.conditioned(shape[0], shape[1], dice.one_of<double>({2, 10 / trial.epsilon()}));
     const Array<decltype(zero), 2> a(trial.spread(matrix));
@@ -30,9 +30,26 @@ TEST(Qr, IsOrthonormalAndHasSmallResiduals) {
   });
 }
 
+TEST(Qr, TakesSeveralPanelsOfReflectorsFromTheHost) {
+  const ScopedPanelsOnHost tuning;
+  Dice dice;
+  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+    using T = decltype(zero);
+    const auto n = dice.one_of<Index>({33, 64, 70});
+    const Dense matrix = trial.uniform(n * dice.number(1, 2), n);
+    const Array<T, 2> a(trial.spread(matrix));
+    const auto factors = qr(a);
+    const Dense q = collect(factors.q);
+    EXPECT_TRUE(trial.is_negligible(q * collect(factors.r) - matrix, one_norm(matrix)));
+    EXPECT_TRUE(trial.is_negligible(in_form(q, Form::adjoint) * q - Dense::identity(n), std::sqrt(matrix.rows)));
+    const Dense sides = trial.rounded(matrix * trial.uniform(n, 3));
+    EXPECT_TRUE(trial.solves(matrix, collect(lstsq(a, Array<T, 2>(trial.spread(sides)))), sides));
+  });
+}
+
 TEST(Lstsq, LeavesAResidualOrthogonalToTheColumns) {
   Dice dice;
-  for_trials(dice, 4, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 4, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Dims shape = any_tall_shape(dice);
     const Dense matrix =

@@ -30,7 +30,7 @@ Dense unit_column(Index rows, Index one) {
 
 TEST(Extremes, QrIsOrthonormalAndLstsqSolves) {
   Dice dice;
-  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 1, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Dense matrix = walsh_columns(trial, 36);
     const Dense x = unit_column(4, 2);
@@ -46,7 +46,7 @@ TEST(Extremes, QrIsOrthonormalAndLstsqSolves) {
 
 TEST(Extremes, SquareSystemsAndDeterminantsAreRight) {
   Dice dice;
-  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 1, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Dense matrix = walsh_columns(trial, 4);
     const Dense triangle = triangle_of(matrix, Triangle::lower);
@@ -93,7 +93,7 @@ TEST(Extremes, AResultThatOverflowsIsAnError) {
 
 TEST(Extremes, CgTakesAnyRightSide) {
   Dice dice;
-  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+  for_solver_trials(dice, 1, [&](auto zero, Trial& trial) {
     using T = decltype(zero);
     const Dense matrix =
         Dense::of(12, 12, [](Index i, Index j) { return i == j ? static_cast<double>(1 + i % 3) : 0; });

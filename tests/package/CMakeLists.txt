@@ -43,7 +43,7 @@ add_step(subdirectory LABELS no_gpu COMMAND "${CMAKE_COMMAND}" -S "${CMAKE_CURRE
          -G "${CMAKE_GENERATOR}" "-DSOURCE=${PROJECT_SOURCE_DIR}" ${toolchain})
 
 # The rest does not depend on the backend, and takes long.
-if(Kokkos_ENABLE_CUDA OR KSHARD_PROTECT_MEMORY)
+if(KSHARD_GPU OR KSHARD_PROTECT_MEMORY)
   return()
 endif()
 

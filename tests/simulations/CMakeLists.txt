@@ -75,7 +75,7 @@ add_run(ferro.wider_range CODE 0 ONCE "Wrote" COMMAND ${ferro} --size 2 --steps 
         --output files/wider.h5)
 
 # A GPU's driver and AddressSanitizer take far more address space than this.
-if(NOT Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+if(NOT KSHARD_GPU AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   foreach(limit v d)
     set(capped sh -c "ulimit -${limit} 4000000 && exec \"$0\" \"$@\"")
     kshard_add_test(pm.ulimit_${limit} CODE 1 ONCE "needs about" NEVER "particles in" COMMAND ${capped} ${pm} --size 400)

@@ -33,6 +33,9 @@ add_slurm_test(writers CODE 0 ONCE "PASSED.* 3 tests" COMMAND ${srun} --nodes=3 
                $<TARGET_FILE:test_io> --gtest_brief=1 --gtest_filter=Aggregators.*:Files.LongRuns*:Files.HaveTheSameBytes*)
 add_slurm_test(linear CODE 0 ONCE "y:\n +-0.28306" COMMAND ${srun} --nodes=3 $<TARGET_FILE:kshard-linear>)
 add_slurm_test(sbatch CODE 0 ONCE "on 4 ranks.*check +passed" COMMAND ${batch_job} none - ${cpu_script} ${matvec})
+add_slurm_test(amd_script CODE 0 ONCE "on 4 ranks.*check +passed"
+               COMMAND env SLURM_MPI_TYPE=pmix ${batch_job} none - --nodes=2 --ntasks-per-node=2 --cpus-per-task=1 --gpus-per-node=0
+                       "${PROJECT_SOURCE_DIR}/docs/slurm/amd.sbatch" ${matvec})
 foreach(signal USR1 TERM)
   add_slurm_test(${signal} CODE 0 ONCE "stopped with 640000"
                  COMMAND ${batch_job} ${signal} ready ${cpu_script} $<TARGET_FILE:failures> wait_for_a_signal)
@@ -44,6 +47,10 @@ add_slurm_test(wrong_plugin CODE 0 ONCE "use srun --mpi=pmix" NEVER "check +pass
                COMMAND sh -c "srun --mpi=none --ntasks=2 ${matvec_line} || true")
 add_slurm_test(no_srun CODE 0 ONCE "the job has 3 tasks, but this runs as one"
                COMMAND ${batch_job} none - --ntasks=3 "--wrap=${matvec_line}")
+
+if(NOT TARGET kshard-pm)
+  return()
+endif()
 
 # Each is signalled as soon as it has begun its output, long before its end.
 add_slurm_test(pm CODE 0 ONCE "Stopped after step" COMMAND ${batch_job} USR1 pm.h5 ${cpu_script} $<TARGET_FILE:kshard-pm>

@@ -19,7 +19,7 @@ function(add_misuse name expected)
 endfunction()
 
 add_misuse(wrong_stencil "error[^\n]*must take a Neighborhood<T, Rank> or a T")
-if(Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+if(KSHARD_GPU STREQUAL "CUDA" AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/toolchain/strict-kernels.flags" strict REGEX "^-")
   add_misuse(host_call "error: calling a __host__ function" "NVCC_APPEND_FLAGS=${strict}")
   add_misuse(constexpr_call "error[^\n]*calling a constexpr __host__ function" "NVCC_APPEND_FLAGS=${strict}")

@@ -1,23 +1,23 @@
-# Checks that the library's work goes through queues: a launch, a copy or a fence of Kokkos's or CUDA's own would run on
+# Checks that the library's work goes through queues: a launch, a copy or a fence of Kokkos's or a vendor's own would run on
 # the default instance, or make the host wait unseen.
 cmake_minimum_required(VERSION 3.21)
 
 set(rules wait launch default_instance)
 
-set(wait "Kokkos::(fence|deep_copy|create_mirror_view_and_copy|resize|realloc)|[.>]fence\\(|cudaMem(cpy|set)\\(")
-string(APPEND wait "|cuda(Device|Stream|Event)Synchronize")
-set(wait_files src/core/queue.cpp src/core/device_cuda.cpp)
+set(wait "Kokkos::(fence|deep_copy|create_mirror_view_and_copy|resize|realloc)|[.>]fence\\(|Mem(cpy|set)[()]")
+string(APPEND wait "|(Device|Stream|Event)Synchronize")
+set(wait_files src/core/queue.cpp src/vendor/device_gpu.cpp)
 
 set(launch "Kokkos::(parallel_(for|reduce|scan)|sort)|<<<")
 set(launch_files include/kshard/core/detail/thread_block.hpp include/kshard/core/detail/threads.hpp src/core/queue.cpp
-                 src/particles/rows.hpp apps/pm/start.cpp) # the last two have a scan and a sum, on the mesh's instance
+                 src/vendor/scan.hpp apps/pm/start.cpp) # the last two have a scan and a sum, on the mesh's instance
 
 set(default_instance "ExecutionSpace(\\(\\)|{})|DefaultQueue|on_default_instance")
 # Calls that have no mesh, and meshes that were given no instance.
 set(default_instance_files
     include/kshard/core/detail/queue.hpp include/kshard/core/for_each.hpp src/core/context.cpp src/core/context.hpp
-    src/core/device_cuda.cpp src/core/queue.cpp src/core/stopwatch.cpp src/comm/network.cpp src/comm/network.hpp
-    src/comm/placement.cpp src/comm/runtime.cpp src/comm/settings.cpp)
+    src/vendor/device_gpu.cpp src/core/queue.cpp src/core/stopwatch.cpp src/comm/network.cpp src/comm/network.hpp
+    src/comm/placement.cpp src/comm/runtime.cpp src/comm/settings.cpp src/vendor/linalg/kokkos_kernels.cpp)
 
 # The simulations too, since Kokkos 3 does not show its fences to the tests that count them.
 file(GLOB_RECURSE files RELATIVE "${ROOT}" "${ROOT}/include/*.hpp" "${ROOT}/src/*.?pp" "${ROOT}/apps/ferro/*.?pp"

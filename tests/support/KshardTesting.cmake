@@ -21,7 +21,7 @@ set(test_environment
 # kshard_add_test(<name> [RANKS n] [CODE code] [ONCE regex] [NEVER regex] [LABELS ...] [ENVIRONMENT ...] COMMAND ...)
 #
 # Without RANKS the command runs bare. CODE, ONCE and NEVER are those of expect.cmake. The label "no_gpu" marks a test
-# that runs in a CUDA build without a GPU.
+# that runs in a build for GPUs without one.
 function(kshard_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "RANKS;CODE;ONCE;NEVER" "LABELS;ENVIRONMENT;COMMAND")
   set(threads 2)

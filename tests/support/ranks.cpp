@@ -1,9 +1,9 @@
 #include "comm/mesh_state.hpp"
 #include "comm/settings.hpp"
-#include "core/device.hpp"
 #include "core/dispatch.hpp"
 #include "core/strided.hpp"
 #include "support/ranks.hpp"
+#include "vendor/device.hpp"
 
 #include <cstring>
 

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <cstdint>
+#include <kshard/vendor/compiler.hpp>
 
-// Marks a function as callable in kernels, for the headers that must not depend on Kokkos.
-#ifdef __CUDACC__
-#define KSHARD_FUNCTION __host__ __device__
-#else
-#define KSHARD_FUNCTION
-#endif
+#include <cstdint>
 
 namespace kshard {
 

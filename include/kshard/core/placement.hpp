@@ -24,7 +24,7 @@ struct Placement {
   int blas_threads = 0;      ///< Of OpenBLAS, MKL or BLIS; 0 for any other.
   int threads_on_cores = 1;  ///< Of all the ranks that may run on its cores, itself included.
 
-  int gpu = -1;          ///< CUDA's number for it in this process, or -1.
+  int gpu = -1;          ///< CUDA's or HIP's number for it in this process, or -1.
   std::string gpu_name;  ///< The model, or "" without a GPU.
   int ranks_on_gpu = 0;  ///< Those that use its GPU, itself included; 0 without one.
 };

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <type_traits>
 
 namespace kshard {
@@ -35,6 +36,9 @@ class Runtime {
 
 /// Whether this process runs in a job of Slurm, PBS, LSF or Flux.
 bool on_cluster();
+
+/// The releases of the GPU's runtime and driver, as in "CUDA 13.0 on a driver for 13.0". It is "" in a build for CPUs.
+std::string gpu_runtime_version();
 
 /// Frees the memory that kshard keeps for reuse: idle workspace, and on a GPU that of arrays that have died. kshard
 /// does so itself before an allocation of its own fails. Not collective.

@@ -9,6 +9,9 @@
 
 namespace kshard::fft {
 
+/// The library of the local transforms and its release, as in "fftw-3.3.10-avx" or "cuFFT 12000".
+std::string library_version();
+
 /// Gives every rank the wisdom in a file. Returns false if there is no such file, or another build of FFTW wrote it.
 /// Throws if it holds something else. Collective.
 /// @param mesh The ranks that are to learn it.

@@ -71,6 +71,9 @@ detail::NewArray<T, 1> diagonal(const Array<T, Rank>& a) {
   return detail::NewArray<T, 1>(detail::diagonal(detail::matrix<T>(a)));
 }
 
+/// What multiplies matrices: on a GPU a library's name, and on a CPU the path of the BLAS that the system has linked.
+std::string blas_library();
+
 /// A new matrix with ones on its diagonal, and zeros elsewhere.
 /// @param order The number of rows, and of columns.
 /// @param sharding How it is cut.

@@ -3,12 +3,7 @@
 // JAX's default generator: Threefry-2x32, as with `jax_threefry_partitionable` and 64-bit types on.
 
 #include <kshard/core/index.hpp>
-
-// Under nvcc, Random123 would otherwise make its functions for the device alone.
-#if defined(__CUDACC__) && !defined(R123_CUDA_DEVICE)
-#define R123_CUDA_DEVICE __host__ __device__
-#endif
-#include <Random123/threefry.h>
+#include <kshard/vendor/threefry.hpp>
 
 #include <vector>
 

@@ -3,7 +3,7 @@
 
 #include "linalg/arguments.hpp"
 #include "linalg/factorizations/factorization.hpp"
-#include "linalg/vendor/vendor.hpp"
+#include "linalg/local/lapack.hpp"
 
 #include <kshard/linalg/basics.hpp>
 
@@ -56,7 +56,7 @@ class CholeskySweep {
   Broadcast factor(Span k) {
     Queue& queue = look_ahead_.queue();
     if (const Strided diagonal = a_.cells(k, k); diagonal.extents.size() > 0) {
-      vendor::potrf(queue, diagonal, failed_minors_.as<int>() + factored_.size());
+      potrf(queue, diagonal, failed_minors_.as<int>() + factored_.size());
       factored_.push_back(k.begin);
     }
     const Patch top = scratch({k, BlockCyclic()}, {k, a_.across()});
@@ -75,7 +75,7 @@ class CholeskySweep {
     const Strided right = panel.by_columns.cells(columns, k);
     if (right.extents.size() == 0) return;
     const Strided diagonal = a_.cells(columns, columns);
-    if (diagonal.extents.size() > 0) vendor::herk(a_.queue(), right, diagonal);
+    if (diagonal.extents.size() > 0) herk(a_.queue(), right, diagonal);
     gemm(a_.queue(), a_.cells(below, columns), panel.by_rows.cells(below, k), {right, Form::adjoint}, -1, 1);
     look_ahead_.progress();
   }
@@ -89,7 +89,7 @@ class CholeskySweep {
 /// Returns the first pivot that is not positive.
 Index cholesky_in_one_call(const CyclicMatrix& a) {
   const Memory failed_minor = a.queue().borrow(Space::device, sizeof(int));
-  vendor::potrf(a.queue(), a.cells(), failed_minor.as<int>());
+  potrf(a.queue(), a.cells(), failed_minor.as<int>());
   const int minor = read_ints(a.queue(), failed_minor, 1).front();
   return minor > 0 ? minor - 1 : Diagonal::nowhere;
 }

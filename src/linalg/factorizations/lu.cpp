@@ -3,7 +3,7 @@
 
 #include "linalg/arguments.hpp"
 #include "linalg/factorizations/factorization.hpp"
-#include "linalg/vendor/vendor.hpp"
+#include "linalg/local/lapack.hpp"
 
 #include <map>
 #include <numeric>
@@ -38,7 +38,7 @@ struct Permutation {
 
 Permutation lu_in_one_call(const CyclicMatrix& a) {
   const Memory pivots = a.queue().borrow(Space::device, a.order() * Index{sizeof(int)});
-  vendor::getrf(a.queue(), a.cells(), pivots.as<int>());
+  getrf(a.queue(), a.cells(), pivots.as<int>());
   Permutation permutation(a.order());
   Index row = 0;
   for (const Index pivot : read_ints(a.queue(), pivots, a.order())) permutation.swap(row++, pivot - 1);
@@ -92,7 +92,7 @@ class LuSweep {
         rows_from(a_, {{k.begin, a_.order()}, a_.down().all_on_owner_of(k.begin)}, StorageOrder::column_major);
     const bool is_mine = whole.cells().extents.size() > 0;
     const Memory pivots = queue.borrow(Space::device, k.size() * Index{sizeof(int)});
-    if (is_mine) vendor::getrf(queue, whole.cells(), pivots.as<int>());
+    if (is_mine) getrf(queue, whole.cells(), pivots.as<int>());
 
     const Patch top = rows_from(whole, {k, BlockCyclic()}, StorageOrder::row_major);
     const Patch below = rows_from(whole, {a_.after(k), a_.down()}, StorageOrder::row_major);

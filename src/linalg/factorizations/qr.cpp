@@ -2,7 +2,7 @@
 #include "linalg/arguments.hpp"
 #include "linalg/factorizations/factorization.hpp"
 #include "linalg/local/elementwise.hpp"
-#include "linalg/vendor/vendor.hpp"
+#include "linalg/local/lapack.hpp"
 
 #include <kshard/array/detail/movement.hpp>
 #include <kshard/array/reduce.hpp>
@@ -37,16 +37,12 @@ Sharding blocks_on_leaves(const AnyArray& a, int leaves) {
 }
 
 Memory factor(Queue& queue, const Strided& stored) {
-  return stored.extents.size() > 0 ? vendor::geqrf(queue, flipped(stored)) : Memory();
+  return stored.extents.size() > 0 ? geqrf(queue, flipped(stored)) : Memory();
 }
 
 void reflect(Queue& queue, bool adjoint, const Strided& reflectors, const Memory& factors, const Strided& stored) {
   if (reflectors.extents.size() > 0 && stored.extents.size() > 0) {
-    vendor::unmqr(queue,
-                  !adjoint               ? 'N'
-                  : is_real(stored.type) ? 'T'
-                                         : 'C',
-                  flipped(reflectors), factors, flipped(stored));
+    unmqr(queue, adjoint, flipped(reflectors), factors, flipped(stored));
   }
 }
 

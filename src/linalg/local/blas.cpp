@@ -1,6 +1,6 @@
 #include "linalg/local/blas.hpp"
 #include "linalg/local/elementwise.hpp"
-#include "linalg/vendor/vendor.hpp"
+#include "vendor/linalg/routines.hpp"
 
 #include <optional>
 
@@ -67,10 +67,57 @@ Form form_for_trsm(const MatrixOperand& t, const Strided& b) {
   return is_column_major(b) ? t.transposed().form : t.form;
 }
 
+/// Solves for one right-hand side in each thread. Strides count elements, and a negative pair turns an upper triangle
+/// into a lower one.
+template <class T>
+struct ForwardSubstitution {
+  const T* t;
+  T* b;
+  Index t_strides[2];
+  Index b_strides[2];
+  Index order;
+  bool conjugates;
+  bool unit_diagonal;
+
+  KOKKOS_FUNCTION T element(Index i, Index j) const {
+    const T stored = t[i * t_strides[0] + j * t_strides[1]];
+    return conjugates ? conjugate(stored) : stored;
+  }
+
+  KOKKOS_FUNCTION void operator()(Index column) const {
+    T* const x = b + column * b_strides[1];
+    for (Index i = 0; i < order; ++i) {
+      T rest = x[i * b_strides[0]];
+      for (Index j = 0; j < i; ++j) rest -= element(i, j) * x[j * b_strides[0]];
+      x[i * b_strides[0]] = unit_diagonal ? rest : rest / element(i, i);
+    }
+  }
+};
+
+void solve_by_substitution(Queue& queue, const MatrixOperand& t, bool is_lower, bool unit_diagonal, const Strided& b) {
+  const Strided cells = transposes(t.form) ? flipped(t.cells) : t.cells;
+  const Index first = is_lower ? 0 : t.rows() - 1;
+  const Index sign = is_lower ? 1 : -1;
+  with_number(b.type, [&](auto zero) {
+    using T = decltype(zero);
+    launch_each(queue, "kshard::substitute", b.extents[1],
+                ForwardSubstitution<T>{operand<const T>(cells).first + first * (cells.strides[0] + cells.strides[1]),
+                                       operand<T>(b).first + first * b.strides[0],
+                                       {sign * cells.strides[0], sign * cells.strides[1]},
+                                       {sign * b.strides[0], b.strides[1]},
+                                       t.rows(),
+                                       conjugates(t.form),
+                                       unit_diagonal});
+  });
+}
+
 /// `is_lower` describes `t` in its form.
 void solve_by_halves(Queue& queue, const MatrixOperand& t, bool is_lower, bool unit_diagonal, const Strided& b) {
+  const Tuning& tuning = queue.tuning();
+  const bool is_small = t.rows() <= smallest_triangle;
+  if (!tuning.has_lapack && is_small) return solve_by_substitution(queue, t, is_lower, unit_diagonal, b);
   // A CPU's trsm runs far below its gemm, so only small triangles are left to it.
-  if (!queue.tuning().blocks_for_cache || t.rows() <= smallest_triangle) {
+  if (tuning.has_lapack && (is_small || !tuning.blocks_for_cache)) {
     const bool from_left = is_column_major(b);
     return vendor::blas().trsm(queue, from_left ? 'L' : 'R', is_lower != transposes(t.form) ? 'U' : 'L',
                                letter_of(form_for_trsm(t, b)), unit_diagonal ? 'U' : 'N', flipped(t.cells),

@@ -15,7 +15,7 @@ ValueBits value_bits() {
   if constexpr (is_number<T> || std::has_unique_object_representations_v<T>) {
     return ValueBits(sizeof(T), 0xFF);  // NOLINT(modernize-return-braced-init-list): that would list two bytes
   } else {
-#if __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__) && !defined(__NVCOMPILER)
+#if KSHARD_GCC >= 11
     alignas(T) unsigned char bytes[sizeof(T)];
     std::memset(bytes, 0xFF, sizeof bytes);
     __builtin_clear_padding(reinterpret_cast<std::remove_const_t<T>*>(bytes));

@@ -57,16 +57,6 @@ struct Tally {
   KOKKOS_FORCEINLINE_FUNCTION double* copy_for(unsigned thread) const {
     return sums + Index{thread & static_cast<unsigned>(copies - 1)} * bins;
   }
-
- private:
-  /// From 0 to `last`, and 0 for NaN.
-  KOKKOS_FORCEINLINE_FUNCTION static int truncated_within(double x, int last) {
-#ifdef __CUDA_ARCH__
-    return static_cast<int>(::min(__double2uint_rz(x), static_cast<unsigned>(last)));  // the conversion saturates
-#else
-    return static_cast<int>(std::min<double>(last, std::max(0.0, x)));
-#endif
-  }
 };
 
 /// Each block counts in scratch memory, and adds its counts to the tally once. The threads of a warp have copies of

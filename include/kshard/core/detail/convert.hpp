@@ -3,14 +3,13 @@
 #include <kshard/core/element.hpp>
 
 #include <cmath>
-#include <cstring>
 
 namespace kshard::detail {
 
 template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
   To to;
-  std::memcpy(&to, &from, sizeof to);
+  __builtin_memcpy(&to, &from, sizeof to);  // under HIP, `std::memcpy` is for the host
   return to;
 }
 

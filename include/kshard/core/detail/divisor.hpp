@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kshard/core/index.hpp>
+#include <kshard/vendor/intrinsics.hpp>
 
 namespace kshard::detail {
 
@@ -30,11 +31,7 @@ class Divisor {
 
  private:
   KSHARD_FUNCTION Index high_product(std::uint64_t n) const {
-#ifdef __CUDA_ARCH__
-    return static_cast<Index>(__umul64hi(n, reciprocal_));
-#else
-    return static_cast<Index>(static_cast<__uint128_t>(n) * reciprocal_ >> 64U);
-#endif
+    return static_cast<Index>(multiply_high(n, reciprocal_));
   }
 
   Index value_ = 1;

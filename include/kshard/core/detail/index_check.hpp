@@ -23,7 +23,7 @@ namespace kshard::detail {
 /// `index` is a copy, so that the caller's can stay in registers.
 template <int Rank>
 KOKKOS_FUNCTION void abort_outside(const char* what, Point<Rank> index, Box<Rank> box, const char* advice) {
-#ifdef __CUDA_ARCH__
+#if KSHARD_DEVICE_PASS
   for (int d = 0; d < Rank; ++d) {
     if (index[d] >= box.lo[d] && index[d] < box.hi[d]) continue;
     printf("kshard: %s %lld on axis %d is outside [%lld, %lld): %s\n", what, static_cast<long long>(index[d]), d,

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <kshard/vendor/compiler.hpp>
+
 namespace kshard::detail {
 
-#if defined(__x86_64__) && !defined(__CUDACC__) && !defined(__AVX512F__)
+#if KSHARD_X86 && !defined(__AVX512F__)
 
 // `target_clones` would do this for a plain function, but takes no templates in Clang 14, and does not inline callees.
 template <class F>

@@ -5,7 +5,7 @@
 #include <kshard/core/detail/instruction_sets.hpp>
 #include <kshard/core/detail/loop.hpp>
 
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#if KSHARD_GCC
 #define KSHARD_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #else
 #define KSHARD_INDEPENDENT_ITERATIONS

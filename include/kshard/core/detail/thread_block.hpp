@@ -5,6 +5,7 @@
 // teams of one.
 
 #include <kshard/core/detail/threads.hpp>
+#include <kshard/vendor/intrinsics.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -13,7 +14,6 @@
 
 namespace kshard::detail {
 
-inline constexpr int warp_threads = 32;
 inline constexpr int block_threads = 256;
 inline constexpr int max_scratch_bytes = 36 << 10;
 inline constexpr int scratch_alignment = 16;

@@ -22,6 +22,7 @@ struct Tuning {
   bool interleaves_reads;  ///< Whether a core reads fastest from several places at once.
 
   // Linear algebra
+  bool has_lapack;             ///< For device memory. Without it the host factors panels, and products do the rest.
   Index factor_block;          ///< The widest default block of a factorisation: enough for gemm's full speed.
   Index max_unblocked_order;   ///< Up to which one rank leaves a whole factorisation to the vendor.
   bool factors_beside_update;  ///< Whether the next panel is factored on the second queue.

@@ -33,13 +33,13 @@ class FieldLink {
 
  private:
   KOKKOS_INLINE_FUNCTION void join([[maybe_unused]] const FieldLink& other) {
-#ifndef __CUDA_ARCH__
+#if !KSHARD_DEVICE_PASS
     if (other.update_ != nullptr && counts_references()) insert_after(other, other.update_);
 #endif
   }
 
   KOKKOS_INLINE_FUNCTION void leave() {
-#ifndef __CUDA_ARCH__
+#if !KSHARD_DEVICE_PASS
     if (is_listed_) remove_from_list();
 #endif
   }

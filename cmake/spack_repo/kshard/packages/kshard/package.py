@@ -5,8 +5,9 @@ from spack.package import conflicts, depends_on, variant, version
 try:
     from spack_repo.builtin.build_systems.cmake import CMakePackage
     from spack_repo.builtin.build_systems.cuda import CudaPackage
+    from spack_repo.builtin.build_systems.rocm import ROCmPackage
 except ImportError:
-    from spack.package import CMakePackage, CudaPackage
+    from spack.package import CMakePackage, CudaPackage, ROCmPackage
 
 PARTS = {
     "linalg": "Linear algebra",
@@ -16,7 +17,7 @@ PARTS = {
 }
 
 
-class Kshard(CMakePackage, CudaPackage):
+class Kshard(CMakePackage, CudaPackage, ROCmPackage):
     """JAX's model of sharded arrays for C++ simulation codes, on Kokkos Views and MPI."""
 
     has_code = False
@@ -27,7 +28,7 @@ class Kshard(CMakePackage, CudaPackage):
     variant("apps", default=True, description="Build kshard-doctor and the other programs")
     for part, description in PARTS.items():
         variant(part, default=True, description=description)
-        conflicts(f"~{part}", when="+apps", msg="The programs need every part")
+    conflicts("~io", when="+apps", msg="The programs write HDF5 files")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
@@ -44,12 +45,13 @@ class Kshard(CMakePackage, CudaPackage):
     depends_on("nlohmann-json@3.9:", when="+apps")
 
     # kshard takes its backend from Kokkos, so the variants must agree both ways.
-    depends_on("kokkos@3.4: ~rocm ~sycl")
+    depends_on("kokkos@3.4: ~sycl")
     depends_on("kokkos+shared", when="+shared")
     depends_on("kokkos+openmp", when="+openmp")
     depends_on("kokkos~openmp+serial", when="~openmp")
     depends_on("kokkos~cuda", when="~cuda")
-    depends_on("kokkos-kernels+blas", when="+linalg~cuda")
+    depends_on("kokkos~rocm", when="~rocm")
+    depends_on("kokkos-kernels+blas", when="+linalg~cuda~rocm")
     depends_on("lapack", when="+linalg~cuda")
     depends_on("fftw@3: precision=float,double", when="+fft~cuda")
     depends_on("fftw+openmp", when="+fft+openmp~cuda")
@@ -59,6 +61,14 @@ class Kshard(CMakePackage, CudaPackage):
     depends_on("kokkos+cuda_lambda", when="+cuda ^kokkos@:4")
     for arch in CudaPackage.cuda_arch_values:
         depends_on(f"kokkos+cuda cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+
+    conflicts("+cuda", when="+rocm", msg="Kokkos has one GPU backend at a time")
+    conflicts("+fft", when="+rocm", msg="The local transforms are FFTW's or cuFFT's, and not rocFFT's")
+    depends_on("rocprim", when="+rocm")
+    depends_on("kokkos-kernels+rocblas", when="+linalg+rocm")
+    for arch in ROCmPackage.amdgpu_targets:
+        depends_on(f"kokkos+rocm amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
+        depends_on(f"rocblas amdgpu_target={arch}", when=f"+linalg+rocm amdgpu_target={arch}")
 
     def cmake_args(self) -> "list[str]":  # quoted for the old Pythons that Spack runs on
         args = [
@@ -76,6 +86,11 @@ class Kshard(CMakePackage, CudaPackage):
         if self.spec.satisfies("^kokkos+wrapper"):
             wrapper = self.spec["kokkos-nvcc-wrapper"].prefix.bin.nvcc_wrapper
             args.append(self.define("CMAKE_CXX_COMPILER", wrapper))
+        if self.spec.satisfies("+rocm"):
+            targets = self.spec.variants["amdgpu_target"].value
+            args.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
+            # For the files without Kokkos, whose target hipcc would take from the cards of the machine that builds.
+            args.append(self.define("CMAKE_CXX_FLAGS", " ".join(f"--offload-arch={target}" for target in targets)))
         return args
 
     def check(self) -> None:

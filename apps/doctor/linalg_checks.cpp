@@ -1,9 +1,5 @@
 #include "doctor/checks.hpp"
 
-#include <dlfcn.h>
-
-#include <filesystem>
-
 namespace kshard::doctor {
 namespace {
 
@@ -36,17 +32,15 @@ void expect_products(const Mesh& mesh, double tolerance) {
 
 /// Names the library that multiplies, since a system may quietly link the reference BLAS in place of a tuned one.
 std::string describe_blas() {
-  if (!std::is_same_v<MemorySpace, Kokkos::HostSpace>) return "cuBLAS";
-  Dl_info library{};
-  const void* const gemm = dlsym(RTLD_DEFAULT, "dgemm_");
-  if (gemm == nullptr || dladdr(gemm, &library) == 0) return "a BLAS that is linked statically";
-  std::error_code unknown;
-  std::string path = std::filesystem::weakly_canonical(library.dli_fname, unknown);
+  std::string path = blas_library();
+  if (!on_host || path.front() != '/') return path;
   for (const char* const tuned : {"openblas", "mkl", "blis", "libsci", "armpl", "nvpl", "essl", "flexiblas", "atlas"}) {
     if (path.find(tuned) != std::string::npos) return path;
   }
   return path + ", which may be the slow reference BLAS; link a tuned one, such as OpenBLAS";
 }
+
+}  // namespace
 
 std::string check_products(const Setup& setup) {
   expect_products<float>(setup.mesh, 1e-3);
@@ -74,45 +68,6 @@ std::string check_solvers(const Setup& setup) {
   cg(a, b, x, CgOptions{1e-13});
   expect("cg", x, 1e-11, reference);
   return "cholesky, lu, solve, lstsq and cg";
-}
-
-template <class T>
-void expect_transforms(const Mesh& mesh, double tolerance) {
-  const Shape<3> shape{12, 7, 9};
-  const random::Key key = random::key(2);
-  const auto value = [&](const Point<3>& index) { return random::normal_at<T>(key, flat_index(index, shape)); };
-  const auto field = random::normal<T, 3>(key, shape, partitioned(mesh));
-  const auto spectrum = fft::rfftn(field);
-  expect("rfftn", spectrum, tolerance, [&](const Point<3>& bin) {
-    Kokkos::complex<double> total = 0;
-    for (Index flat = 0; flat < shape.size(); ++flat) {
-      const Point<3> index = unravel_index(flat, shape);
-      double turns = 0;
-      for (int d = 0; d < 3; ++d) turns += static_cast<double>(index[d] * bin[d]) / static_cast<double>(shape[d]);
-      total += Kokkos::polar(1.0, -2 * M_PI * turns) * static_cast<double>(value(index));
-    }
-    return total;
-  });
-  expect("irfftn", fft::irfftn(spectrum, shape, field.sharding()), tolerance, value);
-}
-
-std::string check_transforms(const Setup& setup) {
-  expect_transforms<float>(setup.mesh, 1e-4);
-  expect_transforms<double>(setup.mesh, 1e-11);
-  const Index n = Index{1} << std::ilogb(setup.cube_side());
-  const auto field = random::normal<double, 3>(random::key(3), {n, n, n}, partitioned(setup.mesh));
-  const fft::RealPlan<double, 3> plan(field);
-  const auto spectrum = plan.make_spectrum();
-  return fmt::format("{}^3 at {:.1f} GB/s per rank", n,
-                     rate_of(8 * std::pow(n, 3) / setup.mesh.size(), [&] { plan.forward_into(spectrum, field); }));
-}
-
-}  // namespace
-
-std::vector<Check> algebra_checks(const Setup& setup) {
-  return {{"products", [&] { return check_products(setup); }},
-          {"solvers", [&] { return check_solvers(setup); }},
-          {"FFT", [&] { return check_transforms(setup); }}};
 }
 
 }  // namespace kshard::doctor
