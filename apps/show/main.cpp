@@ -97,9 +97,10 @@ void print_statistics(const Source& source) {
   });
   say("elements   {}, of which {} not finite\n", box.hi.size(), box.hi.size() - count);
   if (count == 0) return;
-  const long double shift = sum / count;
+  const auto finite = static_cast<long double>(count);
+  const long double shift = sum / finite;
   say("min        {:.9g}\nmax        {:.9g}\nmean       {:.9g}\ndeviation  {:.9g}\n", lowest, greatest, first + shift,
-      std::sqrt(std::max(squares / count - shift * shift, 0.L)));
+      std::sqrt(std::max(squares / finite - shift * shift, 0.L)));
 }
 
 int axis_of(const io::DatasetInfo& info, const std::string& text) {

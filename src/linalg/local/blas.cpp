@@ -59,6 +59,8 @@ Dims tile_for(const Tuning& tuning, const Strided& c, const MatrixOperand& a, co
   fit(c, 0, 1);
   fit(a, 0, 2);
   fit(b, 2, 1);
+  // Kokkos Kernels counts the elements of the result in an `int` too.
+  tile[0] = std::min(tile[0], max_extent / std::clamp<Index>(c.extents[1], 1, tile[1]));
   return tile;
 }
 

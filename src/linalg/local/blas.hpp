@@ -33,8 +33,8 @@ struct MatrixOperand {
 /// BLAS counts in `int`.
 inline constexpr Index max_for_blas = std::numeric_limits<int>::max() / 2;
 
-/// `c = alpha a b + beta c`, in tiles of at most `max_extent` rows and columns. A `beta` of zero means that `c` is not
-/// read.
+/// `c = alpha a b + beta c`, in tiles of at most `max_extent` elements of `c` and summed indices. A `beta` of zero
+/// means that `c` is not read.
 void gemm(Queue& queue, const Strided& c, const MatrixOperand& a, const MatrixOperand& b, const Number& alpha = 1,
           const Number& beta = 0, Index max_extent = max_for_blas);
 

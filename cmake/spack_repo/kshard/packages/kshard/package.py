@@ -87,10 +87,7 @@ class Kshard(CMakePackage, CudaPackage, ROCmPackage):
             wrapper = self.spec["kokkos-nvcc-wrapper"].prefix.bin.nvcc_wrapper
             args.append(self.define("CMAKE_CXX_COMPILER", wrapper))
         if self.spec.satisfies("+rocm"):
-            targets = self.spec.variants["amdgpu_target"].value
             args.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
-            # For the files without Kokkos, whose target hipcc would take from the cards of the machine that builds.
-            args.append(self.define("CMAKE_CXX_FLAGS", " ".join(f"--offload-arch={target}" for target in targets)))
         return args
 
     def check(self) -> None:
