@@ -38,6 +38,15 @@ if(NOT fft_is_possible)
   message(STATUS "${reason}")
 endif()
 
+if(NOT KSHARD_GPU)
+  find_package(hwy 1.0 QUIET)
+  if(TARGET hwy::hwy_contrib)
+    set(KSHARD_HIGHWAY ON)
+  else()
+    message(STATUS "Highway was not found, so sort will use the standard library's, which is several times slower")
+  endif()
+endif()
+
 kshard_find_dependencies(find_package REQUIRED)
 list(PREPEND CMAKE_MODULE_PATH "${KSHARD_MODULE_DIR}")
 

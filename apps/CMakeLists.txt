@@ -100,6 +100,10 @@ file(CONFIGURE OUTPUT doctor/build.hpp CONTENT [[
 ]])
 target_include_directories(kshard-doctor PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
+add_executable(profiles examples/profiles.cpp)
+kshard_set_options(profiles)
+target_link_libraries(profiles PRIVATE kshard::kshard)
+
 kshard_has_parts(can_build "the example poisson" fft)
 if(can_build)
   add_executable(poisson examples/poisson.cpp)

@@ -41,6 +41,8 @@ if(KSHARD_ENABLE_LINALG AND KSHARD_ENABLE_FFT AND KSHARD_ENABLE_IO AND KSHARD_EN
 endif()
 kshard_add_suite(movement FOLDER array FILES adoption halo local movement overlap plans stencil)
 kshard_add_suite(array FOLDER array FILES broadcast create execution kernels map moments statistics)
+kshard_add_suite(numpy FOLDER array FILES along_axes expression lines numpy print reshape scan sort take RANKS 1 2 4 7)
+kshard_add_sources(test_numpy numpy array host_array)
 kshard_add_suite(random FOLDER random FILES random)
 kshard_add_suite(tree FOLDER tree FILES initialize tree)
 if(KSHARD_ENABLE_LINALG)

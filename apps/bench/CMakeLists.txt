@@ -14,6 +14,7 @@ configure_file(jax_peer.py.hpp.in jax_peer.py.hpp @ONLY)
 
 kshard_add_app(bench kshard_app_run kshard::hdf5)
 kshard_add_sources(kshard-bench bench . algebra_cases compute_cases limits main movement_cases mpi_peers python_peer benchmark append_case save_case)
+kshard_add_sources(kshard-bench arrays . array_cases)
 kshard_add_sources(kshard-bench kernels . kernels_case stencil_case)
 if(KSHARD_ENABLE_FFT)
   kshard_add_sources(kshard-bench fft . fft_cases)

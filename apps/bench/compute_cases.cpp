@@ -9,22 +9,6 @@ Mesh line_of_ranks() { return {MPI_COMM_WORLD, {{"x", automatic}}}; }
 
 bool is_near(double value, double expected, double tolerance) { return std::abs(value - expected) <= tolerance; }
 
-/// Enters the time in which the shards can be read.
-template <class T, int Rank>
-void enter_read_limit(Benchmark& benchmark, const std::vector<Array<T, Rank>>& arrays) {
-  if (!benchmark.has_host_peers()) return;
-  std::vector<const void*> shards;
-  shards.reserve(arrays.size());
-  for (const auto& array : arrays) shards.push_back(array.local().data());
-  const Index bytes = arrays.front().box().size() * Index{sizeof(T)};
-  const std::uint64_t bits = read_memory(shards, bytes, 1);
-  for (const int streams : {1, 3, 4}) {
-    const auto read = [shards, bytes, streams] { return read_memory(shards, bytes, streams); };
-    benchmark.enter(fmt::format("reading in {} stream{}", streams, streams > 1 ? "s" : ""), Role::limit, read,
-                    [&] { return read() == bits; });
-  }
-}
-
 struct Product {
   GlobalView<float, 2> a;
   GlobalView<float, 1> v;
@@ -72,7 +56,7 @@ Outcome matvec_case(const Options& options, Index n) {
   }
 #endif
   benchmark.enter_jax("matvec", n, total, tolerance);
-  enter_read_limit(benchmark, std::vector{a});
+  enter_read_limits(benchmark, {a.local().data()}, a.box().size() * Index{sizeof(float)});
   return {benchmark.work(), benchmark.run()};
 }
 
@@ -110,7 +94,7 @@ Outcome sum_case(const Options& options, Index n) {
       "kshard", Role::kshard, [&] { total = reduce(Sum(), Formula(), x, y); },
       [&] { return is_near(total, expected, tolerance); });
   benchmark.enter_jax("sum", n, expected, tolerance);
-  enter_read_limit(benchmark, std::vector{x, y});
+  enter_read_limits(benchmark, {x.local().data(), y.local().data()}, x.box().size() * Index{sizeof(double)});
   return {benchmark.work(), benchmark.run()};
 }
 

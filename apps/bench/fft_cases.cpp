@@ -89,4 +89,23 @@ Outcome fft_complex_case(const Options& options, Index n) {
   return there_and_back<Kokkos::complex<double>>(options, n, "fft_complex");
 }
 
+Outcome fft_components_case(const Options& options, Index n) {
+  const Mesh mesh = Mesh::xy(MPI_COMM_WORLD);
+  Benchmark benchmark(options, fmt::format("three f64 {}^3 real fields, there and back", n));
+  const auto enter = [&](const char* name, const Shape<4>& shape, const PartitionSpec& spec, int first_axis) {
+    const auto field = random::normal<double, 4>(random::key(0), shape, {mesh, spec});
+    const auto back = empty_like(field);
+    const auto plan =
+        std::make_shared<fft::Plan<double, 4>>(field, fft::Options{{first_axis, first_axis + 1, first_axis + 2}});
+    const auto work = [=, spectrum = plan->make_spectrum()] {
+      plan->forward_into(spectrum, field);
+      plan->inverse_into(back, spectrum);
+    };
+    benchmark.enter(name, Role::kshard, work, [&] { return reduce(Max(), Distance<double>(), field, back) < 1e-12; });
+  };
+  enter("kshard (3, n, n, n)", {3, n, n, n}, P(none, "x", "y"), 1);
+  enter("kshard (n, n, n, 3)", {n, n, n, 3}, P("x", "y"), 0);
+  return {benchmark.work(), benchmark.run()};
+}
+
 }  // namespace kshard::bench

@@ -1,4 +1,4 @@
-"""JAX's side of kshard-bench, which runs this with a case, a size, the number of ranks and an input file.
+"""JAX's and NumPy's side of kshard-bench, which runs this with a case, a size, the number of ranks and an input file.
 
 It answers each line of its input with one number: first a checksum of the result, and then the seconds of one run.
 A checksum of infinity says that the case's package is not installed.
@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 # It inherits the one core of a pinned rank, and is to have them all.
 os.sched_setaffinity(0, range(os.cpu_count() or 1))
@@ -19,7 +20,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-Work = Callable[[], jax.Array]
+Work = Callable[[], Any]  # gives an array of JAX's or of NumPy's
 
 
 def cut(mesh: Mesh, *spec: str | None) -> NamedSharding:
@@ -84,11 +85,35 @@ def fft_case(mesh: Mesh, n: int, dtype: type, is_complex: bool = False) -> Work:
     return lambda: inverse(forward(a))
 
 
+def reshape_case(mesh: Mesh, n: int) -> Work:
+    a = normal(0, (n, 2 * n), jnp.float64, cut(mesh, "x"))()
+    move = jax.jit(lambda a: a.reshape(2 * n, n), out_shardings=cut(mesh, None, "x"))
+    return lambda: move(a)
+
+
+def array_case(mesh: Mesh, n: int, case: str) -> Work:
+    """A call that both libraries have, such as "sort", "mean_0" or "numpy_mean_0"."""
+    library = np if case.startswith("numpy_") else jnp
+    name, _, axis = case.removeprefix("numpy_").partition("_")
+    shape, dtype = ((n,), jnp.float32) if name == "sort" else ((n, n, n), jnp.float64)
+    arrays = [normal(seed, shape, dtype, cut(mesh, "x"))() for seed in range(3 if name == "expression" else 1)]
+
+    def call(*a: Any) -> Any:
+        if name == "expression":
+            return a[0] + 2 * a[1] * library.exp(-a[2])
+        return getattr(library, name)(a[0], axis=int(axis or 0))
+
+    run = call if library is np else jax.jit(call)
+    inputs = [np.array(a) for a in arrays] if library is np else arrays
+    return lambda: run(*inputs)
+
+
 CASES: dict[str, Callable[[Mesh, int], Work]] = {
     "matvec": matvec_case,
     "normal": normal_case,
     "sum": sum_case,
     "reshard": reshard_case,
+    "reshape": reshape_case,
     "matmul": lambda mesh, n: product_case(mesh, (n, n), jnp.float64),
     "matmul_f32": lambda mesh, n: product_case(mesh, (n, n), jnp.float32),
     "tall": lambda mesh, n: product_case(mesh, (n, 128), jnp.float64),
@@ -103,7 +128,7 @@ CASES: dict[str, Callable[[Mesh, int], Work]] = {
 
 def seconds(work: Work) -> float:
     start = time.perf_counter()
-    work().block_until_ready()
+    jax.block_until_ready(work())
     return time.perf_counter() - start
 
 
@@ -127,8 +152,9 @@ def jax_peer(case: str, n: int, ranks: int) -> tuple[Work, float]:
 
     # JAX gets the faster of a device per rank and one device with all the cores, where the work allows both.
     devices = jax.devices()[:ranks]
-    choices = [devices] if case == "reshard" or len(devices) == 1 else [devices, devices[:1]]
-    work = fastest([CASES[case](Mesh(np.array(choice), ("x",)), n) for choice in choices])
+    choices = [devices] if case in ("reshard", "reshape") or len(devices) == 1 else [devices, devices[:1]]
+    make = CASES.get(case, lambda mesh, n: array_case(mesh, n, case))
+    work = fastest([make(Mesh(np.array(choice), ("x",)), n) for choice in choices])
     return work, float(jnp.sum(work().real, dtype=jnp.float64))
 
 

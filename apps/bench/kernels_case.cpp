@@ -127,6 +127,7 @@ class Kernels {
         host_(to_host(x_), to_host(y_)) {
     enter_maps();
     enter_reductions();
+    enter_scans_and_sorts();
     enter_movements();
   }
 
@@ -164,6 +165,9 @@ class Kernels {
     const auto broadcast = [this] { map_into(out_, Axpy(), x_, plane_); };
     enter("map_into, broadcast", 2, broadcast, [&] { return is_axpy(out_, plane_); });
 
+    const auto lazy = [this] { out_ = 2 * x_ + y_; };
+    enter("expression", 3, lazy, [&] { return is_axpy(out_, y_); });
+
     const auto mapped = [this] { return map(Axpy(), x_, y_); };
     enter("map", 3, mapped, [&] { return is_axpy(mapped(), y_); });
     const auto ramp = [this] { return from_function<float, 3>(x_.shape(), whole_, Ramp()); };
@@ -195,10 +199,32 @@ class Kernels {
     const auto along_01 = [this] { return sum(x_, 0, 1); };
     enter("sum along 0 and 1", 1, along_01, [&] { return are_close(along_01(), host_.along_01); });
 
+    for (const int axis : {0, 2}) {
+      const auto along = [this, axis] { return max(x_, axis, keepdims); };
+      enter(fmt::format("max along {}", axis), 1, along,
+            [&] { return all(x_ <= along()) && max(along()) == host_.largest; });
+    }
+
     const auto counts = [this] { return histogram(x_, Bins(HostSums::bins, 0, 1)); };
     enter("histogram, 64 bins", 1, counts, [&] { return counts() == host_.counts; });
     const auto exact = [this] { return exact_sum(x_); };
     enter("exact_sum", 1, exact, [&] { return is_close(exact(), host_.total); });
+  }
+
+  void enter_scans_and_sorts() {
+    for (const int axis : {0, 2}) {
+      const auto scan = [this, axis] { cumsum_into(out_, x_, axis); };
+      enter(fmt::format("cumsum_into along {}", axis), 2, scan,
+            [&] { return are_close(slice(out_, on(axis, n_ - 1)), axis == 0 ? host_.along_0 : host_.along_2); });
+    }
+    const auto sorted = [this] { return sort(x_); };
+    enter("sort along 2", 2, sorted, [&] { return all(diff(sorted()) >= 0) && exact_sum(sorted()) == exact_sum(x_); });
+    const auto taken = [this, order = flip(arange<Index, 1>({n_}, whole_), 0)] { return take(x_, order); };
+    enter("take along 0", 2, taken, [&] { return all(taken() == flip(x_, 0)); });
+    const auto line = arange<float, 1>({n_}, whole_);
+    const auto pairs = [line, plane = reshape<1>(plane_, {automatic})] { return pairwise(Axpy(), line, plane); };
+    enter("pairwise", 1, pairs,
+          [&] { return all(reshape<3>(pairs(), x_.shape()) == map(Axpy(), expand_dims(line, 1, 2), plane_)); });
   }
 
   void enter_movements() {

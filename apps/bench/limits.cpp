@@ -36,8 +36,6 @@ read_words(const std::uint64_t* words, Index count, int streams) {
   return streams == 3 ? read_in_streams<3>(words, count) : read_in_streams<4>(words, count);
 }
 
-}  // namespace
-
 std::uint64_t read_memory(const std::vector<const void*>& arrays, Index bytes, int streams) {
   std::uint64_t bits = 0;
   for (const void* array : arrays) {
@@ -47,6 +45,18 @@ std::uint64_t read_memory(const std::vector<const void*>& arrays, Index bytes, i
     });
   }
   return bits;
+}
+
+}  // namespace
+
+void enter_read_limits(Benchmark& benchmark, const std::vector<const void*>& shards, Index bytes) {
+  if (!benchmark.has_host_peers()) return;
+  const std::uint64_t bits = read_memory(shards, bytes, 1);
+  for (const int streams : {1, 3, 4}) {
+    const auto read = [shards, bytes, streams] { return read_memory(shards, bytes, streams); };
+    benchmark.enter(fmt::format("reading in {} stream{}", streams, streams > 1 ? "s" : ""), Role::limit, read,
+                    [&] { return read() == bits; });
+  }
 }
 
 void copy_memory(void* target, const void* source, Index bytes) {

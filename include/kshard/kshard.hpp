@@ -2,18 +2,28 @@
 
 // All of kshard that this build has.
 
+#include <kshard/array/apply_along_axis.hpp>
 #include <kshard/array/axes.hpp>
 #include <kshard/array/create.hpp>
+#include <kshard/array/functions.hpp>
 #include <kshard/array/gather.hpp>
 #include <kshard/array/halo.hpp>
 #include <kshard/array/histogram.hpp>
 #include <kshard/array/local.hpp>
 #include <kshard/array/map.hpp>
+#include <kshard/array/operators.hpp>
+#include <kshard/array/pairwise.hpp>
 #include <kshard/array/reduce.hpp>
+#include <kshard/array/reduce_expression.hpp>
+#include <kshard/array/reshape.hpp>
 #include <kshard/array/reshard.hpp>
+#include <kshard/array/scan.hpp>
 #include <kshard/array/slice.hpp>
+#include <kshard/array/sort.hpp>
 #include <kshard/array/statistics.hpp>
 #include <kshard/array/stencil.hpp>
+#include <kshard/array/take.hpp>
+#include <kshard/array/text.hpp>
 #include <kshard/comm/stop.hpp>
 #include <kshard/config.hpp>
 #include <kshard/core/error.hpp>
@@ -24,6 +34,7 @@
 #include <kshard/layout/parse.hpp>
 #include <kshard/random/arrays.hpp>
 #include <kshard/random/draw.hpp>
+#include <kshard/random/permutation.hpp>
 #include <kshard/tree/initialize.hpp>
 #include <kshard/tree/place.hpp>
 

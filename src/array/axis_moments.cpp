@@ -1,10 +1,9 @@
-#include "array/axis_sum.hpp"
+#include "array/axis_reduction.hpp"
 #include "array/cells.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/detail/assign.hpp>
 #include <kshard/array/statistics.hpp>
-#include <kshard/layout/detail/slabs.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -42,42 +41,18 @@ void divide(const AnyArray& result, const AnyArray& totals, const Quotient& quot
   });
 }
 
-/// Sums the terms of this rank's cells into `totals`. They are made a slab at a time, which bounds the workspace and
-/// leaves the adding to the kernels of `sum`.
+/// Collective.
 void sum_terms(const AxisReduction& reduction, const AnyArray& totals, const AnyArray& array, const MomentTerm& term,
                const AnyArray& centers) {
-  static const std::string label = "kshard::moment";
-  Queue& queue = queue_of(array);
-  const ElementType real = element_type<double>();
-  const Strided& cells = array.state().interior;
-  const Slabs slabs(cells.extents, queue.tuning().line_sum_terms);
-  const Memory term_memory = queue.borrow(Space::device, slabs.largest() * real.bytes);
-  const Memory sum_memory =
-      queue.borrow(Space::device, std::min(slabs.largest(), totals.box().shape().size()) * real.bytes);
-  clear(queue, totals.state().storage);
-  for (Index number = 0; number < slabs.count(); ++number) {
-    const Region slab = slabs[number];
-    const Region reduced{reduction.on_reduced_axes(slab.lo, 0), reduction.on_reduced_axes(slab.hi, 1)};
-    Strided center = part_of(centers.state().storage, reduced);
-    center.strides = reduction.on_reduced_axes(center.strides, 0);
-    const Strided terms = dense(term_memory.data(), Space::device, real, slab.shape());
-    dispatch_for_reals(cells.type.scalar, [&](auto tag) {
+  reduction.reduce_terms(Combining::sum, totals, [&](const Strided& terms, const Region& slab) {
+    dispatch_for_reals(array.element_type().scalar, [&](auto tag) {
       using T = typename decltype(tag)::Type;
-      assign<double>(queue, label, terms, term, operand<const T>(part_of(cells, slab)),
-                     operand<const Widened<T>>(center));
+      assign<double>(queue_of(array), "kshard::moment", terms, term,
+                     operand<const T>(part_of(array.state().interior, slab)),
+                     operand<const Widened<T>>(reduction.repeated(centers, slab)));
     });
-    const Strided sums = dense(sum_memory.data(), Space::device, real, reduced.shape());
-    reduction.sum_cells(sums, terms);
-    const Strided running = part_of(totals.state().storage, reduced);
-    assign<double>(queue, label, running, Add(), operand<const double>(running), operand<const double>(sums));
-  }
+  });
 }
-
-bool holds_integers(const ElementType& type) {
-  return real_part(type) != element_type<float>() && real_part(type) != element_type<double>();
-}
-
-ElementType mean_type(const ElementType& type) { return holds_integers(type) ? element_type<double>() : type; }
 
 /// The sums in double precision, where those of integers do not wrap around. Collective.
 AnyArray wide_sums(const AxisReduction& reduction, const AnyArray& array) {
@@ -86,9 +61,9 @@ AnyArray wide_sums(const AxisReduction& reduction, const AnyArray& array) {
   if (holds_integers(type)) {
     sum_terms(reduction, totals, array, {false, bias_of(type)}, totals);
   } else {
-    reduction.sum_cells(totals.state().storage, array.state().interior);
+    sum_cells(queue_of(array), totals.state().storage, array.state().interior);
+    reduction.reduce_over_ranks(Combining::sum, totals);
   }
-  reduction.sum_over_ranks(totals);
   return totals;
 }
 
@@ -99,7 +74,6 @@ AnyArray spread_along(const char* call, const AnyArray& array, const AlongAxes& 
   divide(means, means, {reduction.count(), false});
   const AnyArray squares = reduction.borrow(element_type<double>());
   sum_terms(reduction, squares, array, {true, bias_of(array.element_type())}, means);
-  reduction.sum_over_ranks(squares);
   divide(result, squares, {std::max(reduction.count() - static_cast<double>(along.ddof), 0.0), takes_root});
   return reduction.finish(result);
 }

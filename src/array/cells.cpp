@@ -18,6 +18,18 @@ struct ScaledBy {
 
 }  // namespace
 
+ElementType accumulator_type(const ElementType& type) {
+  return dispatch(type.scalar, [](auto tag) { return element_type<Accumulator<typename decltype(tag)::Type>>(); });
+}
+
+void widen_into(Queue& queue, const Strided& target, const Strided& source) {
+  static const std::string label = "kshard::widen";
+  dispatch_by_size(source.type.scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    assign<Accumulator<T>>(queue, label, target, Widen<Accumulator<T>>{bias_of(source.type)}, operand<const T>(source));
+  });
+}
+
 void copy_scaled(Queue& queue, const Strided& target, const Strided& source, double factor) {
   static const std::string label = "kshard::scale";
   with_number(target.type, [&](auto zero) {

@@ -35,6 +35,41 @@ decltype(auto) dispatch_for_reals(Scalar scalar, const F& f) {
   return scalar == Scalar::u64 ? f(TypeTag<std::uint64_t>()) : dispatch_by_size(scalar, f);
 }
 
+struct IsNonzero {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(const T& value) const {
+    return value != T(0);
+  }
+};
+
+/// A map that is its own inverse, and after which the wanted extreme is the least value of a signed type. One kernel
+/// for each size then serves both ends, and unsigned integers too.
+template <class T>
+struct ExtremeKey {
+  T flip = std::is_integral_v<T> ? 0 : 1;
+
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(T value) const {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(value ^ flip);
+    } else {
+      return value * flip;
+    }
+  }
+};
+
+/// Calls `f` with the `ExtremeKey` of a real type.
+template <class F>
+void with_extreme_key(const ElementType& type, bool is_min, const F& f) {
+  dispatch_by_size(type.scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    if constexpr (std::is_integral_v<T>) {
+      f(ExtremeKey<T>{static_cast<T>((is_min ? 0 : -1) ^ (is_unsigned(type) ? std::numeric_limits<T>::min() : 0))});
+    } else if constexpr (!is_complex<T>) {
+      f(ExtremeKey<T>{static_cast<T>(is_min ? 1 : -1)});
+    }
+  });
+}
+
 /// Reduces `f` of each element, and returns the accumulator. Collective.
 template <class T, class Op, class F>
 auto accumulate_cells(const char* call, const AnyArray& array, const Op& op, const F& f) {
@@ -42,6 +77,14 @@ auto accumulate_cells(const char* call, const AnyArray& array, const Op& op, con
   const Strided& cells = array.state().interior;
   return accumulate(call, array.mesh(), array.layout(), op, element_loop(cells.extents, f, operand<const T>(cells)));
 }
+
+/// `Accumulator`, `SumOf` and `MeanOf`, at run time.
+ElementType accumulator_type(const ElementType& type);
+inline ElementType sum_type(const ElementType& type) { return holds_integers(type) ? accumulator_type(type) : type; }
+inline ElementType mean_type(const ElementType& type) { return holds_integers(type) ? element_type<double>() : type; }
+
+/// Converts numbers to their accumulator's type.
+void widen_into(Queue& queue, const Strided& target, const Strided& source);
 
 /// `target = factor * source`, for floating-point elements, real or complex. The two may be the same.
 void copy_scaled(Queue& queue, const Strided& target, const Strided& source, double factor);

@@ -1,7 +1,6 @@
 #include "array/plan_state.hpp"
 #include "array/storage.hpp"
 #include "core/dispatch.hpp"
-#include "core/fail.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -159,10 +158,13 @@ Halo apply_options(const AnyArray& array, const HaloOptions& options, HaloDirect
     }
   }
   const bool can_add = type.scalar != Scalar::opaque && type.scalar != Scalar::boolean;
-  const bool has_sign = can_add && (type.scalar < Scalar::u8 || type.scalar > Scalar::u64);
   if (direction == HaloDirection::accumulate && !can_add) fail("{} cannot be added", to_string(type));
-  if (halo.has(Rule::odd) && !has_sign) fail("{} cannot be negated for an odd boundary", to_string(type));
+  if (halo.has(Rule::odd)) expect_negatives(type);
   return halo;
+}
+
+void expect_negatives(const ElementType& type) {
+  if (type.scalar < Scalar::i8 || is_unsigned(type)) fail("{} cannot be negated for an odd boundary", to_string(type));
 }
 
 PlanState exchange_of_halos(const char* call, const std::vector<Halo>& halos, HaloDirection direction, Reuse reuse) {

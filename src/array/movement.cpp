@@ -25,17 +25,13 @@ Transfer make_transfer(const Movement& movement, const Mesh& target_mesh, const 
 }
 
 ScheduleKey key_of(const AnyArray& target, const Movement& movement) {
-  ScheduleKey key;
-  key.add(movement.call);
-  key.add(target.element_type().bytes);
-  key.add(target.mesh().state().id);
-  for (const AnyArray* array : {&movement.source, &target}) {
-    key.add(array->layout().key());
-    for (int d = 0; d < array->rank(); ++d) key.add(widths_along(array->state().ghosts, d));
-  }
+  ScheduleKey key = key_of_movement(movement.call, target, movement.source);
   for (const AxisMap& axis : movement.map) {
     key.add({axis.source_axis, axis.target_axis, static_cast<Index>(axis.runs.size())});
-    for (const Run& run : axis.runs) key.add({run.count, run.source, run.target, run.source_step, run.target_step});
+    for (const Run& run : axis.runs) {
+      key.add({run.count, run.source, run.target, run.source_step, run.target_step});
+      key.add(run.negate ? 1 : 0);
+    }
   }
   return key;
 }
@@ -91,18 +87,28 @@ std::vector<int> origins(const IndexMap& map) {
   return dims;
 }
 
-Sharding inherited_sharding(const Movement& movement) {
-  const std::vector<int> dims = origins(movement.map);
-  const Partition kept = movement.source.sharding().partition().select(dims);
-  Partition partition(kept.grid(), kept.spec());
-  for (int d = 0; d < movement.target_shape.rank(); ++d) {
-    const std::optional<Cuts>& cuts = kept.cuts(d);
-    if (cuts && cuts->extent() == movement.target_shape[d]) partition = partition.with_cuts(d, *cuts);
+}  // namespace
+
+ScheduleKey key_of_movement(const char* call, const AnyArray& target, const AnyArray& source) {
+  ScheduleKey key;
+  key.add(call);
+  key.add({static_cast<Index>(target.element_type().scalar), target.element_type().bytes, target.mesh().state().id});
+  for (const AnyArray* array : {&source, &target}) {
+    key.add(array->layout().key());
+    for (int d = 0; d < array->rank(); ++d) key.add(widths_along(array->state().ghosts, d));
   }
-  return {movement.source.mesh(), partition};
+  return key;
 }
 
-}  // namespace
+Sharding sharding_after(const Sharding& before, const std::vector<int>& dims, const Dims& shape) {
+  const Partition kept = before.partition().select(dims);
+  Partition partition(kept.grid(), kept.spec());
+  for (int d = 0; d < shape.rank(); ++d) {
+    const std::optional<Cuts>& cuts = kept.cuts(d);
+    if (cuts && cuts->extent() == shape[d]) partition = partition.with_cuts(d, *cuts);
+  }
+  return {before.mesh(), partition};
+}
 
 Movement resharding(const AnyArray& source) { return {"reshard", source, {}, source.shape(), true}; }
 
@@ -152,9 +158,10 @@ AnyArray move_to_new(const Movement& movement, const std::optional<Sharding>& sh
   if (sharding) in_call(movement.call, [&] { expect_same_processes(source.mesh(), sharding->mesh()); });
   // Before the all-reduce of the allocation, which then finds a mismatch on all ranks at once.
   network_of(source.mesh()).enter(describe(movement).add("of", source));
-  AnyArray target = allocate(movement.call, source.element_type(), movement.target_shape,
-                             sharding ? *sharding : inherited_sharding(movement), ghosts, Zeroed::ghosts,
-                             movement.keeps_indices ? source.names() : names_of(source, origins(movement.map)));
+  AnyArray target = allocate(
+      movement.call, source.element_type(), movement.target_shape,
+      sharding ? *sharding : sharding_after(source.sharding(), origins(movement.map), movement.target_shape), ghosts,
+      Zeroed::ghosts, movement.keeps_indices ? source.names() : names_of(source, origins(movement.map)));
   move_into(target, movement);
   return target;
 }

@@ -71,6 +71,9 @@ class ScheduleKey {
   fmt::memory_buffer bytes_;
 };
 
+/// The part of a key that two arrays give.
+ScheduleKey key_of_movement(const char* call, const AnyArray& target, const AnyArray& source);
+
 /// Where a schedule comes from: the mesh's cache for a one-shot call, and afresh for an explicit plan, which may be
 /// running while such a call is made.
 enum class Reuse { cached, fresh };

@@ -58,19 +58,25 @@ void get_element(const AnyArray& array, const Dims& index, void* value) {
   });
 }
 
-AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
-  const ProfilingRegion region("stack");
-  if (arrays.empty()) fail("stack: there are no arrays");
-  const AnyArray& first = arrays.front();
-  AxisNames names = first.names();
+AnyArray with_common_names(const char* call, const std::vector<AnyArray>& arrays) {
+  if (arrays.empty()) fail("{}: there are no arrays", call);
+  AxisNames names = arrays.front().names();
   for (const AnyArray& array : arrays) {
-    if (array.shape() != first.shape())
-      fail("stack: shapes {} and {} differ", to_string(first.shape()), to_string(array.shape()));
-    expect_same_names("stack", names, array.names());
+    expect_same_names(call, names, array.names());
     for (std::size_t d = 0; d < names.size(); ++d) {
       if (names[d].empty()) names[d] = array.names()[d];
     }
-    in_call("stack", [&] { expect_same_processes(first.mesh(), array.mesh()); });
+    in_call(call, [&] { expect_same_processes(arrays.front().mesh(), array.mesh()); });
+  }
+  return in_call(call, [&] { return arrays.front().with_names(names); });
+}
+
+AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
+  const ProfilingRegion region("stack");
+  const AnyArray first = with_common_names("stack", arrays);
+  for (const AnyArray& array : arrays) {
+    if (array.shape() != first.shape())
+      fail("stack: shapes {} and {} differ", to_string(first.shape()), to_string(array.shape()));
   }
   const int rank = first.rank() + 1;
   if (axis < -rank || axis >= rank) fail("stack: the result has {} axes, and so no axis {}", rank, axis);
@@ -82,7 +88,7 @@ AnyArray stack(const std::vector<AnyArray>& arrays, int axis) {
   shape[static_cast<int>(place)] = static_cast<Index>(arrays.size());
   AnyArray result =
       allocate("stack", first.element_type(), shape, {first.mesh(), first.sharding().partition().select(dims)}, {},
-               Zeroed::nothing, names_of(first.with_names(names), dims));
+               Zeroed::nothing, names_of(first, dims));
 
   std::vector<Subscript> subscripts(static_cast<std::size_t>(place) + 1, whole);
   Index number = 0;

@@ -1,5 +1,8 @@
 #include "array/cells.hpp"
+#include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
+#include "comm/vector_sum.hpp"
+#include "core/strided.hpp"
 
 #include <kshard/array/statistics.hpp>
 
@@ -22,13 +25,6 @@ struct SquaredDistance {
   }
 };
 
-struct IsNonzero {
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION bool operator()(const T& value) const {
-    return value != T(0);
-  }
-};
-
 /// Adds integers as `Wide`.
 template <class T, class Wide>
 auto total_of(const char* call, const AnyArray& array) {
@@ -45,28 +41,11 @@ struct Candidate {
   Index index;
 };
 
-/// A map that is its own inverse, and after which the wanted extreme is the least value of a signed type. One kernel
-/// for each size then serves both ends, and unsigned integers too.
 template <class T>
-struct SortKey {
-  T flip;
+struct MakeCandidate {
+  ExtremeKey<T> key;
 
-  SortKey(Scalar scalar, bool is_min) : flip(is_min ? 1 : -1) {
-    if constexpr (std::is_integral_v<T>) {
-      const bool is_unsigned = scalar >= Scalar::u8 && scalar <= Scalar::u64;
-      flip = static_cast<T>((is_min ? 0 : -1) ^ (is_unsigned ? std::numeric_limits<T>::min() : 0));
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION T operator()(T value) const {
-    if constexpr (std::is_integral_v<T>) {
-      return static_cast<T>(value ^ flip);
-    } else {
-      return value * flip;
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Candidate<T> operator()(T value, Index index) const { return {(*this)(value), index}; }
+  KOKKOS_FORCEINLINE_FUNCTION Candidate<T> operator()(T value, Index index) const { return {key(value), index}; }
 };
 
 struct FirstMinimum {
@@ -82,24 +61,40 @@ struct FirstMinimum {
   }
 };
 
-/// Begins the call, and calls `f` with the `SortKey` of an array that has extremes.
+/// Begins the call, and calls `f` with the key of an array that has extremes.
 template <class F>
-void with_sort_key(const char* call, const AnyArray& array, bool is_min, const F& f) {
+void with_extremes(const char* call, const AnyArray& array, bool is_min, const F& f) {
   const ProfilingRegion region(call);
   enter_call(call, {&array});
-  if (array.shape().size() == 0) fail("{}: shape {} has no elements", call, to_string(array.shape()));
-  const Scalar scalar = array.element_type().scalar;
-  dispatch_by_size(scalar, [&](auto tag) {
-    using T = typename decltype(tag)::Type;
-    if constexpr (!is_complex<T>) f(SortKey<T>(scalar, is_min));
-  });
+  expect_elements(call, array.shape());
+  with_extreme_key(array.element_type(), is_min, f);
 }
 
 }  // namespace
 
+void expect_elements(const char* call, const Dims& shape) {
+  if (shape.size() == 0) fail("{}: shape {} has no elements", call, to_string(shape));
+}
+
 bool begin_reduction(const char* call, const Mesh& mesh, const Layout& layout, const char* op, Index value_bytes) {
   network_of(mesh).enter(call, "by", op, "of", layout.shape(), "to", value_bytes, "bytes");
   return layout.replica(mesh.rank()) == 0;
+}
+
+AnyArray sum_on_device(const char* call, const AnyArray& out, const Mesh& mesh, const Layout& layout,
+                       const ElementType& type, Index count, FunctionRef<void(void*)> sum_locally) {
+  network_of(mesh).enter(call, "into", out, "of", count, type);
+  expect_one_context(call, mesh, out.mesh());
+  if (out.mesh() != mesh || out.shape()[0] != count || out.layout().cuts(0).blocks() > 1) {
+    fail("{}: the result must be a replicated array of {} on the inputs' mesh, and is {}", call, count, to_string(out));
+  }
+  AnyArray totals = borrow_array(type, {count}, replicated(mesh));
+  const Strided& cells = totals.state().storage;
+  const bool has_terms = layout.replica(mesh.rank()) == 0 && layout.box(mesh.rank()).shape().size() > 0;
+  has_terms ? sum_locally(cells.data) : clear(queue_of(mesh), cells);
+  const AxisList axes = first_axes(static_cast<int>(mesh.grid().axes().size()));
+  all_reduce_sum(network_of(mesh), axes, totals.state().memory, type);
+  return totals;
 }
 
 void sum(const AnyArray& array, void* result) {
@@ -141,7 +136,7 @@ Index count_nonzero(const char* call, const AnyArray& array) {
 void extreme(const AnyArray& array, bool is_min, void* result) {
   const char* const call = is_min ? "min" : "max";
   const Strided& cells = array.state().interior;
-  with_sort_key(call, array, is_min, [&](auto key) {
+  with_extremes(call, array, is_min, [&](auto key) {
     using T = decltype(key.flip);
     const T value = key(accumulate(call, array.mesh(), array.layout(), Min(),
                                    element_loop(cells.extents, key, operand<const T>(cells))));
@@ -153,10 +148,10 @@ Index place_of_extreme(const AnyArray& array, bool is_min) {
   const char* const call = is_min ? "argmin" : "argmax";
   const Strided& cells = array.state().interior;
   Index place = 0;
-  with_sort_key(call, array, is_min, [&](auto key) {
+  with_extremes(call, array, is_min, [&](auto key) {
     using T = decltype(key.flip);
     const Candidate<T> none{Reduction<Min, T>::make(Min()).identity, std::numeric_limits<Index>::max()};
-    const auto loop = element_loop(cells.extents, key, operand<const T>(cells), flat_indices(array));
+    const auto loop = element_loop(cells.extents, MakeCandidate<T>{key}, operand<const T>(cells), flat_indices(array));
     place = accumulate(call, array.mesh(), array.layout(), Reducer{none, FirstMinimum()}, loop).index;
   });
   return place;

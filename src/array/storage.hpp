@@ -29,6 +29,18 @@ Memory uploaded(Queue& queue, const std::vector<T>& values) {
   return memory;
 }
 
+/// A copy on the host, for which that waits.
+template <class T>
+std::vector<T> downloaded(Queue& queue, const Memory& memory, WaitFor reason) {
+  std::vector<T> values(static_cast<std::size_t>(memory.bytes()) / sizeof(T));
+  queue.copy(values.data(), memory.data(), memory.bytes());
+  queue.synchronize(reason);
+  return values;
+}
+
+/// The elements in row-major order, as workspace that is cut by the same mesh axes. A vector is itself. Collective.
+AnyArray flattened(const AnyArray& array);
+
 /// Boxes that cover the ghosts in this rank's storage.
 std::vector<Region> ghost_regions(const AnyArray& array);
 
@@ -39,6 +51,15 @@ inline Dims widths_along(const Ghosts& ghosts, int axis) {
 }
 
 inline Storage storage_of(const AnyArray& array) { return {array.layout(), array.state().ghosts}; }
+
+/// For an array of `shape` whose axis `d` comes from `dims[d]`, or from none for -1. Chosen cuts stay where they fit.
+Sharding sharding_after(const Sharding& before, const std::vector<int>& dims, const Dims& shape);
+
+/// The first array, with every name that one of them has. Throws if two names differ, or their processes.
+AnyArray with_common_names(const char* call, const std::vector<AnyArray>& arrays);
+
+/// Throws unless the type has negative numbers, as an odd boundary needs.
+void expect_negatives(const ElementType& type);
 
 /// The axes from 0 to `count - 1`.
 std::vector<int> first_axes(int count);

@@ -20,8 +20,9 @@ struct SumEvent : Event {
 /// One member finishes each sum, so all get the same bits.
 class VectorSum {
  public:
-  VectorSum(Network& network, const AxisList& axes, const Memory& values, const ElementType& type)
-      : network_(network), axes_(axes), values_(values), type_(type) {}
+  VectorSum(Network& network, const AxisList& axes, const Memory& values, const ElementType& type,
+            const CombineVectors* combine = nullptr)
+      : network_(network), axes_(axes), values_(values), type_(type), combine_(combine) {}
 
   /// With `bound` it is a reduce-scatter, and otherwise an all-reduce.
   void run(const FunctionRef<Index(int)>* bound) {
@@ -106,7 +107,8 @@ class VectorSum {
       if (!adds) continue;
       for_each_piece(in, done, [&](int /*piece*/, std::byte* data, Index place, int bytes) {
         const auto add = adds_on_device_ ? copy_by_kernel : copy_on_host;
-        add(queue_, {place, 0, bytes}, {arrivals_.data(), data, Action::add, type_.scalar});
+        combine_ != nullptr ? (*combine_)(data, arrivals_.data() + place, bytes, adds_on_device_)
+                            : add(queue_, {place, 0, bytes}, {arrivals_.data(), data, Action::add, type_.scalar});
         has_kernels_ = adds_on_device_;
       });
     }
@@ -146,6 +148,7 @@ class VectorSum {
   const AxisList& axes_;
   const Memory& values_;
   ElementType type_;
+  const CombineVectors* combine_;  // in place of adding
   Queue& queue_ = network_.context().queue();
   int members_ = network_.grid().block_count(axes_);
   int me_ = network_.grid().block_of(network_.all().rank(), axes_);
@@ -167,6 +170,11 @@ class VectorSum {
 
 void all_reduce_sum(Network& network, const AxisList& axes, const Memory& values, const ElementType& type) {
   if (network.grid().block_count(axes) > 1) VectorSum(network, axes, values, type).run(nullptr);
+}
+
+void all_reduce_vector(Network& network, const AxisList& axes, const Memory& values, const ElementType& type,
+                       CombineVectors combine) {
+  if (network.grid().block_count(axes) > 1) VectorSum(network, axes, values, type, &combine).run(nullptr);
 }
 
 void reduce_scatter_sum(Network& network, const AxisList& axes, const Memory& values, const ElementType& type,

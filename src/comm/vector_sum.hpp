@@ -13,6 +13,13 @@ namespace kshard::detail {
 /// Replaces `values` by their sum over the ranks. All get the same bits.
 void all_reduce_sum(Network& network, const AxisList& axes, const Memory& values, const ElementType& type);
 
+/// Combines `bytes` of values into as many of the target: by a kernel on the mesh's queue, or else at once on the host.
+using CombineVectors = FunctionRef<void(std::byte* target, const std::byte* source, Index bytes, bool by_kernel)>;
+
+/// The same with another associative and commutative operation.
+void all_reduce_vector(Network& network, const AxisList& axes, const Memory& values, const ElementType& type,
+                       CombineVectors combine);
+
 /// Leaves in member `m`'s `values` the sum of the elements from `bound(m)` to `bound(m + 1)`, where they stand.
 void reduce_scatter_sum(Network& network, const AxisList& axes, const Memory& values, const ElementType& type,
                         FunctionRef<Index(int)> bound);

@@ -54,6 +54,13 @@ inline ElementType real_part(const ElementType& type) {
   return type.scalar == Scalar::c128 ? element_type<double>() : type;
 }
 
+inline bool is_unsigned(const ElementType& type) { return type.scalar >= Scalar::u8 && type.scalar <= Scalar::u64; }
+
+/// Or booleans.
+inline bool holds_integers(const ElementType& type) {
+  return type.scalar >= Scalar::boolean && type.scalar <= Scalar::u64;
+}
+
 inline bool is_real(const ElementType& type) { return real_part(type) == type; }
 
 }  // namespace kshard::detail

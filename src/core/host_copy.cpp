@@ -150,6 +150,21 @@ void copy_on_this_thread(const Block& block, const Copy& copy) {
 
 }  // namespace
 
+void store_run([[maybe_unused]] Action action, void* target, const void* source, Index bytes) {
+#ifdef KSHARD_STREAMING_STORES
+  if (action == Action::stream && bytes >= 16 * cache_line) {
+    return stream_run(static_cast<std::byte*>(target), static_cast<const std::byte*>(source), bytes);
+  }
+#endif
+  std::memcpy(target, source, static_cast<std::size_t>(bytes));
+}
+
+void finish_stores() {
+#ifdef KSHARD_STREAMING_STORES
+  _mm_sfence();
+#endif
+}
+
 void copy_on_host(Queue& queue, const Block& block, const Copy& copy) {
   const Index bytes = block.bytes();
   if (queue.tuning().host_threads == 1 || bytes < 1024 * cache_line) return copy_on_this_thread(block, copy);

@@ -25,12 +25,12 @@ Tuning::Tuning(const ExecutionSpace& instance, bool as_gpu) : gpu_kernels(as_gpu
   rows_between_polls = as_gpu ? Index{1} << 40 : 512;  // fewer would have BLAS pack the other operand too often
   line_sum_terms = as_gpu ? 1 << 24 : 1 << 16;
 
-  // Fourier transforms
-  fft_chunk_bytes = as_gpu ? 64 << 20 : 256 << 10;
-  fft_message_bytes = as_gpu ? 1 << 20 : 32 << 10;
-  fft_min_chunks = as_gpu ? 8 : 1;  // then all but an eighth of the transforms and copies run beside messages
-  fft_transfers = as_gpu ? 2 : 1;   // one is copied to the host while the other is sent
-  fft_fits_cache = !as_gpu;
+  // Pipelined transposes
+  chunk_bytes = as_gpu ? 64 << 20 : 256 << 10;
+  chunk_message_bytes = as_gpu ? 1 << 20 : 32 << 10;
+  min_chunks = as_gpu ? 8 : 1;        // then all but an eighth of the transforms and copies run beside messages
+  chunks_in_flight = as_gpu ? 2 : 1;  // one is copied to the host while the other is sent
+  chunks_fit_cache = !as_gpu;
 
   // Particles
   defers_owner_checks = as_gpu;

@@ -29,18 +29,6 @@ void prefetch(Queue& queue, const std::byte* data, Index bytes) {
   });
 }
 
-/// Where messages stay large enough, a shard that is sent has several chunks, so that one travels beside the next.
-Index elements_in_chunk(const Step& step, const Layout& transformed, const Tuning& tuning) {
-  int peers = 1;  // the most blocks that a dimension gains or loses: no rank of a transpose has many more
-  for (int d = 0; d < transformed.rank(); ++d) {
-    const auto [few, many] = std::minmax({transformed.cuts(d).blocks(), step.target.layout.cuts(d).blocks()});
-    peers = std::max(peers, many / few);
-  }
-  const Index share = ceil_div(transformed.largest_shard().size(), step.moves ? tuning.fft_min_chunks : 1);
-  const Index bytes = step.target.type.bytes;
-  return std::max(std::min(tuning.fft_chunk_bytes / bytes, share), peers * tuning.fft_message_bytes / bytes);
-}
-
 }  // namespace
 
 Index Place::bytes(int rank) const { return bytes_of(storage().cells(rank).shape(), type); }
@@ -74,31 +62,21 @@ Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning, const Search& sear
     : queue_(queue_of(mesh)),
       step_(std::move(step)),
       rank_(mesh.rank()),
-      fits_cache_(tuning.fft_fits_cache),
-      posts_at_once_(transforms() && network_of(mesh).packs_with_kernels()),
-      max_in_flight_(posts_at_once_ ? tuning.fft_transfers : 1) {
+      fits_cache_(tuning.chunks_fit_cache),
+      transpose_(mesh, tuning, step_.target.type, step_.target.bytes(rank_), transforms()) {
   const Place& target = step_.target;
-  const Action arrival = copy_action(target.bytes(rank_));
-  const auto transfer_of = [&](const CommSchedule& schedule) {
-    Route route;
-    route.is_part_of_large = arrival == Action::stream;
-    Transfer transfer(mesh, schedule, {target.type}, route);
-    transfer.prepare(posts_at_once_);
-    for (const Space s : all_spaces) per_chunk_.grow(messages_in(s), transfer.workspace_bytes(s, posts_at_once_));
-    return transfer;
-  };
   if (!transforms()) {
-    chunks_.emplace_back().transfer = transfer_of(plan_reshard(step_.source.storage(), target.storage(), rank_));
+    transpose_.add_chunk(plan_reshard(step_.source.storage(), target.storage(), rank_));
     return;
   }
   // FFTW's strides defeat the prefetcher, so memory that is not in cache is read before it, and written after it.
-  if (fits_cache_ && step_.source.buffer != target.buffer) store_ = arrival;
+  if (fits_cache_ && step_.source.buffer != target.buffer) store_ = copy_action(target.bytes(rank_));
   prefetches_ = fits_cache_ && copy_action(step_.source.bytes(rank_)) == Action::stream;
 
   // Without a cache, chunks serve only to bound the buffers and to overlap the messages.
   const Layout transformed(step_.source.layout.partition(), target.layout.shape());
   const bool tries_whole = !fits_cache_ && !step_.moves;
-  const Index elements = elements_in_chunk(step_, transformed, tuning);
+  const Index elements = elements_in_chunk(tuning, transformed, target.layout, target.type.bytes, step_.moves);
   Chunks chunks = cut(transformed, tries_whole ? max_kernel_elements : elements);
   if (tries_whole && (loads_ || stores_)) chunks = cut(transformed, elements);
 
@@ -109,7 +87,7 @@ Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning, const Search& sear
     };
     if (loads_) chunk.source.copies = copies(chunk.source.in_buffer, chunk.source.in_array);
     if (step_.moves) {
-      chunk.transfer = transfer_of(chunks.plan_transfer_of(number++, target.storage(), rank_));
+      transpose_.add_chunk(chunks.plan_transfer_of(number++, target.storage(), rank_));
     } else if (stores_) {
       chunk.target.copies = copies(chunk.target.in_array, chunk.target.in_buffer);
     }
@@ -175,16 +153,14 @@ const Kernel& Pass::kernel_for(const Chunk& chunk, bool is_interleaved, const Se
 }
 
 void Pass::reserve(BufferSizes& sizes) const {
-  const auto grow = [&](Buffer buffer, Index chunks) {
-    sizes.grow(buffer, std::min(chunks, static_cast<Index>(chunks_.size())) * per_chunk_[buffer]);
-  };
   sizes.grow(step_.target.buffer, step_.target.bytes(rank_));
-  for (const Buffer buffer : {Buffer::loaded, Buffer::vendor}) grow(buffer, 1);
-  for (const Space space : all_spaces) grow(messages_in(space), max_in_flight_);
-  grow(Buffer::results, step_.moves ? max_in_flight_ + 1 : 1);
+  for (const Buffer buffer : {Buffer::loaded, Buffer::vendor}) sizes.grow(buffer, per_chunk_[buffer]);
+  for (const Space space : all_spaces) sizes.grow(messages_in(space), transpose_.message_bytes(space));
+  sizes.grow(Buffer::results, (step_.moves ? transpose_.slots() : 1) * per_chunk_[Buffer::results]);
 }
 
 void Pass::transform(const Chunk& chunk, const Addresses& at, std::byte* result, double scale) const {
+  if (chunk.kernel == nullptr) return;
   std::byte* source = at[step_.source.buffer] + chunk.source.offset;
   std::byte* const place = step_.moves ? nullptr : at[step_.target.buffer] + chunk.target.offset;
   std::byte* const target = stores_ ? result : place;
@@ -209,34 +185,19 @@ void Pass::transform(const Chunk& chunk, const Addresses& at, std::byte* result,
   copy_on_device(queue_, chunk.target.copies, {result, place, store_});
 }
 
-void Pass::start_transfer(Index number, const Addresses& at, std::byte* source) const {
-  const Transfer& transfer = chunks_[static_cast<std::size_t>(number)].transfer;
-  transfer.bind(0, Memory(source, 0, Owner()), Memory(at[step_.target.buffer], 0, Owner()));
-  for (const Space space : all_spaces) {
-    transfer.lend(space, at[messages_in(space)] + number % max_in_flight_ * per_chunk_[messages_in(space)]);
-  }
-  transfer.start({posts_at_once_});
-  while (fits_cache_ && transfer.reads_source() && advance_all()) {
-  }
-}
-
 void Pass::run(const Addresses& at, double scale) const {
-  const auto count = static_cast<Index>(chunks_.size());
-  const auto chunk = [&](Index number) -> const Chunk& { return chunks_[static_cast<std::size_t>(number)]; };
-  Index slot = 0;
-  for (Index number = 0; number < count; ++number) {
-    // One buffer stays in cache better than several, and is enough when the last chunk has left it.
-    if (step_.moves && number > 0 && chunk(number - 1).transfer.reads_source())
-      slot = (slot + 1) % (max_in_flight_ + 1);
-    std::byte* const result = at[Buffer::results] + slot * per_chunk_[Buffer::results];
-    if (chunk(number).kernel != nullptr) transform(chunk(number), at, result, scale);
-    if (!step_.moves) continue;
-    // The device has its next work, so the host can wait for the transfer whose buffers this one takes over.
-    if (number >= max_in_flight_) chunk(number - max_in_flight_).transfer.finish();
-    start_transfer(number, at, transforms() ? result : at[step_.source.buffer]);
+  if (!step_.moves) {
+    for (const Chunk& chunk : chunks_) transform(chunk, at, at[Buffer::results], scale);
+    return;
   }
-  for (Index left = std::min(count, max_in_flight_); step_.moves && left > 0; --left)
-    chunk(count - left).transfer.finish();
+  const PipelinedTranspose::MessageBuffers messages{at[Buffer::host_messages], at[Buffer::device_messages],
+                                                    at[Buffer::pinned_messages]};
+  transpose_.run(at[step_.target.buffer], messages, [&](Index number, Index slot) {
+    if (!transforms()) return at[step_.source.buffer];
+    std::byte* const result = at[Buffer::results] + slot * per_chunk_[Buffer::results];
+    transform(chunks_[static_cast<std::size_t>(number)], at, result, scale);
+    return result;
+  });
 }
 
 }  // namespace kshard::detail::fourier

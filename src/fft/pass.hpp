@@ -1,8 +1,8 @@
 #pragma once
 
-#include "comm/transfer.hpp"
+#include "array/pipelined_transpose.hpp"
 #include "core/copier.hpp"
-#include "fft/chunks.hpp"
+#include "layout/chunks.hpp"
 #include "vendor/fft/kernel.hpp"
 
 #include <kshard/core/detail/strided.hpp>
@@ -27,12 +27,7 @@ enum class Buffer {
   output
 };
 
-inline constexpr Space all_spaces[] = {Space::host, Space::device, Space::pinned};
-
 inline Buffer messages_in(Space space) { return static_cast<Buffer>(space); }
-
-/// As if each buffer were a GPU allocation of its own.
-inline constexpr Index buffer_alignment = 256;
 
 template <class T>
 struct PerBuffer {
@@ -106,7 +101,6 @@ class Pass {
     End source;
     End target;
     const Kernel* kernel = nullptr;  ///< Null where this rank has nothing.
-    Transfer transfer{};
   };
 
   /// Or the source, of a complex transform.
@@ -117,15 +111,12 @@ class Pass {
   Chunks cut(const Layout& transformed, Index elements);
   const Kernel& kernel_for(const Chunk& chunk, bool is_interleaved, const Search& search);
   void transform(const Chunk& chunk, const Addresses& at, std::byte* result, double scale) const;
-  void start_transfer(Index number, const Addresses& at, std::byte* source) const;
 
   Queue& queue_;
   Step step_;
   int rank_;
   bool fits_cache_;
-  bool posts_at_once_;  // a GPU goes on with the next chunk by itself, so nothing may be left to pack between its
-                        // kernels
-  Index max_in_flight_;
+  PipelinedTranspose transpose_;  // without chunks, unless the step moves
   std::vector<Chunk> chunks_;
   std::map<Index, Kernel> kernels_;  // by the size of their batch
   BufferSizes per_chunk_;

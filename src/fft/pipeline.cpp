@@ -46,7 +46,7 @@ std::vector<Step> steps_of(const Geometry& geometry, std::vector<Stage> stages, 
 
   // A real field has up to twice the elements of its spectrum.
   const Index max_elements =
-      std::min(tuning.fft_chunk_bytes / complex.bytes * max_chunks_in_transform, max_kernel_elements / 2);
+      std::min(tuning.chunk_bytes / complex.bytes * max_chunks_in_transform, max_kernel_elements / 2);
   std::vector<Step> steps;
   for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
     const bool has_next = stage + 1 != stages.end();

@@ -1,5 +1,6 @@
-#include "core/fail.hpp"
+#include "array/storage.hpp"
 #include "fft/stages.hpp"
+#include "layout/recut.hpp"
 
 #include <limits>
 #include <tuple>
@@ -11,39 +12,24 @@ bool has(const std::vector<int>& axes, int axis) { return std::count(axes.begin(
 
 bool is_cut(const Sharding& sharding, int dim) { return !sharding.partition().axes(dim).empty(); }
 
-/// The given spec, with the chosen cuts of those dimensions that stay cut as they were. Those of a whole dimension say
-/// nothing, and would not fit it once it is halved.
-Sharding with_spec(const Sharding& sharding, const PartitionSpec& spec) {
-  const Partition& before = sharding.partition();
-  Partition after(before.grid(), spec);
-  for (int d = 0; d < max_rank; ++d) {
-    const std::optional<Cuts>& cuts = before.cuts(d);
-    if (cuts && is_cut(sharding, d) && before.axes(d) == after.axes(d)) after = after.with_cuts(d, *cuts);
-  }
-  return {sharding.mesh(), after};
+Sharding without_idle_cuts(const Sharding& sharding) {
+  return {sharding.mesh(), with_spec(sharding.partition(), sharding.spec())};
 }
 
-/// Moves the mesh axes of one dimension to another, as its least significant. Only ranks along them exchange data.
-Sharding with_cut_moved(const Sharding& sharding, int from, int to) {
-  std::vector<SpecEntry> entries = sharding.spec().entries();
-  entries.resize(std::max(entries.size(), static_cast<std::size_t>(to) + 1));
-  std::vector<std::string>& source = entries[static_cast<std::size_t>(from)].names;
-  std::vector<std::string>& target = entries[static_cast<std::size_t>(to)].names;
-  target.insert(target.end(), source.begin(), source.end());
-  source.clear();
-  return with_spec(sharding, PartitionSpec(entries));
+Sharding transposed(const Sharding& sharding, int from, int to) {
+  return {sharding.mesh(), with_cut_moved(sharding.partition(), from, to)};
 }
 
 class StageFinder {
  public:
   StageFinder(const Geometry& geometry, const std::optional<Sharding>& goal, AxisPriority order)
       : geometry_(geometry), pending_(geometry.axes), order_(order) {
-    if (goal) goal_ = with_spec(*goal, goal->spec());
+    if (goal) goal_ = without_idle_cuts(*goal);
     std::sort(pending_.begin(), pending_.end());
   }
 
   std::vector<Stage> stages_from(const Sharding& field) {
-    std::vector<Stage> stages{enter(with_spec(field, field.spec()))};
+    std::vector<Stage> stages{enter(without_idle_cuts(field))};
     while (!pending_.empty()) stages.push_back(enter(next(stages.back().sharding)));
     if (goal_ && !equivalent(stages.back().sharding, *goal_, geometry_.spectrum_shape()))
       stages.push_back({*goal_, {}});
@@ -82,13 +68,8 @@ class StageFinder {
     Index min_size = std::numeric_limits<Index>::max();
     for (int d = 0; d < shape.rank(); ++d) {
       if (d == dim || (geometry_.axes.size() > 1 && !has(geometry_.axes, d))) continue;
-      candidates.emplace_back(d, with_cut_moved(sharding, dim, d).layout(shape).largest_shard().size());
+      candidates.emplace_back(d, transposed(sharding, dim, d).layout(shape).largest_shard().size());
       min_size = std::min(min_size, candidates.back().second);
-    }
-    if (candidates.empty()) {
-      fail(ErrorCode::unsupported,
-           "the only axis of {} is cut, and would have to be gathered; reshard it to replicated(mesh) first",
-           to_string(sharding.layout(shape)));
     }
     // Best is a finished axis that is whole, and worst an unfinished one, which adds a transpose. Balance comes first.
     const auto penalty = [&](const std::pair<int, Index>& candidate) {
@@ -98,7 +79,7 @@ class StageFinder {
     };
     const auto best = std::min_element(candidates.begin(), candidates.end(),
                                        [&](const auto& a, const auto& b) { return penalty(a) < penalty(b); });
-    return with_cut_moved(sharding, dim, best->first);
+    return transposed(sharding, dim, best->first);
   }
 
   const Geometry& geometry_;
@@ -109,8 +90,13 @@ class StageFinder {
 
 }  // namespace
 
+bool is_cut_vector(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum) {
+  return geometry.shape.rank() == 1 && is_cut(field, 0) && is_cut(spectrum.value_or(field), 0);
+}
+
 std::vector<Stage> find_stages(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum,
                                AxisPriority order) {
+  if (is_cut_vector(geometry, field, spectrum)) return {{sharding_after(field, {0}, geometry.spectrum_shape()), {0}}};
   return StageFinder(geometry, spectrum, order).stages_from(field);
 }
 

@@ -18,8 +18,11 @@ struct Stage {
 /// Which of several cut axes is made whole first.
 enum class AxisPriority { last_axis_first, first_axis_first };
 
-/// The stages from a field's sharding to its spectrum's, with a transpose between each two. Throws if the only axis is
-/// cut.
+/// Whether there is only one axis, and no rank is to hold all of it. A `FourStep` then takes the place of stages.
+bool is_cut_vector(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum);
+
+/// The stages from a field's sharding to its spectrum's, with a transpose between each two. A cut vector has one, which
+/// tells only how its spectrum is cut by default.
 std::vector<Stage> find_stages(const Geometry& geometry, const Sharding& field, const std::optional<Sharding>& spectrum,
                                AxisPriority order = AxisPriority::last_axis_first);
 

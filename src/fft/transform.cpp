@@ -1,6 +1,7 @@
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
+#include "fft/four_step.hpp"
 #include "fft/pipeline.hpp"
 
 #include <kshard/array/detail/alignment.hpp>
@@ -26,18 +27,6 @@ std::vector<Stage> checked_stages(const FieldForm& field, const Geometry& geomet
   return find_stages(geometry, field.sharding, options.spectrum);
 }
 
-/// Collective.
-void size_chunks(Tuning& tuning, const Mesh& mesh, Index chunk_bytes) {
-  if (chunk_bytes != automatic) {
-    tuning.fft_chunk_bytes = chunk_bytes;
-    tuning.fft_message_bytes = 0;
-    tuning.fft_min_chunks = 1;
-  } else if (tuning.fft_fits_cache) {
-    // Ranks may differ in their threads, and must not in their chunks.
-    tuning.fft_chunk_bytes *= network_of(mesh).all().largest(tuning.host_threads);
-  }
-}
-
 bool transforms_replicas(const Stage& stage) {
   const Mesh& mesh = stage.sharding.mesh();
   int blocks = 1;
@@ -47,13 +36,12 @@ bool transforms_replicas(const Stage& stage) {
 
 std::string describe(const FieldForm& field, const Geometry& geometry, const Sharding& spectrum,
                      const fft::Options& options) {
-  constexpr const char* norms[] = {"backward", "ortho", "forward", "none"};
   return fmt::format(
       "a transform of {} {} with {} along axes {} to {}, norm {}, chunk_bytes {}, overwrite_field {}, "
       "overwrite_spectrum {}",
       to_string(field.type), to_string(field.sharding.layout(field.shape)), to_string(field.ghosts),
-      fmt::join(geometry.axes, ","), to_string(spectrum.layout(geometry.spectrum_shape())),
-      norms[static_cast<int>(options.norm)], options.chunk_bytes, options.overwrite_field, options.overwrite_spectrum);
+      fmt::join(geometry.axes, ","), to_string(spectrum.layout(geometry.spectrum_shape())), to_string(options.norm),
+      options.chunk_bytes, options.overwrite_field, options.overwrite_spectrum);
 }
 
 /// Planning a larger one would use up the memory before its workspace was refused.
@@ -108,6 +96,7 @@ struct Transform::State {
   std::string description;
   std::list<Pipeline> pipelines;
   Workspace workspace;
+  std::optional<FourStep> four_step;  // in place of the pipelines
   std::array<AnyArray, 3> spares;
 
   const Mesh& mesh() const { return field.sharding.mesh(); }
@@ -158,13 +147,21 @@ Transform::Transform(const char* call, const FieldForm& field, const fft::Option
   State& s = *state_;
   s.description = describe(field, s.geometry, s.spectrum.sharding, options);
   network_of(mesh).enter(call, "for", s.description);
-  size_chunks(s.tuning, mesh, options.chunk_bytes);
+  s.tuning = tuning_for_chunks(mesh, options.chunk_bytes);
   s.search.effort = options.effort.value_or(use == Use::one_call ? fft::Effort::estimate : fft::Effort::measure);
   s.search.is_repeatable = std::any_of(s.stages.begin(), s.stages.end(), transforms_replicas);  // for the same bits
-  if (use == Use::one_call) return;
+  if (is_cut_vector(s.geometry, field.sharding, options.spectrum)) {
+    fft::Options of_matrix;
+    of_matrix.effort = s.search.effort;
+    of_matrix.chunk_bytes = options.chunk_bytes;
+    s.four_step.emplace(call, field, s.spectrum.sharding, of_matrix);
+    return;
+  }
   const Ghosts none;
-  s.add_pipelines(call, {{Direction::forward, field.type, ghosts, none, options.overwrite_field},
-                         {Direction::inverse, field.type, none, ghosts, options.overwrite_spectrum}});
+  std::vector<Descriptor> descriptors{{Direction::forward, field.type, ghosts, none, options.overwrite_field},
+                                      {Direction::inverse, field.type, none, ghosts, options.overwrite_spectrum}};
+  if (use == Use::forward_calls) descriptors.pop_back();
+  if (use != Use::one_call) s.add_pipelines(call, descriptors);
 }
 
 Transform::Transform(Transform&& other) noexcept = default;
@@ -177,8 +174,12 @@ Transform::State& Transform::state() const {
 }
 
 const Geometry& Transform::geometry() const { return state().geometry; }
+const std::string& Transform::description() const { return state().description; }
 const Sharding& Transform::spectrum_sharding() const { return state().spectrum.sharding; }
-int Transform::transposes() const { return static_cast<int>(state().stages.size()) - 1; }
+
+int Transform::transposes() const {
+  return state().four_step ? state_->four_step->transposes() : static_cast<int>(state_->stages.size()) - 1;
+}
 
 double Transform::scale(Direction direction) const {
   const fft::Norm norm = state().norm;
@@ -190,7 +191,8 @@ double Transform::scale(Direction direction) const {
 Cost Transform::cost(Direction direction) const {
   const std::list<Pipeline>& pipelines = state().pipelines;
   const auto goes_that_way = [&](const Pipeline& pipeline) { return pipeline.descriptor.direction == direction; };
-  Cost cost = std::find_if(pipelines.begin(), pipelines.end(), goes_that_way)->traffic;
+  Cost cost = state_->four_step ? state_->four_step->cost(direction)
+                                : std::find_if(pipelines.begin(), pipelines.end(), goes_that_way)->traffic;
   for (const Memory& block : state_->workspace.blocks) cost.workspace_bytes += block.bytes();
   for (const AnyArray& spare : state_->spares) {
     if (spare.is_allocated()) cost.workspace_bytes += spare.state().memory.bytes();
@@ -224,6 +226,8 @@ void Transform::run(const char* call, Direction direction, const AnyArray& targe
   for (const AnyArray* array : {&source, &target}) expect_names_in_place(call, array->names(), s.form.names);
   network_of(s.mesh()).enter(call, "of", source, "into", target, "by", s.description);
   const bool is_spare = given.kind == Input::spare;
+  const double factor = is_spare ? 1 : scale(direction);
+  if (s.four_step) return s.four_step->run(direction, target, source, factor);
   const bool overwrites =
       is_spare || (given.kind == Input::writable && (is_forward ? s.field : s.spectrum).may_be_overwritten);
   const Pipeline& pipeline =
@@ -242,7 +246,7 @@ void Transform::run(const char* call, Direction direction, const AnyArray& targe
   Addresses at = s.workspace.addresses;
   at[Buffer::input] = input.data();
   at[Buffer::output] = output.data();
-  for (const Pass& pass : pipeline.passes) pass.run(at, &pass == pipeline.scaler && !is_spare ? scale(direction) : 1);
+  for (const Pass& pass : pipeline.passes) pass.run(at, &pass == pipeline.scaler ? factor : 1);
   if (!is_direct) copy(queue, target.state().interior, owned_cells_in(output, target));
 }
 

@@ -2,8 +2,6 @@
 
 #include <kshard/layout/dims.hpp>
 
-#include <ostream>
-
 namespace kshard {
 
 Dims Dims::filled(int rank, Index value) {
@@ -63,8 +61,5 @@ std::string to_string(const Region& region) {
   }
   return text + "]";
 }
-
-std::ostream& operator<<(std::ostream& out, const Dims& dims) { return out << to_string(dims); }
-std::ostream& operator<<(std::ostream& out, const Region& region) { return out << to_string(region); }
 
 }  // namespace kshard

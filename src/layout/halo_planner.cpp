@@ -117,6 +117,16 @@ HaloPieces plan_halo(const Storage& storage, const HaloShape& halo, int rank) {
   return pieces;
 }
 
+std::vector<Run> padding_runs(Index extent, Index low, Index high, Rule rule) {
+  std::vector<Run> runs;
+  for (const Zone& zone : Extension(extent, rule == Rule::constant ? 0 : std::max(low, high), {rule, rule}).zones()) {
+    Run run = clip(zone.run, End::target, -low, extent + high);
+    run.target += low;
+    if (run.count > 0) runs.push_back(run);
+  }
+  return runs;
+}
+
 CommSchedule plan_halo_adjoint(const Storage& storage, const HaloShape& halo, int rank) {
   const HaloPieces forward = plan_halo(storage, halo, rank);
   CommSchedule schedule = forward.copies.reversed();

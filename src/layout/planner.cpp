@@ -1,3 +1,4 @@
+#include "layout/routing.hpp"
 #include "layout/segments.hpp"
 
 #include <kshard/layout/detail/planner.hpp>
@@ -87,9 +88,9 @@ class Planner {
       leaving.push_back(planner.leaving(s < 0 ? 0 : source_.layout.block(rank, s)));
       arriving.push_back(planner.arriving(t < 0 ? 0 : target_.layout.block(order_.to_target(rank), t)));
     }
-    const AxisList spread = receiver_axes();
+    const Routing routing(source_.layout, target_.layout, order_);
     for_each_choice(leaving, [&](const Choice& choice) {
-      if (is_wanted(choice)) add_sends(schedule, choice, spread);
+      if (is_wanted(choice)) add_sends(schedule, choice, routing);
     });
     for_each_choice(arriving, [&](const Choice& choice) {
       if (is_wanted(choice)) add_receive(schedule, choice);
@@ -108,32 +109,14 @@ class Planner {
     return max_ghost_axes_ == 0 || (ghost_axes > 0 && ghost_axes <= max_ghost_axes_);
   }
 
-  /// The axes along which to look for the receivers of a target block. Along one that replicates the source too, the
-  /// only receiver is at the sender's own coordinate, and skipping the search keeps the time in step with the peers.
-  AxisList receiver_axes() const {
-    AxisList axes = target_.layout.replica_axes();
-    if (order_.target_of_source.empty() && source_.layout.grid() == target_.layout.grid()) {
-      for (const int shared : source_.layout.replica_axes()) {
-        axes.erase(std::remove(axes.begin(), axes.end(), shared), axes.end());
-      }
-    }
-    return axes;
-  }
-
-  void add_sends(CommSchedule& schedule, const Choice& choice, const AxisList& spread) const {
+  void add_sends(CommSchedule& schedule, const Choice& choice, const Routing& routing) const {
     const Grid& grid = target_.layout.grid();
     int holder = order_.to_target(schedule.rank);
     for (std::size_t a = 0; a < map_.size(); ++a) {
       const int axis = map_[a].target_axis;
       if (axis >= 0) holder = grid.with_block(holder, target_.layout.axes(axis), choice[a]->target_block);
     }
-    Piece piece = make_piece(choice, schedule.rank, holder);
-    for (int replica = 0; replica < grid.block_count(spread); ++replica) {
-      piece.peer = order_.to_source(grid.with_block(holder, spread, replica));
-      if (piece.peer != schedule.rank && source_.layout.replica(piece.peer) == source_.layout.replica(schedule.rank)) {
-        schedule.sends.push_back(piece);
-      }
-    }
+    routing.add_sends(schedule, make_piece(choice, schedule.rank, holder), holder);
   }
 
   void add_receive(CommSchedule& schedule, const Choice& choice) const {
@@ -143,9 +126,7 @@ class Planner {
       const int axis = map_[a].source_axis;
       if (axis >= 0) holder = grid.with_block(holder, source_.layout.axes(axis), choice[a]->source_block);
     }
-    Piece piece = make_piece(choice, holder, order_.to_target(schedule.rank));
-    piece.peer = holder;
-    (holder == schedule.rank ? schedule.locals : schedule.receives).push_back(piece);
+    Routing::add_receive(schedule, make_piece(choice, holder, order_.to_target(schedule.rank)), holder);
   }
 
   Piece make_piece(const Choice& choice, int source_rank, int target_rank) const {

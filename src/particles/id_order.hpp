@@ -1,6 +1,6 @@
 #pragma once
 
-#include "particles/distributor.hpp"
+#include "comm/distributor.hpp"
 #include "particles/rows.hpp"
 
 #include <optional>

@@ -1,7 +1,7 @@
 #include "array/storage.hpp"
+#include "comm/distributor.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
-#include "particles/distributor.hpp"
 #include "particles/rows.hpp"
 #include "vendor/scan.hpp"
 

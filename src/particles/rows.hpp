@@ -3,6 +3,7 @@
 // Kernels that choose, order and move the rows of one rank. All pointers are to device memory.
 
 #include "core/late_work.hpp"
+#include "core/search.hpp"
 
 #include <kshard/array/reducers.hpp>
 #include <kshard/core/detail/fold.hpp>
@@ -35,21 +36,6 @@ decltype(auto) with_positions(const Store& store, const F& f) {
   const Column& positions = store.positions();
   if (positions.type.scalar == Scalar::f32) return f(positions.memory.as<float>());
   return f(positions.memory.as<double>());
-}
-
-/// The first `i` in [0, count) at which `is_below(i)` is false, where it is true for all before and none after.
-template <class Predicate>
-KOKKOS_FORCEINLINE_FUNCTION Index partition_point(Index count, const Predicate& is_below) {
-  Index first = 0;
-  while (first < count) {
-    const Index middle = (first + count) / 2;
-    if (is_below(middle)) {
-      first = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return first;
 }
 
 /// The largest of each of the `Values` that `f` gives in [0, count), or else the lowest `Index`.

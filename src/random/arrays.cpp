@@ -1,3 +1,4 @@
+#include "array/cells.hpp"
 #include "comm/mesh_state.hpp"
 #include "core/fail.hpp"
 
@@ -78,10 +79,19 @@ void draw_range(const Draw& draw, const Operand<T*>& cells, const Operand<Counte
   }
 }
 
+/// The real or the imaginary parts of complex cells. Real cells are themselves.
+Strided parts_of(Strided cells, int part) {
+  if (is_real(cells.type) || cells.extents.size() == 0) return cells;
+  cells.type = real_part(cells.type);
+  cells.data += part * cells.type.bytes;
+  for (int d = 0; d < cells.strides.rank(); ++d) cells.strides[d] *= 2;
+  return cells;
+}
+
 template <template <class> class Draw, class T>
-void draw_shard(const AnyArray& array, const Draw<T>& draw) {
+void draw_shard(const AnyArray& array, const Draw<T>& draw, int part = 0) {
   static const std::string label = "kshard::random";
-  const Strided& cells = array.state().interior;
+  const Strided cells = parts_of(array.state().interior, part);
   const Operand<Counter> flat = flat_indices(array);
   Queue& queue = queue_of(array);
   if (cells.extents.size() == 0) return;
@@ -131,8 +141,13 @@ void draw_uniform(const AnyArray& array, const random::Key& key, double lo, doub
 void draw_normal(const AnyArray& array, const random::Key& key) {
   const ProfilingRegion region("random::normal");
   record_draw("normal", array, key);
-  if (array.element_type().bytes == 4) return draw_shard(array, Normal<float>{key});
-  draw_shard(array, Normal<double>{key});
+  const auto draw = [&](const random::Key& own, int part) {
+    if (real_part(array.element_type()).bytes == 4) return draw_shard(array, Normal<float>{own}, part);
+    draw_shard(array, Normal<double>{own}, part);
+  };
+  if (is_real(array.element_type())) return draw(key, 0);
+  for (const int part : {0, 1}) draw(random::fold_in(key, part), part);
+  copy_scaled(queue_of(array), array.state().interior, array.state().interior, root_of_half);
 }
 
 }  // namespace kshard::detail

@@ -3,7 +3,6 @@
 #include "tree/leaves.hpp"
 
 #include <array>
-#include <ostream>
 
 namespace kshard {
 namespace detail {
@@ -95,8 +94,5 @@ std::string to_string(const AbstractTree& tree) {
 }
 
 std::string to_string(const Tree& tree) { return to_string(abstract(tree)); }
-
-std::ostream& operator<<(std::ostream& out, const AbstractTree& tree) { return out << to_string(tree); }
-std::ostream& operator<<(std::ostream& out, const Tree& tree) { return out << to_string(tree); }
 
 }  // namespace kshard

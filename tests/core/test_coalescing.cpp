@@ -1,7 +1,7 @@
 // Runs a GPU's threads on the CPU, and counts the 32-byte sectors that the threads of a warp touch together. 32 words
 // of 4 bytes fill 4 sectors, or 5 if they are not aligned, and each gap between rows costs up to one more.
 
-#include "array/axis_sum_kernel.hpp"
+#include "array/axis_kernel.hpp"
 #include "core/copy_kernels.hpp"
 #include "support/ranks.hpp"
 
@@ -239,9 +239,9 @@ TEST(Coalescing, HoldsInSumsAlongAxes) {
     Trace trace;
     const detail::Offsets<1> kept({c.sums}, Dims{c.sum_stride});
     const detail::Offsets<1> summed({c.terms}, Dims{c.term_stride});
-    const auto split = detail::SumSplit::choose(queue().tuning(), c.sums, c.terms, c.term_stride == 1);
-    detail::SumBlock<TracedWord, double> kernel(trace.array<TracedWord>(0), kept, whole_of({c.sums}), summed,
-                                                whole_of({c.terms}), split);
+    const auto split = detail::TermSplit::choose(queue().tuning(), c.sums, c.terms, c.term_stride == 1);
+    detail::ReduceAxesBlock<TracedWord, detail::Widen<double>, Reducer<double, detail::Add>> kernel(
+        trace.array<TracedWord>(0), kept, whole_of({c.sums}), summed, whole_of({c.terms}), split);
     std::vector<double> out(static_cast<std::size_t>(c.sums * split.parts));
     kernel.out = out.data();
     kernel.part_stride = c.sums;

@@ -9,7 +9,7 @@ namespace fourier = detail::fourier;
 using Texts = std::vector<std::string>;
 
 /// A GPU's tuning, under which even a small shard is sent in several chunks.
-void with_small_messages(detail::Tuning& tuning) { tuning.fft_message_bytes = 1; }
+void with_small_messages(detail::Tuning& tuning) { tuning.chunk_message_bytes = 1; }
 
 fft::Options estimating(std::vector<Axis> axes) {
   fft::Options options{std::move(axes)};
@@ -89,7 +89,7 @@ std::vector<Moment> moments_of(const std::function<void()>& f) {
 /// Checks an inverse transform whose halved axis is cut, so that it sends each chunk that it has transformed.
 std::vector<Moment> moments_of_inverse(Transport transport, fft::Norm norm) {
   const Mesh mesh = Mesh::xy(MPI_COMM_WORLD, 1, automatic, {transport});
-  const Whole bins = noise({2 * context().tuning().fft_min_chunks * world_size(), 13}, true, 1);
+  const Whole bins = noise({2 * context().tuning().min_chunks * world_size(), 13}, true, 1);
   fft::Options options = estimating({1});
   options.norm = norm;
   const fft::RealPlan<double, 2> plan({bins.shape[0], 24}, {mesh, P(none, "y")}, {}, options);
@@ -148,7 +148,7 @@ TEST(FftPlan, SendsOneChunkWhileTheNextIsWithTheDevice) {
   NEED_SEVERAL_RANKS();
   if (KSHARD_PROTECT_MEMORY == 0) GTEST_SKIP();
   const ScopedGpu gpu(with_small_messages);
-  const Index chunks = context().tuning().fft_min_chunks;
+  const Index chunks = context().tuning().min_chunks;
   for (const Transport transport : {Transport::staged, Transport::gpu_aware}) {
     SCOPED_TRACE(to_string(transport));
     const std::vector<Moment> moments = moments_of_inverse(transport, fft::Norm::none);

@@ -1,5 +1,5 @@
-#include "fft/chunks.hpp"
 #include "fft/reference.hpp"
+#include "layout/chunks.hpp"
 #include "support/probes.hpp"
 
 #include <fmt/format.h>
@@ -35,7 +35,7 @@ struct RandomCase {
     const ElementType real = is_single ? element_type<float>() : element_type<double>();
     const Mesh mesh = dice.one_of(meshes);
     const auto sharding = [&](const Dims& of) { return Sharding(mesh, dice.partition(mesh.grid(), of)); };
-    field = make(dice, is_real ? real : complex, shape, rank == 1 ? replicated(mesh) : sharding(shape));
+    field = make(dice, is_real ? real : complex, shape, sharding(shape));
     spectrum_shape = shape;
     if (is_real) spectrum_shape[axes.back()] = shape[axes.back()] / 2 + 1;
     if (dice.one_in(3)) options.spectrum = sharding(spectrum_shape);
@@ -137,6 +137,29 @@ TEST(Fft, TransformsLongAndPrimeAxesInTheUsualChunks) {
     EXPECT_TRUE(is_near(spectrum.erased(), halved(serial_fftw(whole, {0, 1, 2}, -1), 2), allowed_epsilons));
 #endif
     EXPECT_TRUE(is_near(fft::irfftn(spectrum, field.shape(), field.sharding()).erased(), whole, allowed_epsilons));
+  }
+}
+
+TEST(Fft, TransformsACutVectorOfAnyLengthInAFewTimesItsShard) {
+  for (const Index n : {1, 2, 360, 2 * 499, 997}) {
+    const Whole whole = noise({n}, true, 6);
+    const auto spectrum = fft::fftn(array_of<Complex, 1>(whole, partitioned(line()), Ghosts(1)));
+    EXPECT_TRUE(is_near(spectrum.erased(), defining_sum(whole, {0}, -1), allowed_epsilons, 0)) << n;
+    EXPECT_TRUE(is_near(fft::ifftn(spectrum).erased(), whole, allowed_epsilons, 0)) << n;
+  }
+  NEED_SEVERAL_RANKS();
+  for (const Index n : {1 << 18, 262147}) {
+    const Whole whole = noise({n}, true, 7);
+    const auto field = array_of<Complex, 1>(whole, partitioned(line()));
+    fft::Options options;
+    options.effort = fft::Effort::estimate;
+    const fft::Plan plan(field, options);
+    const auto spectrum = plan.make_spectrum();
+    plan.forward_into(spectrum, field);
+    EXPECT_LT(plan.cost().workspace_bytes, (n % 2 == 0 ? 6 : 14) * field.box().size() * 16);
+#if KSHARD_TEST_FFTW
+    EXPECT_TRUE(is_near(spectrum.erased(), serial_fftw(whole, {0}, -1), allowed_epsilons));
+#endif
   }
 }
 
@@ -327,7 +350,7 @@ TEST(FftPlan, NeedsLessWorkspaceIfItMayOverwriteAndStillKeepsAConstInput) {
 TEST(Fft, NoChunkIsTooLargeForTheVendor) {
   const Dims shape{767, 767, 767, 5};
   for (const Index elements : {Index{1} << 20, Index{1} << 40}) {
-    const fourier::Chunks chunks(Layout::on_one_rank(shape, 1, 0), {0, 1, 2}, elements, false);
+    const detail::Chunks chunks(Layout::on_one_rank(shape, 1, 0), {0, 1, 2}, elements, false);
     EXPECT_EQ(chunks.count(), 3);
     EXPECT_EQ(chunks.region(0, shape).shape(), (Dims{767, 767, 767, 2}));
   }
@@ -358,7 +381,6 @@ TEST(Fft, RefusesBadArgumentsOnEveryRank) {
   EXPECT_ERROR(plan.inverse_into(elsewhere, plan.make_spectrum()), "the field is on another execution instance");
   NEED_SEVERAL_RANKS();
   EXPECT_ERROR(plan.inverse_into(field, zeros<Complex, 2>({4, 4}, partitioned(line()))), "the spectrum is", "reshard");
-  EXPECT_ERROR(fft::rfftn(zeros<float, 1>({64}, partitioned(line()))), "only axis", "replicated");
 }
 
 TEST(Fft, GivesEachErrorItsCode) {
@@ -371,10 +393,8 @@ TEST(Fft, GivesEachErrorItsCode) {
   EXPECT_EQ(code_of([&] { plan.make_field(); }), ErrorCode::invalid_state);
   fft::Options by_rows{{1}};
   by_rows.chunk_bytes = 1;
-  const ScopedTuning in_chunks(detail::on_gpu, [](detail::Tuning& tuning) { tuning.fft_fits_cache = true; });
+  const ScopedTuning in_chunks(detail::on_gpu, [](detail::Tuning& tuning) { tuning.chunks_fit_cache = true; });
   EXPECT_EQ(code_of([&] { fft::RealPlan<double, 2>({1 << 24, 2}, rows, {}, by_rows); }), ErrorCode::unsupported);
-  NEED_SEVERAL_RANKS();
-  EXPECT_EQ(code_of([&] { fft::RealPlan<double, 1>({64}, rows); }), ErrorCode::unsupported);
 }
 
 }  // namespace kshard::test

@@ -105,6 +105,10 @@ class Axis {
   /// @param array Whose axis it is.
   int in(const AnyArray& array) const;
 
+  /// Its number, or its name in quotes.
+  /// @param axis What to describe.
+  friend std::string to_string(const Axis& axis);
+
  private:
   int number_ = 0;
   std::string name_;

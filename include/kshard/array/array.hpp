@@ -7,10 +7,31 @@
 #include <type_traits>
 
 namespace kshard {
+
+template <class T, int Rank>
+class Array;
+
+template <class F, class... Arrays>
+struct Expression;
+
 namespace detail {
 
 /// Throws unless the array has this element type and rank.
 void expect_type(const AnyArray& array, const ElementType& type, int rank);
+
+template <class T>
+inline constexpr bool is_expression = false;
+template <class F, class... Arrays>
+inline constexpr bool is_expression<Expression<F, Arrays...>> = true;
+
+template <class T>
+using IfExpression = std::enable_if_t<is_expression<std::decay_t<T>>, int>;
+
+// These two are in expression.hpp.
+template <class T, int Rank, class E>
+Array<T, Rank> evaluate_as(E&& expression);
+template <class Target, class T, int Rank, class E>
+void assign_to(const Array<T, Rank>& target, E&& expression);
 
 }  // namespace detail
 
@@ -39,6 +60,40 @@ class Array {
   /// @param writable The array whose elements it shares.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
   Array(const Array<U, Rank>& writable) : array_(writable.erased()) {}
+
+  /// A new array, without ghosts, that holds the values of an expression. Collective.
+  /// @param expression As in `Array<double, 3> c = a + b`. It does not compile if it would be truncated.
+  template <class E, detail::IfExpression<E> = 0>
+  Array(E&& expression) : Array(detail::evaluate_as<T, Rank>(std::forward<E>(expression))) {}
+
+  /// Writes an expression into the owned cells, which is not collective. A handle to nothing gets a new array instead,
+  /// which is. Assigning an `Array` copies only the handle.
+  /// @param expression It may read this array, and is broadcast to it.
+  template <class E, detail::IfExpression<E> = 0>
+  Array& operator=(E&& expression) & {
+    if (is_allocated()) {
+      detail::assign_to<Array&>(*this, std::forward<E>(expression));
+    } else {
+      array_ = detail::evaluate_as<T, Rank>(std::forward<E>(expression)).erased();
+    }
+    return *this;
+  }
+
+  /// The same through a const handle, which must have an array. Not collective.
+  /// @param expression It may read this array, and is broadcast to it.
+  template <class E, detail::IfExpression<E> = 0>
+  const Array& operator=(E&& expression) const& {  // NOLINT(misc-unconventional-assign-operator): it is a handle
+    detail::assign_to<const Array&>(*this, std::forward<E>(expression));
+    return *this;
+  }
+
+  /// Does not compile, since the values would be lost.
+  /// @param expression What was to be written.
+  template <class E, detail::IfExpression<E> = 0>
+  Array& operator=(E&& expression) && {
+    detail::assign_to<Array>(*this, std::forward<E>(expression));
+    return *this;
+  }
 
   /// The same elements without their type. It does not compile if they are const.
   operator AnyArray() const {
@@ -146,6 +201,14 @@ const AnyArray& readable_as(const Array<T, Rank>& array) {
   static_assert(std::is_same_v<const Target, const T>,
                 "kshard: the element types differ; give the output first, or convert with astype");
   return array.erased();
+}
+
+template <class Arrays>
+std::vector<AnyArray> all_erased(const Arrays& arrays) {
+  std::vector<AnyArray> erased;
+  erased.reserve(arrays.size());
+  for (const auto& array : arrays) erased.push_back(array.erased());
+  return erased;
 }
 
 /// These turn a call that would match no overload into one line.

@@ -41,6 +41,10 @@ class Boundary {
   /// @param element Host memory for one such element.
   void write_constant(const ElementType& type, void* element) const;
 
+  /// As in "periodic" or "constant(1.5)".
+  /// @param boundary What to describe.
+  friend std::string to_string(const Boundary& boundary);
+
  private:
   explicit Boundary(detail::Rule rule) : rule_(rule) {}
 
@@ -76,5 +80,9 @@ struct AxisBoundary {
   Boundary high;     ///< After the last index.
   std::string axis;  ///< Its name, or "" if its place in the list tells.
 };
+
+/// Its members, by name.
+/// @param ends What to describe.
+std::string to_string(const AxisBoundary& ends);
 
 }  // namespace kshard

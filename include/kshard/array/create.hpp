@@ -135,13 +135,16 @@ Array<T, Rank> arange(const Shape<Rank>& shape, const Sharding& sharding, const 
 template <class T, int Rank, class F>
 Array<T, Rank> from_function(const Shape<Rank>& shape, const Sharding& sharding, const F& f,
                              const Ghosts& ghosts = {}) {
-  detail::expect_index_functor<F, Rank>();
-  const detail::ProfilingRegion region("from_function");
-  auto array = detail::make<T>("from_function", shape, sharding, ghosts, detail::Zeroed::ghosts);
-  using Kernel = detail::StoreAtIndex<T, Rank, F>;
-  detail::launch(detail::queue_of(array.mesh()), "kshard::from_function",
-                 detail::BoxLoop<Rank, Kernel>(array.box(), Kernel{array.global(), f}));
-  return array;
+  if constexpr (detail::is_index_functor<F, Rank>()) {
+    const detail::ProfilingRegion region("from_function");
+    auto array = detail::make<T>("from_function", shape, sharding, ghosts, detail::Zeroed::ghosts);
+    using Kernel = detail::StoreAtIndex<T, Rank, F>;
+    detail::launch(detail::queue_of(array.mesh()), "kshard::from_function",
+                   detail::BoxLoop<Rank, Kernel>(array.box(), Kernel{array.global(), f}));
+    return array;
+  } else {
+    return {};
+  }
 }
 
 /// A new array, whose shard each rank fills by itself. Collective: if `f` throws on any rank, all do, as they do if

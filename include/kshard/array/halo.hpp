@@ -23,6 +23,10 @@ struct HaloOptions {
   std::vector<AxisBoundary> boundaries;
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const HaloOptions& options);
+
 /// Sets each ghost to the element that it stands for. Collective.
 /// @param array Throws if it has no ghosts.
 /// @param options The depth, the corners and the boundaries.

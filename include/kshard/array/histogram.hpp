@@ -36,6 +36,10 @@ class Bins {
   bool has_equal_widths_ = false;
 };
 
+/// As in "64 bins from 0 to 1".
+/// @param bins What to describe.
+std::string to_string(const Bins& bins);
+
 namespace detail {
 
 /// Sets up a tally, lets `count` add to it unless this rank is a replica, and sums it over copies and ranks.

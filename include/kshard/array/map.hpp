@@ -20,13 +20,28 @@ namespace kshard {
 template <class R, int Rank, class F, class... T, int... Ranks>
 void map_into(const Array<R, Rank>& out, const F& f, const Array<T, Ranks>&... inputs) {
   static_assert(((Ranks <= Rank) && ...), "kshard: an input has more axes than the result");
-  detail::expect_element_functor<F, T...>();
-  const detail::ProfilingRegion region("map_into");
-  const AnyArray& target = detail::writable(out);
-  const auto alignment = detail::Alignment::with_output("map", {&target, &inputs.erased()...});
-  detail::assign<R>(detail::queue_of(target), "kshard::map", target.state().interior, f,
-                    detail::input_within("map", target.mesh(), target.layout(), inputs, alignment)...);
+  if constexpr (detail::is_element_functor<F, T...>()) {
+    const detail::ProfilingRegion region("map_into");
+    const AnyArray& target = detail::writable(out);
+    const auto alignment = detail::Alignment::with_output("map", {&target, &inputs.erased()...});
+    detail::assign<R>(detail::queue_of(target), "kshard::map", target.state().interior, f,
+                      detail::input_within("map", target.mesh(), target.layout(), inputs, alignment)...);
+  }
 }
+
+namespace detail {
+
+template <class R, class F, class... T, int... Ranks>
+Array<R, highest_rank<Ranks...>> map_to(const F& f, const Array<T, Ranks>&... inputs) {
+  const ProfilingRegion region("map");
+  const Frame frame = common_frame("map", {&inputs.erased()...});
+  Array<R, highest_rank<Ranks...>> out(
+      allocate("map", element_type<R>(), frame.shape, frame.sharding, {}, Zeroed::nothing, frame.names));
+  map_into(out, f, inputs...);
+  return out;
+}
+
+}  // namespace detail
 
 /// `map_into` a new array, without ghosts, of the type that `f` returns. Its axes are in the order of the first input
 /// that has them all, and each is cut if an input cuts it. Collective.
@@ -35,14 +50,11 @@ void map_into(const Array<R, Rank>& out, const F& f, const Array<T, Ranks>&... i
 ///   differently.
 template <class F, class... T, int... Ranks>
 auto map(const F& f, const Array<T, Ranks>&... inputs) {
-  detail::expect_element_functor<F, T...>();
-  using R = detail::ResultOf<F, T...>;
-  const detail::ProfilingRegion region("map");
-  const detail::Frame frame = detail::common_frame("map", {&inputs.erased()...});
-  Array<R, detail::highest_rank<Ranks...>> out(detail::allocate("map", element_type<R>(), frame.shape, frame.sharding,
-                                                                {}, detail::Zeroed::nothing, frame.names));
-  map_into(out, f, inputs...);
-  return out;
+  if constexpr (detail::is_element_functor<F, T...>()) {
+    return detail::map_to<detail::ResultOf<F, T...>>(f, inputs...);
+  } else {
+    return Array<double, detail::highest_rank<Ranks...>>();
+  }
 }
 
 /// A new array of elements converted as by `static_cast`. Collective.

@@ -105,8 +105,11 @@ auto reduce_elements(const char* call, const Op& op, const F& f, const Array<T, 
 template <class Op, class F, class... T, int... Ranks>
 auto reduce(const Op& op, const F& f, const Array<T, Ranks>&... inputs) {
   static_assert(sizeof...(T) > 0, "kshard: reduce needs at least one array");
-  detail::expect_element_functor<F, T...>();
-  return detail::reduce_elements("reduce", op, f, inputs...);
+  if constexpr (detail::is_element_functor<F, T...>()) {
+    return detail::reduce_elements("reduce", op, f, inputs...);
+  } else {
+    return 0.0;
+  }
 }
 
 /// Reduces `f(i, j, ...)` over the global indices of an array, each on a rank that owns it. It is for stencils, and for
@@ -116,11 +119,14 @@ auto reduce(const Op& op, const F& f, const Array<T, Ranks>&... inputs) {
 /// @param array Whose indices are visited. Its elements are not read.
 template <class Op, class F, class T, int Rank>
 auto reduce_indices(const Op& op, const F& f, const Array<T, Rank>& array) {
-  detail::expect_index_functor<F, Rank>();
-  const detail::ProfilingRegion region("reduce_indices");
-  detail::enter_call("reduce_indices", {&array.erased()});
-  return detail::reduce_loop("reduce_indices", array.mesh(), array.erased().layout(), op,
-                             detail::BoxLoop<Rank, F>(array.box(), f));
+  if constexpr (detail::is_index_functor<F, Rank>()) {
+    const detail::ProfilingRegion region("reduce_indices");
+    detail::enter_call("reduce_indices", {&array.erased()});
+    return detail::reduce_loop("reduce_indices", array.mesh(), array.erased().layout(), op,
+                               detail::BoxLoop<Rank, F>(array.box(), f));
+  } else {
+    return 0.0;
+  }
 }
 
 /// A `reduce` whose result stays on the device, so that the host waits only for messages. Collective.
@@ -131,11 +137,12 @@ auto reduce_indices(const Op& op, const F& f, const Array<T, Rank>& array) {
 template <class R, class F, class... T, int... Ranks>
 void reduce_into(const Array<R, 1>& out, [[maybe_unused]] Sum op, const F& f, const Array<T, Ranks>&... inputs) {
   static_assert(sizeof...(T) > 0, "kshard: reduce needs at least one array");
-  detail::expect_element_functor<F, T...>();
-  const auto sum = [&](const Mesh& mesh, const Layout& layout, const auto& loop) {
-    detail::sum_loop_into("reduce_into", out, mesh, layout, loop);
-  };
-  detail::with_element_loop("reduce_into", sum, f, inputs...);
+  if constexpr (detail::is_element_functor<F, T...>()) {
+    const auto sum = [&](const Mesh& mesh, const Layout& layout, const auto& loop) {
+      detail::sum_loop_into("reduce_into", out, mesh, layout, loop);
+    };
+    detail::with_element_loop("reduce_into", sum, f, inputs...);
+  }
 }
 
 /// A `reduce_indices` whose result stays on the device. Collective.
@@ -145,11 +152,12 @@ void reduce_into(const Array<R, 1>& out, [[maybe_unused]] Sum op, const F& f, co
 /// @param array Whose indices are visited.
 template <class R, class F, class T, int Rank>
 void reduce_indices_into(const Array<R, 1>& out, [[maybe_unused]] Sum op, const F& f, const Array<T, Rank>& array) {
-  detail::expect_index_functor<F, Rank>();
-  const detail::ProfilingRegion region("reduce_indices_into");
-  detail::enter_call("reduce_indices_into", {&array.erased()});
-  detail::sum_loop_into("reduce_indices_into", out, array.mesh(), array.erased().layout(),
-                        detail::BoxLoop<Rank, F>(array.box(), f));
+  if constexpr (detail::is_index_functor<F, Rank>()) {
+    const detail::ProfilingRegion region("reduce_indices_into");
+    detail::enter_call("reduce_indices_into", {&array.erased()});
+    detail::sum_loop_into("reduce_indices_into", out, array.mesh(), array.erased().layout(),
+                          detail::BoxLoop<Rank, F>(array.box(), f));
+  }
 }
 
 }  // namespace kshard

@@ -8,6 +8,12 @@
 
 namespace kshard {
 
+namespace detail {
+
+std::string list_text(const ElementType& type, const void* numbers, int count);
+
+}  // namespace detail
+
 /// Several numbers that are reduced together, each by itself, in one pass and one message. An aggregate.
 template <class T, int N>
 struct Values {
@@ -22,14 +28,30 @@ struct Values {
   KSHARD_FUNCTION constexpr const T& operator[](int i) const { return values[i]; }
 };
 
+/// As in "(1, 2.5)".
+/// @param values What to describe.
+template <class T, int N>
+std::string to_string(const Values<T, N>& values) {
+  return detail::list_text(element_type<T>(), values.values, N);
+}
+
 /// Adds. Reals accumulate in double, and integers in 64 bits.
 struct Sum {};
+
+/// "Sum".
+inline std::string to_string(const Sum& /*op*/) { return "Sum"; }
 
 /// The minimum. A NaN wins, as in NumPy. Of no values it is infinity, or the largest integer.
 struct Min {};
 
+/// "Min".
+inline std::string to_string(const Min& /*op*/) { return "Min"; }
+
 /// The maximum. A NaN wins, as in NumPy. Of no values it is minus infinity, or the lowest integer.
 struct Max {};
+
+/// "Max".
+inline std::string to_string(const Max& /*op*/) { return "Max"; }
 
 /// The user's own operation, on any trivially copyable type. `combine(a, b)` is associative and commutative, and runs
 /// on both the device and the host. The identity has the type of the result, so it does not compile if that is narrower
@@ -68,6 +90,17 @@ struct Add {
   /// Wraps around, as NumPy does, where a signed sum would be undefined.
   KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index a, Index b) const {
     return static_cast<Index>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  }
+};
+
+struct Multiply {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& a, const T& b) const {
+    return a * b;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index a, Index b) const {
+    return static_cast<Index>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
   }
 };
 

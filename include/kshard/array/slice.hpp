@@ -66,14 +66,6 @@ void get_element(const AnyArray& array, const Dims& index, void* value);
 std::vector<Subscript> subscripts_of(const Dims& index);
 AnyArray stack(const std::vector<AnyArray>& arrays, int axis);
 
-template <class Arrays>
-AnyArray stack_all(const Arrays& arrays, int axis) {
-  std::vector<AnyArray> erased;
-  erased.reserve(arrays.size());
-  for (const auto& array : arrays) erased.push_back(array.erased());
-  return stack(erased, axis);
-}
-
 }  // namespace detail
 
 /// A copy of a part of an array, without ghosts. Each axis is cut over the mesh axes that cut it in the source, evenly
@@ -157,7 +149,7 @@ void set_element(const Array<T, Rank>& array, const Point<Rank>& index, const U&
 /// @param axis The place of the new axis in the result, from its end if it is negative.
 template <class T, int Rank>
 detail::NewArray<T, Rank + 1> stack(const std::vector<Array<T, Rank>>& arrays, int axis = 0) {
-  return detail::NewArray<T, Rank + 1>(detail::stack_all(arrays, axis));
+  return detail::NewArray<T, Rank + 1>(detail::stack(detail::all_erased(arrays), axis));
 }
 
 /// The same for arrays in braces: `stack({a, b})`. Collective.
@@ -165,7 +157,7 @@ detail::NewArray<T, Rank + 1> stack(const std::vector<Array<T, Rank>>& arrays, i
 /// @param axis The place of the new axis in the result, from its end if it is negative.
 template <class T, int Rank>
 detail::NewArray<T, Rank + 1> stack(std::initializer_list<Array<T, Rank>> arrays, int axis = 0) {
-  return detail::NewArray<T, Rank + 1>(detail::stack_all(arrays, axis));
+  return detail::NewArray<T, Rank + 1>(detail::stack(detail::all_erased(arrays), axis));
 }
 
 /// The plan of `slice_into`.

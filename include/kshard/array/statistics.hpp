@@ -21,6 +21,10 @@ struct Tolerance {
   bool equal_nan = false;  ///< Whether two NaNs count as close.
 };
 
+/// Its members, by name.
+/// @param tolerance What to describe.
+std::string to_string(const Tolerance& tolerance);
+
 namespace detail {
 
 template <class T, int Rank>
@@ -35,9 +39,12 @@ const AnyArray& reals(const Array<T, Rank>& array) {
   return numbers(array);
 }
 
+void expect_elements(const char* call, const Dims& shape);
+
 /// These write a value of the type that the public function returns.
 void sum(const AnyArray& array, void* result);
 void exact_sum(const AnyArray& array, void* result);
+void prod(const AnyArray& array, void* result);
 void extreme(const AnyArray& array, bool is_min, void* result);
 
 Kokkos::complex<double> mean(const char* call, const AnyArray& array);
@@ -46,6 +53,10 @@ Index place_of_extreme(const AnyArray& array, bool is_min);
 Index count_nonzero(const char* call, const AnyArray& array);
 
 AnyArray sum_along(const AnyArray& array, const AlongAxes& along);
+AnyArray prod_along(const AnyArray& array, const AlongAxes& along);
+AnyArray extreme_along(const AnyArray& array, const AlongAxes& along, bool is_min);
+AnyArray place_of_extreme_along(const AnyArray& array, const AlongAxes& along, bool is_min);
+AnyArray truth_along(const AnyArray& array, const AlongAxes& along, bool is_all);
 AnyArray mean_along(const AnyArray& array, const AlongAxes& along);
 AnyArray variance_along(const AnyArray& array, const AlongAxes& along);
 AnyArray standard_deviation_along(const AnyArray& array, const AlongAxes& along);
@@ -97,6 +108,23 @@ detail::SumOf<T> exact_sum(const Array<T, Rank>& array) {
   detail::SumOf<T> result{};
   detail::exact_sum(detail::numbers(array), &result);
   return result;
+}
+
+/// The product of all elements, in the types of `sum`. Integers wrap around. Collective.
+/// @param array Real or complex numbers. An empty one gives 1.
+template <class T, int Rank>
+detail::SumOf<T> prod(const Array<T, Rank>& array) {
+  detail::SumOf<T> result{};
+  detail::prod(detail::numbers(array), &result);
+  return result;
+}
+
+/// The products along some axes, as a new array. Collective.
+/// @param array Real or complex numbers.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
+template <class T, int Rank, class First, class... Along>
+auto prod(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<detail::SumOf<T>, Rank, 0>(detail::prod_along, detail::numbers(array), first, along...);
 }
 
 /// The mean of all elements: as `T`, or as double for integers. NaN for an empty array. Collective.
@@ -165,6 +193,15 @@ std::remove_const_t<T> min(const Array<T, Rank>& array) {
   return result;
 }
 
+/// The smallest elements along some axes, as a new array. Collective.
+/// @param array Real numbers. Throws if one of those axes is empty.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
+template <class T, int Rank, class First, class... Along>
+auto min(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<std::remove_const_t<T>, Rank, 0>(detail::EitherReduction{detail::extreme_along, true},
+                                                               detail::reals(array), first, along...);
+}
+
 /// The largest element, or NaN if there is one. Collective.
 /// @param array Real numbers. Throws if it is empty.
 template <class T, int Rank>
@@ -174,11 +211,29 @@ std::remove_const_t<T> max(const Array<T, Rank>& array) {
   return result;
 }
 
+/// The largest elements along some axes, as a new array. Collective.
+/// @param array Real numbers. Throws if one of those axes is empty.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
+template <class T, int Rank, class First, class... Along>
+auto max(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<std::remove_const_t<T>, Rank, 0>(detail::EitherReduction{detail::extreme_along, false},
+                                                               detail::reals(array), first, along...);
+}
+
 /// The row-major index of the first minimum, or of the first NaN. `unravel_index` makes a point of it. Collective.
 /// @param array Real numbers. Throws if it is empty.
 template <class T, int Rank>
 Index argmin(const Array<T, Rank>& array) {
   return detail::place_of_extreme(detail::reals(array), true);
+}
+
+/// The index of the first minimum along an axis, or the row-major one over several. Collective.
+/// @param array Real numbers. Throws if one of those axes is empty.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
+template <class T, int Rank, class First, class... Along>
+auto argmin(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<Index, Rank, 0>(detail::EitherReduction{detail::place_of_extreme_along, true},
+                                              detail::reals(array), first, along...);
 }
 
 /// The row-major index of the first maximum, or of the first NaN. Collective.
@@ -188,6 +243,15 @@ Index argmax(const Array<T, Rank>& array) {
   return detail::place_of_extreme(detail::reals(array), false);
 }
 
+/// The index of the first maximum along an axis, or the row-major one over several. Collective.
+/// @param array Real numbers. Throws if one of those axes is empty.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
+template <class T, int Rank, class First, class... Along>
+auto argmax(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<Index, Rank, 0>(detail::EitherReduction{detail::place_of_extreme_along, false},
+                                              detail::reals(array), first, along...);
+}
+
 /// Whether some element is other than zero. Collective.
 /// @param array Numbers or bools. An empty one gives false.
 template <class T, int Rank>
@@ -195,11 +259,29 @@ bool any(const Array<T, Rank>& array) {
   return detail::count_nonzero("any", detail::numbers(array)) > 0;
 }
 
+/// The same along some axes, as a new array. Collective.
+/// @param array Numbers or bools.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
+template <class T, int Rank, class First, class... Along>
+auto any(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<bool, Rank, 0>(detail::EitherReduction{detail::truth_along, false},
+                                             detail::numbers(array), first, along...);
+}
+
 /// Whether every element is other than zero. Collective.
 /// @param array Numbers or bools. An empty one gives true.
 template <class T, int Rank>
 bool all(const Array<T, Rank>& array) {
   return detail::count_nonzero("all", detail::numbers(array)) == array.size();
+}
+
+/// The same along some axes, as a new array. Collective.
+/// @param array Numbers or bools.
+/// @param first,along Axes by number or name, and perhaps `keepdims`. With that alone, all are reduced.
+template <class T, int Rank, class First, class... Along>
+auto all(const Array<T, Rank>& array, const First& first, const Along&... along) {
+  return detail::reduce_along<bool, Rank, 0>(detail::EitherReduction{detail::truth_along, true}, detail::numbers(array),
+                                             first, along...);
 }
 
 /// Whether all elements are within a tolerance of each other. Collective.

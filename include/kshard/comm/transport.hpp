@@ -30,4 +30,8 @@ struct MeshOptions {
   std::optional<ExecutionSpace> execution_space{};
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const MeshOptions& options);
+
 }  // namespace kshard

@@ -11,6 +11,10 @@ namespace kshard {
 /// The kinds of element that kshard can compute with and store in files. Any other is `opaque`, and can only be moved.
 enum class Scalar : std::uint8_t { opaque, boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, c64, c128 };
 
+/// Its name in the code.
+/// @param scalar What to describe.
+std::string to_string(Scalar scalar);
+
 /// An element type that is known only at run time.
 struct ElementType {
   Scalar scalar = Scalar::opaque;  ///< The kind of number, or `opaque`.

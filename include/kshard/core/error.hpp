@@ -40,4 +40,8 @@ class Error : public std::runtime_error {
   ErrorCode code_;
 };
 
+/// Its message.
+/// @param error What to describe.
+inline std::string to_string(const Error& error) { return error.what(); }
+
 }  // namespace kshard

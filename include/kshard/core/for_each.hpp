@@ -16,8 +16,9 @@ namespace kshard {
 /// @param f A functor for the device that takes `Rank` indices.
 template <int Rank, class F>
 void for_each(const std::string& label, const ExecutionSpace& instance, const Box<Rank>& box, const F& f) {
-  detail::expect_index_functor<F, Rank>();
-  detail::launch(*detail::queue_on(instance), label, detail::BoxLoop<Rank, F>(box, f));
+  if constexpr (detail::is_index_functor<F, Rank, detail::Returns::anything>()) {
+    detail::launch(*detail::queue_on(instance), label, detail::BoxLoop<Rank, F>(box, f));
+  }
 }
 
 /// `for_each` on the default instance. It is ordered with the work of all meshes, whichever instances they have.
@@ -26,8 +27,9 @@ void for_each(const std::string& label, const ExecutionSpace& instance, const Bo
 /// @param f A functor for the device that takes `Rank` indices.
 template <int Rank, class F>
 void for_each(const std::string& label, const Box<Rank>& box, const F& f) {
-  detail::expect_index_functor<F, Rank>();
-  detail::launch(detail::DefaultQueue().get(), label, detail::BoxLoop<Rank, F>(box, f));
+  if constexpr (detail::is_index_functor<F, Rank, detail::Returns::anything>()) {
+    detail::launch(detail::DefaultQueue().get(), label, detail::BoxLoop<Rank, F>(box, f));
+  }
 }
 
 /// `for_each` for a kernel with much arithmetic. On a CPU it inlines all that `f` calls, and runs the copy of that
@@ -39,8 +41,9 @@ void for_each(const std::string& label, const Box<Rank>& box, const F& f) {
 /// @param f A functor for the device that takes `Rank` indices.
 template <int Rank, class F>
 void for_each_simd(const std::string& label, const ExecutionSpace& instance, const Box<Rank>& box, const F& f) {
-  detail::expect_index_functor<F, Rank>();
-  detail::launch_simd(*detail::queue_on(instance), label, detail::BoxLoop<Rank, F>(box, f));
+  if constexpr (detail::is_index_functor<F, Rank, detail::Returns::anything>()) {
+    detail::launch_simd(*detail::queue_on(instance), label, detail::BoxLoop<Rank, F>(box, f));
+  }
 }
 
 /// `for_each_simd` on the default instance. It is ordered with the work of all meshes, whichever instances they have.
@@ -49,8 +52,9 @@ void for_each_simd(const std::string& label, const ExecutionSpace& instance, con
 /// @param f A functor for the device that takes `Rank` indices.
 template <int Rank, class F>
 void for_each_simd(const std::string& label, const Box<Rank>& box, const F& f) {
-  detail::expect_index_functor<F, Rank>();
-  detail::launch_simd(detail::DefaultQueue().get(), label, detail::BoxLoop<Rank, F>(box, f));
+  if constexpr (detail::is_index_functor<F, Rank, detail::Returns::anything>()) {
+    detail::launch_simd(detail::DefaultQueue().get(), label, detail::BoxLoop<Rank, F>(box, f));
+  }
 }
 
 }  // namespace kshard

@@ -29,6 +29,10 @@ struct Placement {
   int ranks_on_gpu = 0;  ///< Those that use its GPU, itself included; 0 without one.
 };
 
+/// Its members, by name.
+/// @param placement What to describe.
+std::string to_string(const Placement& placement);
+
 /// This rank's, whoever started Kokkos. Collective. Throws `invalid_state` unless MPI and Kokkos are running.
 /// @param comm The ranks that are counted as sharing its node, cores and GPU.
 Placement placement(MPI_Comm comm);

@@ -40,4 +40,8 @@ class Stopwatch {
   std::unique_ptr<State> state_;
 };
 
+/// As in "1.5 s". On a GPU it waits, as `seconds` does.
+/// @param stopwatch What to describe.
+std::string to_string(const Stopwatch& stopwatch);
+
 }  // namespace kshard

@@ -38,6 +38,13 @@ struct Mode {
   }
 };
 
+/// As in "the mode (7, 2), of frequency (-1, 2)".
+/// @param mode What to describe.
+template <int Rank>
+std::string to_string(const Mode<Rank>& mode) {
+  return "the mode " + to_string(Dims(mode.index)) + ", of frequency " + to_string(Dims(mode.frequency));
+}
+
 /// The bins of a plan's spectrum by global index, on any sharding. Kernels take it by value.
 template <int Rank>
 class Modes {
@@ -102,6 +109,13 @@ class Modes {
   double fundamentals_[Rank] = {};
   int halved_;
 };
+
+/// As in "the modes of a spectrum of shape (8, 5)".
+/// @param modes What to describe.
+template <int Rank>
+std::string to_string(const Modes<Rank>& modes) {
+  return "the modes of a spectrum of shape " + to_string(Dims(modes.shape()));
+}
 
 }  // namespace fft
 

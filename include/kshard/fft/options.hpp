@@ -7,6 +7,8 @@
 
 namespace kshard::fft {
 
+using kshard::operator<<;  // NOLINT(misc-unused-using-decls): arguments look it up here
+
 /// NumPy's normalisations: which direction is divided by the number of points.
 enum class Norm {
   backward,  ///< The inverse.
@@ -15,12 +17,20 @@ enum class Norm {
   none       ///< Neither, as in FFTW, which spares a pass where the factor can go into other work.
 };
 
+/// Its name in the code.
+/// @param norm What to describe.
+std::string to_string(Norm norm);
+
 /// How long FFTW may search for its fastest kernels. cuFFT has no such choice.
 enum class Effort {
   estimate,  ///< It times nothing, so a run repeats bit for bit.
   measure,   ///< It times the likely kernels.
   patient    ///< It times many more.
 };
+
+/// Its name in the code.
+/// @param effort What to describe.
+std::string to_string(Effort effort);
 
 /// A transform takes a *field* to its *spectrum*, and its inverse takes that back.
 struct Options {
@@ -48,5 +58,9 @@ struct Options {
   /// How much is transformed before it is sent. By default it fits a CPU's cache, and is large on a GPU.
   Index chunk_bytes = automatic;
 };
+
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const Options& options);
 
 }  // namespace kshard::fft

@@ -94,6 +94,13 @@ class Plan {
   mutable detail::fourier::Transform transform_;  // a run changes only its workspace
 };
 
+/// Its field, its spectrum and its options.
+/// @param plan What to describe.
+template <class T, int Rank>
+std::string to_string(const Plan<T, Rank>& plan) {
+  return plan.erased().description();
+}
+
 /// Between real fields and the half of their spectra that NumPy's `rfftn` gives.
 template <class T, int Rank>
 class RealPlan : public Plan<T, Rank> {

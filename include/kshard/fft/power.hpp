@@ -19,6 +19,10 @@ struct PowerSpectrum {
   std::vector<double> modes;  ///< How many there are in the whole spectrum, mirror images included.
 };
 
+/// Its members, by name.
+/// @param spectrum What to describe.
+std::string to_string(const PowerSpectrum& spectrum);
+
 }  // namespace fft
 
 namespace detail::fourier {

@@ -11,6 +11,8 @@
 
 namespace kshard::io {
 
+using kshard::operator<<;  // NOLINT(misc-unused-using-decls): arguments look it up here
+
 /// A number, UTF-8 text, a random key, or a short vector. Integers are kept in 64 bits and reals as double. A vector of
 /// integers is unsigned only if it has a value of 2^63 or more.
 class Attribute {
@@ -105,6 +107,10 @@ class Attributes : public std::map<std::string, Attribute> {
   /// @param name The attribute's name.
   const Attribute& at(const std::string& name) const;
 };
+
+/// Each name with its value, in braces.
+/// @param attributes What to describe.
+std::string to_string(const Attributes& attributes);
 
 /// As in `3`, `"text"` or `[0.5, 1]`.
 /// @param attribute Of any kind.

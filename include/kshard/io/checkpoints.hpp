@@ -19,6 +19,10 @@ struct Checkpoint {
   std::vector<std::string> skipped;  ///< From `restore_latest`: what was wrong with each newer checkpoint.
 };
 
+/// Its members, by name.
+/// @param checkpoint What to describe.
+std::string to_string(const Checkpoint& checkpoint);
+
 /// How the checkpoints of a run are written, read and kept.
 struct CheckpointOptions {
   Index keep = 3;         ///< How many sound ones to keep, at least 1.
@@ -30,10 +34,18 @@ struct CheckpointOptions {
   std::vector<std::string> outputs = {};
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const CheckpointOptions& options);
+
 /// How closely a tree must match its checkpoint.
 struct RestoreOptions {
   bool allow_partial = false;  ///< Whether the checkpoint may have leaves that are not asked for.
 };
+
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const RestoreOptions& options);
 
 /// The checkpoints of one run, each a file in a folder. Everything but the constructor and `path` is collective.
 ///
@@ -93,6 +105,10 @@ class Checkpoints {
   /// Where a step's file is, or would be.
   /// @param step Not negative.
   std::string path(Index step) const;
+
+  /// Its folder and its options.
+  /// @param checkpoints What to describe.
+  friend std::string to_string(const Checkpoints& checkpoints);
 
  private:
   std::shared_ptr<detail::CheckpointFolder> folder_;

@@ -26,6 +26,10 @@ enum class Access {
   replace,  ///< Starts an empty file, which takes the place of any old one only on `close`.
 };
 
+/// Its name in the code.
+/// @param access What to describe.
+std::string to_string(Access access);
+
 /// An open HDF5 file. Everything here is collective, and whatever goes wrong is the same `Error` on every rank.
 ///
 /// A name may lie in groups, as in "step/10/u", which are made as needed. Arrays may be on any mesh of the same
@@ -173,6 +177,10 @@ class File {
   File(std::string_view call, const Mesh& mesh, const std::string& path, std::optional<Access> access);
   detail::FileState& state() const;
   /// @endcond
+
+  /// Its path.
+  /// @param file What to describe.
+  friend std::string to_string(const File& file);
 
  private:
   std::unique_ptr<detail::FileState> state_;

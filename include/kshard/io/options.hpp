@@ -7,11 +7,17 @@
 
 namespace kshard::io {
 
+using kshard::operator<<;  // NOLINT(misc-unused-using-decls): arguments look it up here
+
 /// How elements get between the ranks and the file. The file's contents are the same either way.
 enum class Mode {
   gather,    ///< Through rank 0, which alone needs to reach the file.
   parallel,  ///< Through several ranks. What is not one span of the file, such as chunks, is gathered still.
 };
+
+/// Its name in the code.
+/// @param mode What to describe.
+std::string to_string(Mode mode);
 
 /// How an array is stored, and how it gets to the file. They must be the same on every rank.
 struct SaveOptions {
@@ -32,6 +38,10 @@ struct SaveOptions {
   /// Whether a dataset of another shape or type may be replaced. Its attributes go with it.
   bool replace = false;
 };
+
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const SaveOptions& options);
 
 /// Which part of a dataset is read, and how it gets to the ranks. They must be the same on every rank.
 struct LoadOptions {
@@ -54,5 +64,9 @@ struct LoadOptions {
   /// Whether to read a packed NetCDF variable as it is stored, without its `scale_factor` and `add_offset`.
   bool raw = false;
 };
+
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const LoadOptions& options);
 
 }  // namespace kshard::io

@@ -20,6 +20,10 @@ struct XdmfOptions {
   std::map<std::string, std::vector<double>> offsets = {};
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const XdmfOptions& options);
+
 /// Describes some datasets to ParaView, in a file beside the HDF5 file whose name ends in ".xdmf" instead. Collective.
 ///
 /// The datasets hold real numbers, and have the 2 or 3 axes of the grid, and perhaps a last one of components. If their

@@ -16,6 +16,10 @@ struct Cost {
   Index workspace_bytes = 0;  ///< The most buffer memory that it borrows.
 };
 
+/// Its members, by name.
+/// @param cost What to describe.
+std::string to_string(const Cost& cost);
+
 /// What resharding between two layouts on the same ranks, without ghosts, would send, receive and copy on one of them.
 /// It needs no MPI, and takes time in proportion to that rank's peers. The workspace is left at 0. Throws if the two
 /// differ in shape or in number of ranks.

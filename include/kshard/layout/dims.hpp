@@ -1,10 +1,10 @@
 #pragma once
 
 #include <kshard/layout/box.hpp>
+#include <kshard/layout/print.hpp>
 
 #include <algorithm>
 #include <initializer_list>
-#include <iosfwd>
 #include <string>
 #include <vector>
 
@@ -118,16 +118,6 @@ std::string to_string(const Dims& dims);
 /// As in "[0:3, 2:5]".
 /// @param region What to describe.
 std::string to_string(const Region& region);
-
-/// Writes what `to_string` gives.
-/// @param out The stream, which is returned.
-/// @param dims What to write.
-std::ostream& operator<<(std::ostream& out, const Dims& dims);
-
-/// Writes what `to_string` gives.
-/// @param out The stream, which is returned.
-/// @param region What to write.
-std::ostream& operator<<(std::ostream& out, const Region& region);
 
 /// Writes as in "(7, 5, 9)".
 /// @param out The stream, which is returned.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kshard/layout/print.hpp>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +16,10 @@ struct MeshAxis {
   std::string name;      ///< Unique in its mesh, and neither empty nor "None".
   int size = automatic;  ///< The number of ranks along it: at least 1, or `automatic`.
 };
+
+/// As in "x=4".
+/// @param axis What to describe.
+std::string to_string(const MeshAxis& axis);
 
 /// Axes of a grid by number, the most significant first.
 using AxisList = std::vector<int>;

@@ -47,4 +47,8 @@ class Partition {
   std::array<std::optional<Cuts>, max_rank> cuts_;
 };
 
+/// As in "P(x,None) on x=2,y=3".
+/// @param partition What to describe.
+std::string to_string(const Partition& partition);
+
 }  // namespace kshard

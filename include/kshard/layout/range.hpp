@@ -33,6 +33,10 @@ struct Range {
   Index step;                  ///< Between two indices that are taken.
 };
 
+/// As Python writes it, such as "2:" or "::-1".
+/// @param range What to describe.
+std::string to_string(const Range& range);
+
 /// Python's `:`.
 inline constexpr Range whole(none, none);
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <iosfwd>
+#include <kshard/layout/print.hpp>
+
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -10,6 +11,9 @@ namespace kshard {
 
 /// The type of `none`.
 struct None {};
+
+/// "None".
+inline std::string to_string(const None& /*whole*/) { return "None"; }
 
 /// In a spec, leaves a dimension whole.
 inline constexpr None none{};
@@ -35,6 +39,10 @@ struct SpecEntry {
   /// @param a,b The two to compare.
   friend bool operator==(const SpecEntry& a, const SpecEntry& b) { return a.names == b.names; }
 };
+
+/// As in "x", "(x,y)" or "None".
+/// @param entry What to describe.
+std::string to_string(const SpecEntry& entry);
 
 /// In a spec, cuts one dimension over several mesh axes, as in `P(axes("x", "y"))`.
 /// @param names Theirs, the most significant first.

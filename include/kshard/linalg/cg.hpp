@@ -13,12 +13,20 @@ struct CgOptions {
   Index max_iterations = automatic;  ///< By default ten times the number of elements.
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const CgOptions& options);
+
 /// How `cg` has ended. It is the same on every rank.
 struct CgResult {
   Index iterations = 0;    ///< The steps taken, over all restarts.
   double residual = 0;     ///< `norm(b - a x)`, computed afresh from the `x` that is returned.
   bool converged = false;  ///< Whether `residual` meets the tolerance.
 };
+
+/// Its members, by name.
+/// @param result What to describe.
+std::string to_string(const CgResult& result);
 
 namespace detail {
 

@@ -36,6 +36,10 @@ struct FactorOptions {
   int grid_rows = automatic;  ///< A divisor of the number of ranks; by default that of `Mesh::xy`.
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const FactorOptions& options);
+
 namespace detail {
 
 struct Factorization;
@@ -54,6 +58,7 @@ class AnyFactor {
 
   double log_determinant() const;
   Number determinant_sign() const;
+  std::string text(const ElementType& type) const;
   const std::vector<Index>& permutation() const;
 
  private:
@@ -96,6 +101,10 @@ class Factor {
 
   /// The logarithm of the determinant's magnitude. Not collective.
   detail::RealOf<T> log_determinant() const { return static_cast<detail::RealOf<T>>(factor_.log_determinant()); }
+
+  /// As in "the LU factors of a float64 matrix of order 8".
+  /// @param factor What to describe.
+  friend std::string to_string(const Factor& factor) { return factor.factor_.text(element_type<T>()); }
 
  protected:
   /// For `Cholesky` and `Lu`.

@@ -10,11 +10,19 @@ enum class Form {
   adjoint      ///< Both transposed and conjugated.
 };
 
+/// Its name in the code.
+/// @param form What to describe.
+std::string to_string(Form form);
+
 /// The half of a square matrix that counts, the diagonal included.
 enum class Triangle {
   lower,  ///< The elements whose column is at most their row.
   upper   ///< The elements whose column is at least their row.
 };
+
+/// Its name in the code.
+/// @param triangle What to describe.
+std::string to_string(Triangle triangle);
 
 namespace detail {
 

@@ -34,6 +34,10 @@ struct MatmulOptions {
   Index panel = automatic;
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const MatmulOptions& options);
+
 /// What one rank does in a product of two matrices.
 struct MatmulCost {
   Schedule schedule = Schedule::local;  ///< The one that was asked for, or else chosen.
@@ -79,10 +83,5 @@ std::string to_string(Schedule schedule);
 /// As in "summa in 8 steps, c stays; this rank sends 64.0 MiB and receives 64.0 MiB, with panels of 24.0 MiB".
 /// @param cost From `matmul_cost`.
 std::string to_string(const MatmulCost& cost);
-
-/// Writes `to_string(cost)`.
-/// @param out Where to write.
-/// @param cost From `matmul_cost`.
-std::ostream& operator<<(std::ostream& out, const MatmulCost& cost);
 
 }  // namespace kshard

@@ -12,6 +12,10 @@ enum class Norm {
   infinity,   ///< The largest magnitude; of a matrix, the largest sum of magnitudes in a row.
 };
 
+/// Its name in the code.
+/// @param norm What to describe.
+std::string to_string(Norm norm);
+
 namespace detail {
 
 double norm(const AnyArray& a, Norm kind);

@@ -14,6 +14,13 @@ struct Qr {
   Array<T, 2> r;  ///< Square, upper triangular and replicated. It overflows only where a column's norm does.
 };
 
+/// Its two arrays, without values.
+/// @param qr What to describe.
+template <class T>
+std::string to_string(const Qr<T>& qr) {
+  return "Qr{q=" + to_string(qr.q) + ", r=" + to_string(qr.r) + "}";
+}
+
 namespace detail {
 
 std::pair<AnyArray, AnyArray> qr(const AnyArray& a);

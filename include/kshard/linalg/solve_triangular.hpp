@@ -11,6 +11,10 @@ struct TriangularOptions {
   FactorOptions layout = {};   ///< That of the private copy of the triangle.
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const TriangularOptions& options);
+
 namespace detail {
 
 AnyArray solve_triangular(const AnyArray& a, const AnyArray& b, Triangle triangle, const TriangularOptions& options);

@@ -7,6 +7,8 @@
 
 namespace kshard::nn {
 
+using kshard::operator<<;  // NOLINT(misc-unused-using-decls): arguments look it up here
+
 /// The type of `scalar`.
 struct ScalarFeature {};
 
@@ -18,6 +20,10 @@ struct LinearOptions {
   bool bias = true;                 ///< Whether the layer adds one.
   AxisNames names = {"out", "in"};  ///< Of the weight's axes. The bias and the result have the first.
 };
+
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const LinearOptions& options);
 
 }  // namespace kshard::nn
 
@@ -126,6 +132,13 @@ class Linear {
 
   detail::AnyLinear layer_;
 };
+
+/// The table of its parameters.
+/// @param layer What to describe.
+template <class T, int InRank, int OutRank>
+std::string to_string(const Linear<T, InRank, OutRank>& layer) {
+  return to_string(layer.parameters());
+}
 
 /// Makes a `Linear` whose ranks follow from which of `in` and `out` are `scalar`.
 /// @param in The number of input features, or `scalar`.

@@ -13,6 +13,10 @@ struct MigrateOptions {
   Index buffer_bytes = Index{64} << 20;
 };
 
+/// Its members, by name.
+/// @param options What to describe.
+std::string to_string(const MigrateOptions& options);
+
 }  // namespace particles
 
 namespace detail::swarm {
@@ -77,7 +81,7 @@ void migrate(const Set<T>& set, const MigrateOptions& options = {}) {
 /// @param options The most that a rank packs at a time.
 template <class T, class F>
 void move_and_migrate(const Set<T>& set, const F& f, const MigrateOptions& options = {}) {
-  detail::expect_index_functor<F, 1>();
+  static_assert(std::is_invocable_v<const F&, Index>, "kshard: the functor must take the Index of one particle");
   const detail::ProfilingRegion region("particles::move_and_migrate");
   const auto move = [&](const detail::Memory& strays) {
     using Kernel = detail::swarm::MoveAndMark<T, F>;

@@ -13,6 +13,10 @@ enum class Window {
   triangular_cloud = 3  ///< TSC: quadratic weights.
 };
 
+/// Its name in the code.
+/// @param window What to describe.
+std::string to_string(Window window);
+
 /// The ghosts that an array needs to be painted into or read.
 /// @param window The widest that the array is to serve.
 /// @param rank 3, or 4 for an array with components, which get no ghosts.

@@ -9,6 +9,8 @@
 
 namespace kshard::particles {
 
+using kshard::operator<<;  // NOLINT(misc-unused-using-decls): arguments look it up here
+
 /// Particles in a periodic box of nodes, which is cut over the ranks as an array of that shape would be.
 ///
 /// Positions are in cells: node (i, j, k) lies at (i, j, k), and a particle belongs to the rank that owns the node at
@@ -130,6 +132,13 @@ class Set {
 
   std::shared_ptr<detail::swarm::Store> store_;
 };
+
+/// Its mesh, its fields, and the number of particles on this rank.
+/// @param set What to describe.
+template <class T>
+std::string to_string(const Set<T>& set) {
+  return to_string(set.erased());
+}
 
 /// A particle on each node, with the node's row-major index for its id. Collective.
 /// @param shape The nodes of the periodic box.

@@ -50,7 +50,9 @@ void uniform_into(const Array<T, Rank>& array, const Key& key, detail::Value<T> 
 /// @param key The same on every rank.
 template <class T, int Rank>
 void normal_into(const Array<T, Rank>& array, const Key& key) {
-  detail::draw_normal(detail::writable_reals(array), key);
+  static_assert(std::is_floating_point_v<detail::RealOf<T>> && detail::is_number<T>,
+                "kshard: normal draws are float, double or their Kokkos::complex");
+  detail::draw_normal(detail::writable(array), key);
 }
 
 /// JAX's `random.bits`, for `std::uint32_t` or `std::uint64_t`. Collective.
@@ -93,7 +95,8 @@ Array<T, Rank> uniform(const Key& key, const Shape<Rank>& shape, const Sharding&
   return uniform<T>(key, shape, sharding, 0, 1, ghosts);
 }
 
-/// JAX's `random.normal`, with mean 0 and variance 1, for `float` or `double`. Collective.
+/// JAX's `random.normal`, with mean 0 and variance 1, for `float`, `double` or their `Kokkos::complex`, of which
+/// each part has the variance 1/2. Collective.
 /// @param key The same on every rank.
 /// @param shape The global extents.
 /// @param sharding How the array is cut.

@@ -43,6 +43,8 @@ KOKKOS_FORCEINLINE_FUNCTION T uniform_at(const Key& key, Index index, detail::Va
 
 namespace detail {
 
+inline constexpr double root_of_half = 0.70710678118654752440;
+
 // The steps of a normal draw. They are apart so that a CPU can take each for many draws at once.
 
 template <class T>
@@ -59,15 +61,22 @@ KOKKOS_FORCEINLINE_FUNCTION T normal_from(T x, T erfinv_ratio) {
 
 namespace random {
 
-/// One element of `normal`, with mean 0 and variance 1. `T` is `float` or `double`.
+/// One element of `normal`, with mean 0 and variance 1. `T` is `float`, `double` or their `Kokkos::complex`.
 /// @param key The stream.
 /// @param index The number of the draw, from 0.
 template <class T>
 KOKKOS_INLINE_FUNCTION T normal_at(const Key& key, Index index) {
-  const T x = detail::open_unit_draw<T>(key, index);
-  const T depth = detail::erfinv_depth(x);
-  return detail::normal_from(
-      x, depth < detail::center_depth<T> ? detail::erfinv_center(depth) : detail::erfinv_tail(depth));
+  if constexpr (detail::is_complex<T>) {
+    using Real = detail::RealOf<T>;
+    const auto factor = static_cast<Real>(detail::root_of_half);
+    return {detail::rounded_product(factor, normal_at<Real>(fold_in(key, 0), index)),
+            detail::rounded_product(factor, normal_at<Real>(fold_in(key, 1), index))};
+  } else {
+    const T x = detail::open_unit_draw<T>(key, index);
+    const T depth = detail::erfinv_depth(x);
+    return detail::normal_from(
+        x, depth < detail::center_depth<T> ? detail::erfinv_center(depth) : detail::erfinv_tail(depth));
+  }
 }
 
 }  // namespace random

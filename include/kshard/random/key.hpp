@@ -3,11 +3,14 @@
 // JAX's default generator: Threefry-2x32, as with `jax_threefry_partitionable` and 64-bit types on.
 
 #include <kshard/core/index.hpp>
+#include <kshard/layout/print.hpp>
 #include <kshard/vendor/threefry.hpp>
 
 #include <vector>
 
 namespace kshard::random {
+
+using kshard::operator<<;  // NOLINT(misc-unused-using-decls): arguments look it up here
 
 /// Names a stream of random numbers, and never changes. An aggregate, usable in kernels.
 struct Key {
@@ -23,6 +26,12 @@ struct Key {
   /// @param a,b The two to compare.
   KSHARD_FUNCTION friend constexpr bool operator!=(const Key& a, const Key& b) { return !(a == b); }
 };
+
+/// Its two words, as in "Key(0, 42)".
+/// @param key What to describe.
+inline std::string to_string(const Key& key) {
+  return "Key(" + std::to_string(key.words[0]) + ", " + std::to_string(key.words[1]) + ")";
+}
 
 /// JAX's `random.key`.
 /// @param seed Any number. Its high and low halves are the key's two words.

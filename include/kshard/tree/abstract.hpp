@@ -17,6 +17,10 @@ struct AbstractArray {
   Ghosts ghosts = {};                     ///< By default there are none.
 };
 
+/// Its members, by name.
+/// @param array What to describe.
+std::string to_string(const AbstractArray& array);
+
 /// The description of a `Tree`, without its memory.
 using AbstractTree = BasicTree<AbstractArray>;
 
@@ -69,15 +73,5 @@ std::string to_string(const AbstractTree& tree);
 /// The same table for arrays that exist. It shows no values, and is not collective.
 /// @param tree What to describe.
 std::string to_string(const Tree& tree);
-
-/// Writes what `to_string` gives.
-/// @param out The stream, which is returned.
-/// @param tree What to write.
-std::ostream& operator<<(std::ostream& out, const AbstractTree& tree);
-
-/// Writes what `to_string` gives.
-/// @param out The stream, which is returned.
-/// @param tree What to write.
-std::ostream& operator<<(std::ostream& out, const Tree& tree);
 
 }  // namespace kshard

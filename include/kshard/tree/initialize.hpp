@@ -22,6 +22,8 @@ Initializer constant_initializer(const Boundary& value);
 /// The random initialisers are for float and double, and give the same bits on any sharding.
 namespace init {
 
+using kshard::operator<<;  // NOLINT(misc-unused-using-decls): arguments look it up here
+
 /// The same value in every owned cell.
 /// @param value A real or complex number. `initialize` throws if the array's type cannot hold it.
 template <class T>
@@ -39,6 +41,10 @@ Initializer normal(double deviation = 1);
 
 /// What `fan_in` draws from. The normal one is not truncated.
 enum class Distribution { normal, uniform };
+
+/// Its name in the code.
+/// @param distribution What to describe.
+std::string to_string(Distribution distribution);
 
 /// With mean 0, and a variance of `scale` over the product of the extents of `axes`.
 /// @param axes The array's input axes, by name or number.
@@ -63,8 +69,16 @@ struct Parameter {
   Initializer initializer;  ///< What sets its cells.
 };
 
+/// That of its array.
+/// @param parameter What to describe.
+inline std::string to_string(const Parameter& parameter) { return to_string(parameter.array); }
+
 /// A model or a state as it is declared, which `initialize` makes into a `Tree`.
 using ParameterTree = BasicTree<Parameter>;
+
+/// The table of its arrays.
+/// @param tree What to describe.
+std::string to_string(const ParameterTree& tree);
 
 /// As in `parameter<float>({96, 24}, {"out", "in"}, init::fan_in({"in"}))`.
 /// @param shape The global extents.

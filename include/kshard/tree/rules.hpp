@@ -33,6 +33,10 @@ class Rules {
   /// @param mesh The one that the rules are meant for.
   void expect_on(const Mesh& mesh) const;
 
+  /// As in "Rules{"batch": x}".
+  /// @param rules What to describe.
+  friend std::string to_string(const Rules& rules);
+
  private:
   SpecEntry entry_for(const std::string& name, const Mesh& mesh) const;
 
@@ -42,9 +46,17 @@ class Rules {
 /// What becomes of a leaf none of whose axes has a name: it is an `Error`, or it gets no sharding.
 enum class Unnamed { refuse, ignore };
 
+/// Its name in the code.
+/// @param unnamed What to describe.
+std::string to_string(Unnamed unnamed);
+
 /// A leaf without a sharding leaves its array as it is. Where a tree of arrays has a branch, it may have one leaf for
 /// all of that branch.
 using ShardingTree = BasicTree<std::optional<Sharding>>;
+
+/// A line for each leaf.
+/// @param tree What to describe.
+std::string to_string(const ShardingTree& tree);
 
 /// The sharding of each leaf by its names, and none for one that is ignored. An `Error` gives the leaf's path.
 /// @param tree The leaves, with their names.

@@ -105,8 +105,4 @@ Diagonal read_diagonal(const CyclicMatrix& a, Index failed_at) {
   return all_reduce(a.mesh(), Reducer{Diagonal(), &join}, mine);
 }
 
-std::string to_string(const FactorOptions& options) {
-  return fmt::format("block {}, grid rows {}", options.block, options.grid_rows);
-}
-
 }  // namespace kshard::detail

@@ -63,6 +63,4 @@ struct Diagonal {
 /// Collective. `failed_at` is an element that this rank knows to be as bad as zero.
 Diagonal read_diagonal(const CyclicMatrix& a, Index failed_at = Diagonal::nowhere);
 
-std::string to_string(const FactorOptions& options);
-
 }  // namespace kshard::detail

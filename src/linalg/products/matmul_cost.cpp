@@ -1,8 +1,6 @@
 #include "linalg/arguments.hpp"
 #include "linalg/products/product.hpp"
 
-#include <ostream>
-
 namespace kshard {
 namespace detail {
 namespace {
@@ -74,7 +72,5 @@ std::string to_string(const MatmulCost& cost) {
                      to_string(cost.schedule), cost.steps, cost.steps == 1 ? "" : "s", cost.stationary,
                      text(cost.bytes_out), text(cost.bytes_in), text(cost.panel_bytes));
 }
-
-std::ostream& operator<<(std::ostream& out, const MatmulCost& cost) { return out << to_string(cost); }
 
 }  // namespace kshard

@@ -9,6 +9,9 @@ namespace kshard {
 /// The type of `keepdims`.
 struct KeepDims {};
 
+/// "keepdims".
+inline std::string to_string(const KeepDims& /*option*/) { return "keepdims"; }
+
 /// Keeps the reduced axes, uncut and with extent 1, so that the result goes into a `map` with its array.
 inline constexpr KeepDims keepdims{};
 
@@ -20,6 +23,10 @@ struct Ddof {
 
   Index value;  ///< What is taken from the count.
 };
+
+/// As in "Ddof(1)".
+/// @param ddof What to describe.
+inline std::string to_string(const Ddof& ddof) { return "Ddof(" + std::to_string(ddof.value) + ")"; }
 
 namespace detail {
 
@@ -39,6 +46,14 @@ struct AlongAxes {
 
 template <class Option, class... Arguments>
 inline constexpr int occurrences = (0 + ... + (std::is_same_v<Option, Arguments> ? 1 : 0));
+
+/// One of a pair of reductions that share their code.
+struct EitherReduction {
+  AnyArray (*reduce)(const AnyArray&, const AlongAxes&, bool);
+  bool is_first;
+
+  AnyArray operator()(const AnyArray& array, const AlongAxes& along) const { return reduce(array, along, is_first); }
+};
 
 /// Calls `reduce(array, along)` with the axes and options, and gives the result its type.
 template <class Result, int Rank, int MaxDdofs, class Reduce, class... Arguments>

@@ -2,6 +2,7 @@
 
 #include <kshard/array/array.hpp>
 #include <kshard/array/detail/alignment.hpp>
+#include <kshard/core/detail/box_loop.hpp>
 
 #include <initializer_list>
 
@@ -38,9 +39,13 @@ Operand<const T*> input_within(const char* call, const Mesh& mesh, const Layout&
 template <class F, class... T>
 using ResultOf = std::decay_t<std::invoke_result_t<const F&, const T&...>>;
 
+/// Stops the compiler with one message if it is not. Callers then compile nothing more, which would bury that.
 template <class F, class... T>
-constexpr void expect_element_functor() {
-  static_assert(std::is_invocable_v<const F&, const T&...>, "kshard: the functor must take one element of each array");
+constexpr bool is_element_functor() {
+  constexpr bool takes_elements = std::is_invocable_v<const F&, const T&...>;
+  static_assert(takes_elements, "kshard: the functor must take one element of each array, by value or const reference");
+  if constexpr (takes_elements) return is_result<ResultOf<F, T...>>();
+  return false;
 }
 
 template <int... Ranks>

@@ -15,14 +15,27 @@ constexpr bool takes_indices(std::integer_sequence<int, D...> /*axes*/) {
   return std::is_invocable_v<const F&, typename IndexAlong<D>::Type...>;
 }
 
-template <class F, int Rank>
-constexpr void expect_index_functor() {
-  static_assert(takes_indices<F>(std::make_integer_sequence<int, Rank>()),
-                "kshard: the functor must take one Index for each axis");
-}
-
 template <class F, int... D>
 std::invoke_result<const F&, typename IndexAlong<D>::Type...> result_at_indices(std::integer_sequence<int, D...> axes);
+
+template <class Result>
+constexpr bool is_result() {
+  static_assert(!std::is_void_v<Result>, "kshard: the functor must return a value; for_each runs one that does not");
+  return !std::is_void_v<Result>;
+}
+
+enum class Returns { anything, value };
+
+/// Stops the compiler with one message if it is not. Callers then compile nothing more, which would bury that.
+template <class F, int Rank, Returns Wanted = Returns::value>
+constexpr bool is_index_functor() {
+  using Axes = std::make_integer_sequence<int, Rank>;
+  static_assert(takes_indices<F>(Axes()), "kshard: the functor must take one Index for each axis");
+  if constexpr (takes_indices<F>(Axes()) && Wanted == Returns::value) {
+    return is_result<typename decltype(result_at_indices<F>(Axes()))::type>();
+  }
+  return takes_indices<F>(Axes());
+}
 
 /// The loop that evaluates `f(i, j, ...)` at each index of a box.
 template <int Rank, class F>

@@ -29,6 +29,19 @@ struct Convert {
   }
 };
 
+template <class T>
+struct Parts {
+  using Real = T;
+};
+
+template <class T>
+struct Parts<Kokkos::complex<T>> {
+  using Real = T;
+};
+
+template <class T>
+using RealOf = typename Parts<std::remove_const_t<T>>::Real;
+
 /// Whether converting a `T` to an `R` would drop a fraction or an imaginary part.
 template <class R, class T>
 inline constexpr bool truncates = (is_complex<T> && std::is_arithmetic_v<R>) ||

@@ -30,12 +30,12 @@ struct Tuning {
   Index rows_between_polls;    ///< Of a product, while a panel travels: MPI moves large messages only when called.
   Index line_sum_terms;        ///< How many terms of the sums of rows or columns are made at once.
 
-  // Fourier transforms
-  Index fft_chunk_bytes;    ///< How much is transformed before it is sent, for each host thread if `fft_fits_cache`.
-  Index fft_message_bytes;  ///< A chunk grows until its part for each peer is this large.
-  Index fft_min_chunks;     ///< Of a shard that is sent, where those messages allow.
-  int fft_transfers;        ///< How many chunks are in flight while the next is transformed: 1 or 2.
-  bool fft_fits_cache;      ///< Whether a chunk stays in cache. Otherwise each copy of it is a pass over memory.
+  // Pipelined transposes
+  Index chunk_bytes;  ///< How much is transformed before it is sent, for each host thread if `chunks_fit_cache`.
+  Index chunk_message_bytes;  ///< A chunk grows until its part for each peer is this large.
+  Index min_chunks;           ///< Of a shard that is sent, where those messages allow.
+  int chunks_in_flight;       ///< How many chunks are in flight while the next is transformed: 1 or 2.
+  bool chunks_fit_cache;      ///< Whether a chunk stays in cache. Otherwise each copy of it is a pass over memory.
 
   // Particles
   bool defers_owner_checks;  ///< Whether a paint or a read must not wait to learn that its particles were valid.

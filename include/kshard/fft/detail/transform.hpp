@@ -12,7 +12,7 @@ namespace kshard::detail::fourier {
 enum class Direction { forward, inverse };
 
 /// A plan for one call prepares each direction only when it is run, and by default does not measure.
-enum class Use { one_call, many_calls };
+enum class Use { one_call, many_calls, forward_calls };
 
 /// All that a plan needs to know of its fields. The transform is real if the type is.
 struct FieldForm {
@@ -58,6 +58,7 @@ class Transform {
 
   const Geometry& geometry() const;
   const Sharding& spectrum_sharding() const;
+  const std::string& description() const;
   int transposes() const;
   Cost cost(Direction direction) const;
 

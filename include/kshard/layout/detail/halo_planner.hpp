@@ -29,4 +29,7 @@ HaloPieces plan_halo(const Storage& storage, const HaloShape& halo, int rank);
 /// The adjoint: each ghost that would be filled is to be added to the cell that it would come from, and then cleared.
 CommSchedule plan_halo_adjoint(const Storage& storage, const HaloShape& halo, int rank);
 
+/// The runs that copy an axis into one with `low` and `high` more cells. They leave out those that hold a constant.
+std::vector<Run> padding_runs(Index extent, Index low, Index high, Rule rule);
+
 }  // namespace kshard::detail

@@ -13,9 +13,6 @@ inline constexpr bool is_single = scalar_of<std::remove_const_t<T>>() == Scalar:
                                   || scalar_of<std::remove_const_t<T>>() == Scalar::c64;
 
 template <class T>
-using RealOf = std::conditional_t<is_single<T>, float, double>;
-
-template <class T>
 std::remove_const_t<T> narrow(const Number& value) {
   if constexpr (is_complex<T>) {
     return Convert<std::remove_const_t<T>>()(value);

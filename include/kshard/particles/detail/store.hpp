@@ -81,6 +81,8 @@ class Store {
   mutable StaleMemory stale_;
 };
 
+std::string to_string(const Store& store);
+
 /// Replaces the particles by one on each node.
 void fill_lattice(Store& store);
 

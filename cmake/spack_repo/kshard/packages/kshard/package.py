@@ -25,6 +25,7 @@ class Kshard(CMakePackage, CudaPackage, ROCmPackage):
 
     variant("shared", default=True, description="Build shared libraries")
     variant("openmp", default=False, description="Run host kernels on OpenMP threads")
+    variant("highway", default=True, description="Sort with vector instructions on CPUs")
     variant("apps", default=True, description="Build kshard-doctor and the other programs")
     for part, description in PARTS.items():
         variant(part, default=True, description=description)
@@ -38,6 +39,7 @@ class Kshard(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("fmt@9:")
     depends_on("fmt+pic", when="+shared")
     depends_on("random123")
+    depends_on("highway@1:", when="+highway~cuda~rocm")
     depends_on("hdf5@1.10:", when="+io")
     depends_on("cli11@2:", when="+apps")
     depends_on("iconv", when="+io")
@@ -76,6 +78,7 @@ class Kshard(CMakePackage, CudaPackage, ROCmPackage):
             self.define_from_variant("KSHARD_BUILD_APPS", "apps"),
             self.define("KSHARD_BUILD_TESTS", self.run_tests),
             self.define("KSHARD_BENCH_PEERS", False),
+            self.define("CMAKE_DISABLE_FIND_PACKAGE_hwy", not self.spec.satisfies("+highway")),
             self.define("MPI_CXX_COMPILER", self.spec["mpi"].mpicxx),
             *(self.define_from_variant(f"KSHARD_ENABLE_{part.upper()}", part) for part in PARTS),
         ]
@@ -84,8 +87,9 @@ class Kshard(CMakePackage, CudaPackage, ROCmPackage):
                 self.define("LAPACK_LIBRARIES", (self.spec["lapack"].libs + self.spec["blas"].libs).joined(";"))
             )
         if self.spec.satisfies("^kokkos+wrapper"):
-            wrapper = self.spec["kokkos-nvcc-wrapper"].prefix.bin.nvcc_wrapper
-            args.append(self.define("CMAKE_CXX_COMPILER", wrapper))
+            # An external Kokkos has no dependencies, and brings the wrapper itself.
+            owner = "kokkos-nvcc-wrapper" if "kokkos-nvcc-wrapper" in self.spec else "kokkos"
+            args.append(self.define("CMAKE_CXX_COMPILER", self.spec[owner].prefix.bin.nvcc_wrapper))
         if self.spec.satisfies("+rocm"):
             args.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
         return args

@@ -1,6 +1,6 @@
 #pragma once
 
-// Sums along some axes of a shard, on a GPU.
+// Reduces some axes of a shard on a GPU. The words are those of a sum, whatever the operation.
 
 #include "array/cells.hpp"
 
@@ -36,7 +36,7 @@ struct Terms {
 };
 
 /// How the terms of each sum are shared out. On a GPU both numbers are powers of two.
-struct SumSplit {
+struct TermSplit {
   /// The neighbouring threads of a block that take neighbouring terms. With 1, neighbours take neighbouring sums.
   Index lanes = 1;
 
@@ -44,8 +44,8 @@ struct SumSplit {
   Index parts = 1;
 
   /// `sums_rows` says that addresses are closest along a summed axis.
-  static SumSplit choose(const Tuning& tuning, Index sums, Index terms, bool sums_rows) {
-    SumSplit split;
+  static TermSplit choose(const Tuning& tuning, Index sums, Index terms, bool sums_rows) {
+    TermSplit split;
     const auto would_leave = [&](Index each) { return terms >= 2 * split.lanes * split.parts * each; };
     // Eight lanes use whole sectors. More are worth their tree only if each still has many terms.
     while (sums_rows && split.lanes < block_threads && would_leave(split.lanes < 8 ? 8 : 32)) split.lanes *= 2;
@@ -55,11 +55,13 @@ struct SumSplit {
 };
 
 /// Part `p` of sum `m` goes to `out[p * part_stride + m]`.
-template <class T, class Total>
-class SumBlock {
+template <class T, class Term, class Op>
+class ReduceAxesBlock {
  public:
-  SumBlock(const T* in, const Offsets<1>& kept, const Region& sums, const Offsets<1>& summed, const Region& terms,
-           const SumSplit& split)
+  using Total = typename Op::Value;
+
+  ReduceAxesBlock(const T* in, const Offsets<1>& kept, const Region& sums, const Offsets<1>& summed,
+                  const Region& terms, const TermSplit& split)
       : in_(in),
         kept_(kept),
         summed_(summed),
@@ -73,7 +75,8 @@ class SumBlock {
     summed_.start_at(terms.lo);
   }
 
-  Widen<Total> convert;
+  Term convert{};
+  Op op{};
   Total* out = nullptr;
   Index part_stride = 0;
   bool adds = false;  ///< To what `out` holds.
@@ -88,25 +91,25 @@ class SumBlock {
     block.for_each_thread([&](unsigned thread) {
       unsigned part = first_result + (thread >> log_lanes_);
       const unsigned sum = sums_.divide(part);
-      totals[thread] = part < parts_ ? total_of(sum, part * lanes + (thread & (lanes - 1))) : Total(0);
+      totals[thread] = part < parts_ ? total_of(sum, part * lanes + (thread & (lanes - 1))) : op.identity;
     });
-    combine_in_tree(block, Reducer<Total, Add>{Total(0), Add()}, totals, lanes);
+    combine_in_tree(block, op, totals, lanes);
     block.for_each_thread([&](unsigned thread) {
       unsigned part = first_result + (thread >> log_lanes_);
       const unsigned sum = sums_.divide(part);
       if (part >= parts_ || (thread & (lanes - 1)) != 0) return;
       Total& result = out[part * part_stride + sum];
-      result = adds ? Add()(result, totals[thread]) : totals[thread];
+      result = adds ? op.combine(result, totals[thread]) : totals[thread];
     });
   }
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION Total total_of(unsigned sum, unsigned worker) const {
     const Terms<T> terms{in_ + kept_.locate(sum_index_(sum)).at[0], summed_};
-    Total total = 0;
+    Total total = op.identity;
     KSHARD_NO_UNROLL
     for (unsigned column = worker; column < term_map_.threads(); column += parts_ << log_lanes_) {
-      visit_column(terms, term_map_, column, [&](const T& term) { total = Add()(total, convert(term)); });
+      visit_column(terms, term_map_, column, [&](const T& term) { total = op.combine(total, convert(term)); });
     }
     return total;
   }

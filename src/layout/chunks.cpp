@@ -1,9 +1,8 @@
-#include "fft/chunks.hpp"
-#include "vendor/fft/kernel.hpp"
+#include "layout/chunks.hpp"
 
 #include <limits>
 
-namespace kshard::detail::fourier {
+namespace kshard::detail {
 namespace {
 
 /// So many batches that follow each other in memory stay together, to fill cache lines and vector lanes.
@@ -14,6 +13,14 @@ constexpr Index good_run = 192;
 
 }  // namespace
 
+BlockParts::BlockParts(const Cuts& blocks, Index first, Index width) {
+  for (int block = 0; block < blocks.blocks(); ++block) {
+    const Index count = std::clamp<Index>(blocks.end(block) - blocks.begin(block) - first, 0, width);
+    if (count > 0) runs.push_back({count, bounds.back(), blocks.begin(block) + first});
+    bounds.push_back(bounds.back() + count);
+  }
+}
+
 Chunks::Chunks(Layout layout, const std::vector<int>& axes, Index elements, bool may_interleave)
     : layout_(std::move(layout)), widths_(layout_.largest_shard()), counts_(Dims::filled(layout_.rank(), 1)) {
   const Dims largest = widths_;
@@ -23,7 +30,7 @@ Chunks::Chunks(Layout layout, const std::vector<int>& axes, Index elements, bool
     return;
   }
   Index room = elements;  // these two in batches
-  Index max_width = max_kernel_elements;
+  Index max_width = max_chunk_elements;
   for (const int d : axes) {
     room /= largest[d];
     max_width /= largest[d];
@@ -86,18 +93,12 @@ CommSchedule Chunks::plan_transfer_of(Index chunk, const Storage& target, int ra
   Dims shape;
   IndexMap map;
   for (const int d : order_) {
-    const Cuts& cuts = layout_.cuts(d);
-    AxisMap& axis = map.emplace_back(AxisMap{shape.rank(), d, {}});
-    std::vector<Index> bounds{0};
-    for (int block = 0; block < cuts.blocks(); ++block) {
-      const Index count = std::clamp<Index>(cuts.end(block) - cuts.begin(block) - first[d], 0, widths_[d]);
-      if (count > 0) axis.runs.push_back({count, bounds.back(), cuts.begin(block) + first[d]});
-      bounds.push_back(bounds.back() + count);
-    }
-    partition = partition.with_cuts(shape.rank(), Cuts::from_bounds(bounds));
-    shape.push_back(bounds.back());
+    const BlockParts parts(layout_.cuts(d), first[d], widths_[d]);
+    map.push_back({shape.rank(), d, parts.runs});
+    partition = partition.with_cuts(shape.rank(), Cuts::from_bounds(parts.bounds));
+    shape.push_back(parts.bounds.back());
   }
   return plan_transfer({Layout(partition, shape), {}}, target, map, rank);
 }
 
-}  // namespace kshard::detail::fourier
+}  // namespace kshard::detail

@@ -4,7 +4,19 @@
 
 #include <kshard/layout/detail/planner.hpp>
 
-namespace kshard::detail::fourier {
+namespace kshard::detail {
+
+/// Unless one transform is larger. Kernels count them in 32 bits.
+inline constexpr Index max_chunk_elements = Index{1} << 30;
+
+/// The same part of every block of an axis, side by side as an axis of their own.
+struct BlockParts {
+  /// Up to `width` indices, from `first` after each block's start.
+  BlockParts(const Cuts& blocks, Index first, Index width);
+
+  std::vector<Run> runs;  ///< From that axis to the whole one.
+  std::vector<Index> bounds{0};
+};
 
 /// Cuts every shard of a layout into the same grid of chunks, each of which spans the transformed axes. On a small
 /// shard the last chunks are short or empty.
@@ -38,4 +50,4 @@ class Chunks {
   bool is_interleaved_ = false;
 };
 
-}  // namespace kshard::detail::fourier
+}  // namespace kshard::detail

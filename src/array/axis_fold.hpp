@@ -1,0 +1,121 @@
+#pragma once
+
+// Reduces some axes of a shard. The words are those of a sum, whatever the operation.
+
+#include "array/axis_kernel.hpp"
+
+namespace kshard::detail {
+
+/// Sums the elements of `summed` at each index of `kept`. To keep all threads busy, each sum may be left
+/// in several parts: part `p` of sum `m` goes to `out[p * kept.size() + m]`.
+template <class T, class Term, class Op>
+struct PartialSums {
+  using Total = typename Op::Value;
+
+  const T* in;
+  Term convert;
+  Op op;
+  Total* out;
+  Offsets<1> kept;
+  Offsets<1> summed;
+  Index parts;
+  bool sums_rows;  ///< Whether the summed axes are the ones along which addresses are closest.
+
+  static Index offset(const Offsets<1>& offsets, Index flat) { return offsets.locate(flat).at[0]; }
+
+  /// The results from `begin` to `end`, on one host thread.
+  void on_host(Index begin, Index end) const {
+    constexpr Index tile = 2048;
+    const Cuts shares = Cuts::even(summed.size(), static_cast<int>(parts));
+    for_each_row(kept.row_length(), begin, end, [&](Index flat, Index count) {
+      const auto part = static_cast<int>(flat / kept.size());
+      const Index first_term = shares.begin(part);
+      const Index end_term = shares.end(part);
+      const T* const first = in + offset(kept, flat % kept.size());
+      for (Index j = 0; j < count; j += sums_rows ? 1 : tile) {
+        const T* const start = first + j * kept.row_stride(0);
+        if (sums_rows) {
+          out[flat + j] = sum_of_rows(start, first_term, end_term);
+        } else {
+          sum_of_columns(out + flat + j, start, std::min(tile, count - j), first_term, end_term);
+        }
+      }
+    });
+  }
+
+  Total sum_of_rows(const T* first, Index begin, Index end) const {
+    Lanes lanes(op);
+    for_each_row(summed.row_length(), begin, end, [&](Index k, Index count) {
+      const Index step = summed.row_stride(0);
+      const T* const row = first + offset(summed, k);
+      lanes.take([row, term = convert](Index j) { return term(row[j]); }, 0, count * step, step);
+    });
+    return lanes.total();
+  }
+
+  void sum_of_columns(Total* totals, const T* first, Index width, Index begin, Index end) const {
+    std::fill_n(totals, width, op.identity);
+    const Index step = kept.row_stride(0);
+    const Term term = convert;  // which no store to the totals can change
+    for (Index k = begin; k < end; ++k) {
+      const T* const row = first + offset(summed, k);
+      for (Index j = 0; j < width; ++j) totals[j] = op.combine(totals[j], term(row[j * step]));
+    }
+  }
+
+  void launch_as_gpu(Queue& queue, const std::string& label, const TermSplit& split) const {
+    const Slabs sums = launches_over(queue.tuning(), kept.extents());
+    const Slabs terms = launches_over(queue.tuning(), summed.extents());
+    Total* target = out;
+    for (Index s = 0; s < sums.count(); target += sums[s++].shape().size()) {
+      for (Index t = 0; t < terms.count(); ++t) {
+        ReduceAxesBlock<T, Term, Op> kernel(in, kept, sums[s], summed, terms[t], split);
+        kernel.convert = convert;
+        kernel.op = op;
+        kernel.out = target;
+        kernel.part_stride = kept.size();
+        kernel.adds = t > 0;
+        launch_blocks(queue, label, kernel.blocks(), block_threads * Index{sizeof(Total)}, kernel);
+      }
+    }
+  }
+};
+
+/// Writes the sums densely to `out`. Neither set of axes is empty. `Term()` leaves a total as it is.
+template <class T, class Term, class Op>
+void fold_axes(Queue& queue, typename Op::Value* out, const T* in, const Term& term, const Op& op,
+               const Offsets<1>& kept, const Offsets<1>& summed, bool may_split = true) {
+  using Total = typename Op::Value;
+  static const std::string label = "kshard::reduce_axes";
+  const bool sums_rows = summed.size() > 1 && (kept.size() == 1 || summed.row_stride(0) < kept.row_stride(0));
+  TermSplit split;
+  if (has_gpu_loops(queue)) {
+    split = TermSplit::choose(queue.tuning(), kept.size(), summed.size(), sums_rows);
+  } else if (may_split && kept.size() < Index{64} * queue.tuning().host_threads) {
+    split.parts = std::clamp<Index>(summed.size() / 32, 1, queue.tuning().host_threads);
+  }
+  const Index results = split.parts * kept.size();
+  const Memory partial = queue.borrow(Space::device, split.parts > 1 ? results * Index{sizeof(Total)} : 0);
+  Total* const target = split.parts > 1 ? partial.as<Total>() : out;
+  const PartialSums<T, Term, Op> sums{in, term, op, target, kept, summed, split.parts, sums_rows};
+  if (has_gpu_loops(queue)) {
+    if constexpr (is_asynchronous) sums.launch_as_gpu(queue, label, split);
+  } else if constexpr (!on_gpu) {
+    on_threads(queue, label, results, [&](int /*thread*/, Index begin, Index end) { sums.on_host(begin, end); });
+  }
+  if (split.parts == 1) return;
+  fold_axes<Total>(queue, out, target, Term(), op, Offsets<1>({kept.size()}, Dims{1}),
+                   Offsets<1>({split.parts}, Dims{kept.size()}), false);
+}
+
+/// Reduces cells of type `T` into dense totals, along the axes on which those have extent 1.
+template <class T, class Term, class Op>
+void fold_cells(Queue& queue, const Strided& totals, const Strided& cells, const Term& term, const Op& op) {
+  if (cells.extents.size() == 0) return fill_cells(queue, totals, op.identity);
+  Dims terms = cells.extents;
+  for (int d = 0; d < terms.rank(); ++d) terms[d] /= totals.extents[d];
+  fold_axes(queue, operand<typename Op::Value>(totals).first, operand<const T>(cells).first, term, op,
+            Offsets<1>(totals.extents, cells.strides), Offsets<1>(terms, cells.strides));
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,155 @@
+// Lines are cut into chunks, which are first reduced and then scanned from the total of those before them. The ranks
+// along a cut axis are one more level of chunks. The order of the additions is fixed, so replicas get the same bits.
+
+#include "array/cells.hpp"
+#include "array/scan_kernel.hpp"
+#include "array/storage.hpp"
+#include "comm/axis_ranks.hpp"
+#include "comm/mesh_state.hpp"
+#include "core/strided.hpp"
+
+#include <kshard/array/detail/alignment.hpp>
+#include <kshard/array/scan.hpp>
+
+namespace kshard::detail {
+namespace {
+
+/// Enough chunks to keep all threads busy. On a GPU, threads whose lines are not side by side take short ones, so that
+/// together they use whole sectors.
+Index chunk_length_for(const Tuning& tuning, const ScanShape& shape, Index element_bytes) {
+  constexpr Index shortest = 16;
+  if (tuning.gpu_kernels && shape.inner * element_bytes < 32) return shortest;
+  const Index wanted = tuning.gpu_kernels ? 2 * tuning.resident_threads : tuning.host_threads;
+  return std::max(shortest, ceil_div(shape.length, ceil_div(wanted, std::max<Index>(shape.lines(), 1))));
+}
+
+template <class T, class Combine>
+ScanChunks<T, Combine> in_chunks(const T* in, const ScanShape& shape, Index chunk_length) {
+  const Index chunks = std::max<Index>(ceil_div(shape.length, chunk_length), 1);
+  const Index count = shape.lines() * chunks;
+  return {in, shape, chunk_length, {chunks, count}, {std::max<Index>(shape.inner, 1), count}};
+}
+
+template <class T, class Combine>
+void launch_scan(Queue& queue, const ScanChunks<T, Combine>& kernel) {
+  static const std::string label = "kshard::scan";
+  const Index count = kernel.shape.lines() * kernel.chunks.value();
+  if (count == 0 || queue.tuning().gpu_kernels) return launch_each(queue, label, count, kernel);
+  if constexpr (!on_gpu) {
+    const Index bytes = kernel.shape.lines() * kernel.shape.length * Index{sizeof(T)};
+    const HostScan<T, Combine> scan{kernel, kernel.out == kernel.in ? Action::copy : copy_action(bytes)};
+    on_threads(queue, label, count, [&](int /*thread*/, Index begin, Index end) { scan.run(begin, end); });
+  }
+}
+
+/// Collective. Sends cells to the rank `distance` further on.
+void shift(const AxisRanks& ranks, int distance, const Field& field, const Piece& cells) {
+  CommSchedule schedule;
+  schedule.rank = ranks.mesh.rank();
+  schedule.ranks = ranks.mesh.size();
+  const auto add = [&](std::vector<Piece>& pieces, int block) {
+    if (block < 0 || block >= ranks.count() || cells.extents.size() == 0) return;
+    pieces.push_back(cells);
+    pieces.back().peer = ranks.rank_at(block);
+  };
+  add(schedule.sends, ranks.place() + distance);
+  add(schedule.receives, ranks.place() - distance);
+  Transfer::of(ranks.mesh, std::move(schedule), {field}).run();
+}
+
+/// Leaves in the second half of `pair` the total of each line on the earlier ranks, by recursive doubling. The first
+/// half takes what arrives. The last chunk of `totals` has this rank's own.
+template <class Total, class Combine>
+void scan_over_ranks(const AxisRanks& ranks, const Memory& pair, const Memory& totals, const ScanShape& chunks) {
+  const Index count = chunks.lines();
+  const ElementType type = element_type<Total>();
+  const PieceSide last_chunk{(chunks.length - 1) * chunks.inner, {chunks.length * chunks.inner, 1}};
+  shift(ranks, 1, {type, totals, pair},
+        {0, 0, false, {chunks.outer, chunks.inner}, last_chunk, {count, {chunks.inner, 1}}});
+  auto combine = in_chunks<Total, Combine>(pair.as<Total>(), {1, 2, count}, 2);
+  combine.out = pair.as<Total>();
+  for (int distance = 1; distance < ranks.count() - 1; distance *= 2) {
+    shift(ranks, distance, {type, pair, pair}, {0, 0, false, {count}, {count, {1}}, {0, {1}}});
+    if (ranks.place() >= distance) launch_scan(queue_of(ranks.mesh), combine);
+  }
+}
+
+/// `out` may be `in`. With `ranks` it is collective.
+template <class T, class Combine>
+void scan_lines(Queue& queue, T* out, const T* in, const ScanShape& shape, const AxisRanks* ranks = nullptr) {
+  using Total = Accumulator<T>;
+  constexpr Index bytes = sizeof(Total);
+  auto pass = in_chunks<T, Combine>(in, shape, chunk_length_for(queue.tuning(), shape, sizeof(T)));
+  const ScanShape chunks{shape.outer, pass.chunks.value(), shape.inner};
+  const bool needs_totals = chunks.length > 1 || ranks != nullptr;
+  const Memory totals = queue.borrow(Space::device, needs_totals ? chunks.lines() * chunks.length * bytes : 0);
+  const Memory pair = queue.borrow(Space::device, ranks != nullptr ? 2 * shape.lines() * bytes : 0);
+  pass.totals = totals.as<Total>();
+  if (needs_totals) launch_scan(queue, pass);
+  if (chunks.length > 1) scan_lines<Total, Combine>(queue, pass.totals, pass.totals, chunks);
+  if (ranks != nullptr) {
+    Total* const before = pair.as<Total>() + shape.lines();
+    fill_cells(queue, dense(before, Space::device, {}, {shape.lines()}), Total(std::is_same_v<Combine, Add> ? 0 : 1));
+    scan_over_ranks<Total, Combine>(*ranks, pair, totals, chunks);
+    pass.before = before;
+  }
+  pass.out = out;
+  launch_scan(queue, pass);
+}
+
+const char* name_of(Scan kind) { return kind == Scan::sum ? "cumsum" : "cumprod"; }
+
+void expect_alike(const char* call, const AnyArray& out, const AnyArray& array) {
+  if (congruence(out.mesh(), array.mesh()) != Congruence::same_order || !equivalent(out.layout(), array.layout())) {
+    fail("{}: the result is {}, and the source {}; they must have one shape, and be cut alike", call,
+         to_string(out.layout()), to_string(array.layout()));
+  }
+  expect_one_context(call, out.mesh(), array.mesh());
+  expect_same_names(call, out.names(), array.names());
+}
+
+}  // namespace
+
+void scan_into(Scan kind, const AnyArray& out, const AnyArray& array, const Axis& axis) {
+  const char* const call = name_of(kind);
+  const ProfilingRegion region(call);
+  const int along = in_call(call, [&] { return axis.in(array); });
+  network_of(array.mesh()).enter(call, "of", array, "into", out, "along", along);
+  expect_alike(call, out, array);
+  Queue& queue = queue_of(array);
+  Strided source = array.state().interior;
+  const Strided& cells = out.state().interior;
+  const bool is_shifted = cells.data != source.data && out.state().memory.overlaps(array.state().memory);
+  const AnyArray work =
+      is_dense(cells) && !is_shifted ? out : borrow_array(cells.type, array.shape(), array.sharding());
+  const Strided& target = work.state().interior;
+  if (source.type != target.type || !is_dense(source)) {
+    source.type == target.type ? copy(queue, target, source) : widen_into(queue, target, source);
+    source = target;
+  }
+  ScanShape shape{1, array.box().shape()[along], 1};
+  for (int d = 0; d < array.rank(); ++d) {
+    if (d != along) (d < along ? shape.outer : shape.inner) *= array.box().shape()[d];
+  }
+  const AxisRanks ranks{array.mesh(), array.layout().axes(along)};
+  dispatch_by_size(target.type.scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    if constexpr (std::is_same_v<T, SumOf<T>>) {
+      const auto scan = kind == Scan::sum ? scan_lines<T, Add> : scan_lines<T, Multiply>;
+      scan(queue, operand<T>(target).first, operand<const T>(source).first, shape,
+           ranks.count() > 1 ? &ranks : nullptr);
+    }
+  });
+  if (target.data != cells.data) copy(queue, cells, target);
+}
+
+AnyArray scan(Scan kind, const AnyArray& array, const Axis& axis) {
+  const char* const call = name_of(kind);
+  network_of(array.mesh()).enter(call, "of", array, "along", in_call(call, [&] { return axis.in(array); }));
+  AnyArray result = allocate(call, sum_type(array.element_type()), array.shape(), array.sharding(), {}, Zeroed::nothing,
+                             array.names());
+  scan_into(kind, result, array, axis);
+  return result;
+}
+
+}  // namespace kshard::detail

@@ -1,0 +1,30 @@
+// The texts that `<<` writes.
+
+#include "layout/record.hpp"
+
+#include <kshard/particles/migrate.hpp>
+#include <kshard/particles/paint.hpp>
+#include <kshard/particles/set.hpp>
+
+namespace kshard::particles {
+
+std::string to_string(Window window) {
+  return detail::enumerator(window, {"0", "nearest_point", "cloud_in_cell", "triangular_cloud"});
+}
+
+std::string to_string(const MigrateOptions& options) {
+  return detail::record("MigrateOptions", {"buffer_bytes"}, options.buffer_bytes);
+}
+
+}  // namespace kshard::particles
+
+namespace kshard::detail::swarm {
+
+std::string to_string(const Store& store) {
+  std::vector<std::string> names;
+  for (const Column& column : store.columns()) names.push_back(column.name);
+  return fmt::format("particles in {}, {} on this rank, with the fields {}", to_string(store.layout()), store.size(),
+                     FieldText::of(names));
+}
+
+}  // namespace kshard::detail::swarm

@@ -1,0 +1,55 @@
+#include "array/host_array.hpp"
+
+#include <numeric>
+
+namespace kshard::test {
+
+TEST(Scan, SumsEqualTheSerialOnes) {
+  std::vector<ElementType> types = real_types();
+  types.push_back(element_type<Kokkos::complex<float>>());
+  for_random_samples(14, types, [](Dice&, const Sample& s) {
+    const HostArray expected = s.whole.by_lines(s.axis, s.whole.shape[s.axis], [](std::vector<double> line) {
+      std::partial_sum(line.begin(), line.end(), line.begin());
+      return line;
+    });
+    const AnyArray sums = detail::scan(detail::Scan::sum, s.array, s.axis);
+    EXPECT_TRUE(has_values(sums, expected, 1e-30));
+    if (sums.element_type() != s.array.element_type()) return;
+    detail::scan_into(detail::Scan::sum, s.array, s.array, s.axis);
+    EXPECT_TRUE(has_values(s.array, expected, 1e-30));
+  });
+}
+
+TEST(Scan, ProductsEqualTheSerialOnes) {
+  for_random_samples(6, {element_type<double>()}, [](Dice&, const Sample& s) {
+    const HostArray expected = s.whole.by_lines(s.axis, s.whole.shape[s.axis], [](std::vector<double> line) {
+      std::partial_sum(line.begin(), line.end(), line.begin(), std::multiplies<>());
+      return line;
+    });
+    EXPECT_TRUE(has_values(detail::scan(detail::Scan::product, s.array, s.axis), expected, 1e-13));
+  });
+}
+
+TEST(Scan, TakesLongLinesAndLargeShards) {
+  in_both_styles([] {
+    const Index n = 20011;
+    EXPECT_TRUE(
+        all(cumsum(ones<float, 1>({n}, partitioned(line())), 0) == arange<int, 1>({n}, partitioned(line())) + 1));
+  });
+  NEED_RANKS(1);
+  const auto a = ones<double, 3>({33, 130, 517}, partitioned(line()));  // 17 MiB, which is written past the cache
+  for (int axis = 0; axis < 3; ++axis) {
+    EXPECT_EQ(mean(cumsum(a, axis)), static_cast<double>(a.shape()[axis] + 1) / 2);
+  }
+}
+
+TEST(Scan, AccumulatesFloatsInDoubleAndLeavesGhosts) {
+  const auto a = from_values<float, 1>({3}, partitioned(line()), {0x1p24F, 1, 1});
+  const auto out = full<float, 1>({3}, partitioned(line()), -7, Ghosts(1));
+  cumsum_into(out, a, 0);
+  EXPECT_TRUE(has_cells(out, owned(out, [](const Dims& i) { return (1 << 24) + i[0] / 2 * 2; })));
+  EXPECT_ERROR(cumprod(a, 1), "cumprod: shape (3) has no axis 1");
+  EXPECT_ERROR(cumprod_into(zeros<float, 1>({4}, partitioned(line())), a, 0), "cumprod:", "must have one shape");
+}
+
+}  // namespace kshard::test
