@@ -4,6 +4,9 @@
 
 #include "array/axis_kernel.hpp"
 
+// A loop that it marks is vectorised as it stands, where the compiler would first unroll it and then give up.
+#define KSHARD_SIMD _Pragma("omp simd")
+
 namespace kshard::detail {
 
 /// Sums the elements of `summed` at each index of `kept`. To keep all threads busy, each sum may be left
@@ -25,7 +28,7 @@ struct PartialSums {
 
   /// The results from `begin` to `end`, on one host thread.
   void on_host(Index begin, Index end) const {
-    constexpr Index tile = 2048;
+    constexpr Index tile = 8192;
     const Cuts shares = Cuts::even(summed.size(), static_cast<int>(parts));
     for_each_row(kept.row_length(), begin, end, [&](Index flat, Index count) {
       const auto part = static_cast<int>(flat / kept.size());
@@ -43,21 +46,47 @@ struct PartialSums {
     });
   }
 
+  /// Each lane takes every so many terms, so that none waits for the last, and a vector holds several.
   Total sum_of_rows(const T* first, Index begin, Index end) const {
-    Lanes lanes(op);
-    for_each_row(summed.row_length(), begin, end, [&](Index k, Index count) {
+    constexpr int count = 16;
+    const Term term = convert;
+    Total lanes[count];
+    std::fill_n(lanes, count, op.identity);
+    for_each_row(summed.row_length(), begin, end, [&](Index k, Index length) {
       const Index step = summed.row_stride(0);
       const T* const row = first + offset(summed, k);
-      lanes.take([row, term = convert](Index j) { return term(row[j]); }, 0, count * step, step);
+      Index j = 0;
+      for (; step == 1 && j + count <= length; j += count) {
+        __builtin_prefetch(row + j + 1024 / sizeof(T));
+        __builtin_prefetch(row + j + 1024 / sizeof(T) + count / 2);
+        KSHARD_SIMD
+        for (int lane = 0; lane < count; ++lane) lanes[lane] = op.combine(lanes[lane], term(row[j + lane]));
+      }
+      for (; j < length; ++j) lanes[j % count] = op.combine(lanes[j % count], term(row[j * step]));
     });
-    return lanes.total();
+    KSHARD_SIMD
+    for (int lane = 0; lane < 4; ++lane) {
+      lanes[lane] = op.combine(op.combine(lanes[lane], lanes[lane + 4]), op.combine(lanes[lane + 8], lanes[lane + 12]));
+    }
+    return op.combine(op.combine(lanes[0], lanes[1]), op.combine(lanes[2], lanes[3]));
   }
 
+  /// Takes four rows at once, which a core reads faster than one, and which spares stores.
   void sum_of_columns(Total* totals, const T* first, Index width, Index begin, Index end) const {
     std::fill_n(totals, width, op.identity);
     const Index step = kept.row_stride(0);
     const Term term = convert;  // which no store to the totals can change
-    for (Index k = begin; k < end; ++k) {
+    const Index quarter = step == 1 ? (end - begin) / 4 : 0;
+    for (Index k = begin; k < begin + quarter; ++k) {
+      const T* rows[4];
+      for (int r = 0; r < 4; ++r) rows[r] = first + offset(summed, k + r * quarter);
+      KSHARD_SIMD
+      for (Index j = 0; j < width; ++j) {
+        const Total low = op.combine(term(rows[0][j]), term(rows[1][j]));
+        totals[j] = op.combine(totals[j], op.combine(low, op.combine(term(rows[2][j]), term(rows[3][j]))));
+      }
+    }
+    for (Index k = begin + 4 * quarter; k < end; ++k) {
       const T* const row = first + offset(summed, k);
       for (Index j = 0; j < width; ++j) totals[j] = op.combine(totals[j], term(row[j * step]));
     }
@@ -101,7 +130,9 @@ void fold_axes(Queue& queue, typename Op::Value* out, const T* in, const Term& t
   if (has_gpu_loops(queue)) {
     if constexpr (is_asynchronous) sums.launch_as_gpu(queue, label, split);
   } else if constexpr (!on_gpu) {
-    on_threads(queue, label, results, [&](int /*thread*/, Index begin, Index end) { sums.on_host(begin, end); });
+    on_threads(queue, label, results, [&](int /*thread*/, Index begin, Index end) {
+      with_best_instructions_for<T>([&] { sums.on_host(begin, end); });
+    });
   }
   if (split.parts == 1) return;
   fold_axes<Total>(queue, out, target, Term(), op, Offsets<1>({kept.size()}, Dims{1}),

@@ -2,6 +2,7 @@
 // along a cut axis are one more level of chunks. The order of the additions is fixed, so replicas get the same bits.
 
 #include "array/cells.hpp"
+#include "array/pipelined_transpose.hpp"
 #include "array/scan_kernel.hpp"
 #include "array/storage.hpp"
 #include "comm/axis_ranks.hpp"
@@ -36,9 +37,11 @@ void launch_scan(Queue& queue, const ScanChunks<T, Combine>& kernel) {
   const Index count = kernel.shape.lines() * kernel.chunks.value();
   if (count == 0 || queue.tuning().gpu_kernels) return launch_each(queue, label, count, kernel);
   if constexpr (!on_gpu) {
-    const Index bytes = kernel.shape.lines() * kernel.shape.length * Index{sizeof(T)};
+    const Index bytes = kernel.shape.outer * kernel.shape.length * kernel.shape.pitch * Index{sizeof(T)};
     const HostScan<T, Combine> scan{kernel, kernel.out == kernel.in ? Action::copy : copy_action(bytes)};
-    on_threads(queue, label, count, [&](int /*thread*/, Index begin, Index end) { scan.run(begin, end); });
+    on_threads(queue, label, count, [&](int /*thread*/, Index begin, Index end) {
+      with_best_instructions_for<T>([&] { scan.run(begin, end); });
+    });
   }
 }
 
@@ -97,6 +100,23 @@ void scan_lines(Queue& queue, T* out, const T* in, const ScanShape& shape, const
   launch_scan(queue, pass);
 }
 
+/// Collective. Along a cut axis each element is read twice, so a CPU takes as many lines at a time as stay in its
+/// cache.
+template <class T, class Combine>
+void scan_shard(const AxisRanks& ranks, T* out, const T* in, const ScanShape& shape, Index longest_block) {
+  Queue& queue = queue_of(ranks.mesh);
+  if (ranks.count() == 1) return scan_lines<T, Combine>(queue, out, in, shape);
+  if (!queue.tuning().chunks_fit_cache) return scan_lines<T, Combine>(queue, out, in, shape, &ranks);
+  const Index cached = 4 * tuning_for_chunks(ranks.mesh).chunk_bytes / Index{sizeof(T)};
+  const Slabs parts({shape.outer, shape.inner}, std::max<Index>(cached / std::max<Index>(longest_block, 1), 512));
+  for (Index number = 0, most = network_of(ranks.mesh).all().largest(parts.count()); number < most; ++number) {
+    const Region lines = number < parts.count() ? parts[number] : Region{{0, 0}, {0, 0}};
+    const Index first = shape.length > 0 ? lines.lo[0] * shape.length * shape.inner + lines.lo[1] : 0;
+    scan_lines<T, Combine>(queue, out + first, in + first,
+                           {lines.shape()[0], shape.length, lines.shape()[1], shape.inner}, &ranks);
+  }
+}
+
 const char* name_of(Scan kind) { return kind == Scan::sum ? "cumsum" : "cumprod"; }
 
 void expect_alike(const char* call, const AnyArray& out, const AnyArray& array) {
@@ -127,17 +147,19 @@ void scan_into(Scan kind, const AnyArray& out, const AnyArray& array, const Axis
     source.type == target.type ? copy(queue, target, source) : widen_into(queue, target, source);
     source = target;
   }
-  ScanShape shape{1, array.box().shape()[along], 1};
+  Index outer = 1;
+  Index inner = 1;
   for (int d = 0; d < array.rank(); ++d) {
-    if (d != along) (d < along ? shape.outer : shape.inner) *= array.box().shape()[d];
+    if (d != along) (d < along ? outer : inner) *= target.extents[d];
   }
+  const ScanShape shape{outer, target.extents[along], inner};
   const AxisRanks ranks{array.mesh(), array.layout().axes(along)};
   dispatch_by_size(target.type.scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
     if constexpr (std::is_same_v<T, SumOf<T>>) {
-      const auto scan = kind == Scan::sum ? scan_lines<T, Add> : scan_lines<T, Multiply>;
-      scan(queue, operand<T>(target).first, operand<const T>(source).first, shape,
-           ranks.count() > 1 ? &ranks : nullptr);
+      const auto scan = kind == Scan::sum ? scan_shard<T, Add> : scan_shard<T, Multiply>;
+      scan(ranks, operand<T>(target).first, operand<const T>(source).first, shape,
+           array.layout().cuts(along).longest());
     }
   });
   if (target.data != cells.data) copy(queue, cells, target);

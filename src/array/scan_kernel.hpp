@@ -7,11 +7,12 @@
 
 namespace kshard::detail {
 
-/// A dense array as (outer, length, inner), to be scanned along the middle axis.
+/// An array as (outer, length, inner), to be scanned along the middle axis.
 struct ScanShape {
   Index outer;
   Index length;
   Index inner;
+  Index pitch = inner;  ///< Between two elements of a line. It is larger for a part of a dense array.
 
   Index lines() const { return outer * inner; }
 };
@@ -44,7 +45,7 @@ struct ScanChunks {
     if (before != nullptr) start = before[outer * shape.inner + column];
     if (out != nullptr && chunk > 0) start = Combine()(start, totals[number - shape.inner]);
     const Index skipped = chunk * chunk_length;
-    return {(outer * shape.length + skipped) * shape.inner + column,
+    return {(outer * shape.length + skipped) * shape.pitch + column,
             chunk + 1 < chunks.value() ? chunk_length : shape.length - skipped, start};
   }
 
@@ -52,10 +53,10 @@ struct ScanChunks {
   template <int Count>
   KOKKOS_FORCEINLINE_FUNCTION void take(Index first, Total& total) const {
     T values[Count];
-    for (int i = 0; i < Count; ++i) values[i] = in[first + i * shape.inner];
+    for (int i = 0; i < Count; ++i) values[i] = in[first + i * shape.pitch];
     for (int i = 0; i < Count; ++i) {
       total = Combine()(total, Convert<Total>()(values[i]));
-      if (out != nullptr) out[first + i * shape.inner] = Convert<T>()(total);
+      if (out != nullptr) out[first + i * shape.pitch] = Convert<T>()(total);
     }
   }
 
@@ -63,9 +64,9 @@ struct ScanChunks {
     constexpr int batch = batch_size_for<T>(sizeof(T));
     auto [first, left, total] = chunk_of(number);
     KSHARD_NO_UNROLL
-    for (; left >= batch; left -= batch, first += batch * shape.inner) take<batch>(first, total);
+    for (; left >= batch; left -= batch, first += batch * shape.pitch) take<batch>(first, total);
     KSHARD_NO_UNROLL
-    for (; left > 0; --left, first += shape.inner) take<1>(first, total);
+    for (; left > 0; --left, first += shape.pitch) take<1>(first, total);
     if (out == nullptr) totals[number] = total;
   }
 };
@@ -85,7 +86,7 @@ struct HostScan : ScanChunks<T, Combine> {
         for (Index j = 0; j < width; j += tile) columns(number + j, std::min(tile, width - j));
       });
     } else {
-      const bool has_rows = all.inner == 1 && all.length <= tile && this->chunks.value() == 1;
+      const bool has_rows = all.pitch == 1 && all.length <= tile && this->chunks.value() == 1;
       for (; has_rows && this->out != nullptr && begin + 4 <= end; begin += 4) four_rows(begin);
       for (; begin < end; ++begin) (*this)(begin);
     }
@@ -98,8 +99,9 @@ struct HostScan : ScanChunks<T, Combine> {
     T results[tile];
     for (Index j = 0; j < width; ++j) running[j] = this->chunk_of(number + j).start;
     const auto chunk = this->chunk_of(number);
-    for (Index i = 0, first = chunk.first; i < chunk.length; ++i, first += this->shape.inner) {
+    for (Index i = 0, first = chunk.first; i < chunk.length; ++i, first += this->shape.pitch) {
       const T* const row = this->in + first;
+      for (Index j = 0; j < width; j += cache_line / Index{sizeof(T)}) __builtin_prefetch(row + this->shape.pitch + j);
       for (Index j = 0; j < width; ++j) {
         running[j] = Combine()(running[j], Convert<Total>()(row[j]));
         results[j] = Convert<T>()(running[j]);
@@ -117,6 +119,7 @@ struct HostScan : ScanChunks<T, Combine> {
     Total running[4];
     for (int row = 0; row < 4; ++row) running[row] = this->chunk_of(number + row).start;
     for (Index i = 0; i < length; ++i) {
+      __builtin_prefetch(rows + 4 * (length + i));
       for (int row = 0; row < 4; ++row) {
         running[row] = Combine()(running[row], Convert<Total>()(rows[row * length + i]));
         results[row * length + i] = Convert<T>()(running[row]);

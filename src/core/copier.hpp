@@ -10,6 +10,7 @@
 
 namespace kshard::detail {
 
+inline constexpr Index cache_line = 64;
 inline constexpr const char* copy_label = "kshard::copy";
 
 /// What a copy does with each number.

@@ -1,4 +1,5 @@
 #include "core/copier.hpp"
+#include "core/host_transpose.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,8 +12,6 @@
 
 namespace kshard::detail {
 namespace {
-
-constexpr Index cache_line = 64;
 
 /// Calls `f(source, target, outer, inner)` for each plane of the last two axes of a block.
 template <class F>
@@ -49,34 +48,15 @@ struct MoveWord {
   void operator()(std::byte* target, const std::byte* source) const { std::memcpy(target, source, Bytes); }
 };
 
-/// Transposes through a small buffer. Rows a power of two apart would evict each other if a tile stayed in place.
-template <Index Bytes>
-void transpose_plane(const std::byte* source, std::byte* target, Block::Axis outer, Block::Axis inner) {
-  constexpr Index side = Bytes <= 4 ? 64 : 32;
-  alignas(cache_line) std::byte tile[side * side * Bytes];
-  for (Index i = 0; i < outer.extent; i += side) {
-    for (Index j = 0; j < inner.extent; j += side) {
-      const Index height = std::min(side, outer.extent - i);
-      const Index width = std::min(side, inner.extent - j);
-      const std::byte* const corner = source + i * outer.source + j * inner.source;
-      // The processor cannot follow so many short rows by itself.
-      for (Index row = 0; i + 2 * side <= outer.extent && row < width; ++row) {
-        for (Index k = side; k < 2 * side; k += cache_line / Bytes)
-          __builtin_prefetch(corner + row * inner.source + k * outer.source, 0, 2);
-      }
-      move_plane(corner, tile, {width, inner.source, side * Bytes}, {height, outer.source, Bytes}, MoveWord<Bytes>());
-      move_plane(tile, target + i * outer.target + j * inner.target, {height, Bytes, outer.target},
-                 {width, side * Bytes, inner.target}, MoveWord<Bytes>());
-    }
-  }
-}
-
 template <Index Bytes>
 void move_words(const Block& block, const Copy& copy) {
   const Block::Axis* const end = block.axes + block.rank;
   if (block.rank >= 2 && end[-1].extent > 2 && std::abs(end[-2].source) < std::abs(end[-1].source)) {
     for_each_plane(block.axes, block.rank, copy.source + block.source, copy.target + block.target,
-                   transpose_plane<Bytes>);
+                   [&](auto source, auto target, auto outer, auto inner) {
+                     transpose_plane<Bytes>(copy.action, source, target, outer, inner);
+                   });
+    finish_stores();
   } else {
     move_runs(block, copy, MoveWord<Bytes>());
   }

@@ -21,7 +21,6 @@ Strided at_address(Strided cells, std::byte* data) {
 /// Reads memory into the caches of the host's threads.
 void prefetch(Queue& queue, const std::byte* data, Index bytes) {
   static const std::string label = "kshard::fft::prefetch";
-  constexpr Index cache_line = 64;
   on_threads(queue, label, bytes / cache_line, [&](int /*thread*/, Index begin, Index end) {
     // Real loads, since a processor drops prefetches that come so fast.
     const volatile std::byte* const lines = data;

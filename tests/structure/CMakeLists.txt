@@ -38,4 +38,12 @@ add_misuse(narrow_combine "error[^\n]*combine returns a narrower type")
 add_misuse(bare_ddof "error[^\n]*a bare number is an axis[^\n]*Ddof")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU") # others report in another order
   add_misuse(wrong_arrays "one element of each array.*another number of axes.*element types differ.*one Index for each axis")
+  add_misuse(plain_messages "")
+  # Each of its mistakes is one error, and that is kshard's.
+  set(messages "one element of each array" "must return a value" "one Index for each axis" "must return the cell's value"
+               "more subscripts than axes" "one index for each axis" "auto c = evaluate" "write to a temporary")
+  list(TRANSFORM messages PREPEND "error: static assertion failed: kshard: [^\n]*")
+  list(JOIN messages ".*" messages)
+  set_tests_properties(structure.plain_messages PROPERTIES PASS_REGULAR_EXPRESSION "${messages}" FAIL_REGULAR_EXPRESSION
+                                                           "error: ([^s]|s[^t])")
 endif()

@@ -4,7 +4,9 @@
 #include <kshard/array/halo.hpp>
 #include <kshard/array/local.hpp>
 #include <kshard/array/map.hpp>
+#include <kshard/array/operators.hpp>
 #include <kshard/array/reshard.hpp>
+#include <kshard/array/slice.hpp>
 #include <kshard/array/statistics.hpp>
 #include <kshard/array/stencil.hpp>
 #include <kshard/core/for_each.hpp>
@@ -56,6 +58,16 @@ void misuse(const kshard::Array<int, 1>& array) {
   kshard::reduce(kshard::Reducer{0.0, Plus<int>()}, Half(), array);
 #elif defined(BARE_DDOF)
   kshard::variance(array, 1);
+#elif defined(PLAIN_MESSAGES)
+  kshard::map(Plus<int>(), array);
+  kshard::reduce(kshard::Sum(), KOKKOS_LAMBDA(int){}, array);
+  kshard::from_function<int, 1>(array.shape(), array.sharding(), Plus<int>());
+  kshard::stencil(KOKKOS_LAMBDA(kshard::Neighborhood<int, 1>){}, array);
+  kshard::slice(array, 1, 2);
+  out(1, 2) = 0;
+  const auto kept = array + 1;
+  array = kept;
+  array.clone() = array * 2;
 #elif defined(HOST_CALL)
   kshard::for_each(
       "misuse", array.box(), KOKKOS_LAMBDA(kshard::Index i) { out(i) = host_only(i); });

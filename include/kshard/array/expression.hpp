@@ -84,6 +84,9 @@ struct Node<Op, std::integer_sequence<int, N...>, Branches...> : Slot<N, Branche
   }
 };
 
+template <class Op, class Numbers, class... Branches>
+inline constexpr bool is_composite<Node<Op, Numbers, Branches...>> = true;
+
 /// An expression, which may have no arrays.
 template <class F, class... Arrays>
 struct Subexpression {

@@ -50,11 +50,7 @@ Array<R, highest_rank<Ranks...>> map_to(const F& f, const Array<T, Ranks>&... in
 ///   differently.
 template <class F, class... T, int... Ranks>
 auto map(const F& f, const Array<T, Ranks>&... inputs) {
-  if constexpr (detail::is_element_functor<F, T...>()) {
-    return detail::map_to<detail::ResultOf<F, T...>>(f, inputs...);
-  } else {
-    return Array<double, detail::highest_rank<Ranks...>>();
-  }
+  return detail::map_to<typename detail::Invocation<F, T...>::Result>(f, inputs...);
 }
 
 /// A new array of elements converted as by `static_cast`. Collective.

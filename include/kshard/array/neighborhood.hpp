@@ -50,7 +50,7 @@ class Neighborhood {
   KOKKOS_FORCEINLINE_FUNCTION const T& operator()(Offsets... offsets) const {
     static_assert(sizeof...(Offsets) == Rank && (std::is_integral_v<Offsets> && ...),
                   "kshard: give one integer offset for each axis");
-    return (*this)[Point<Rank>{static_cast<Index>(offsets)...}];
+    return (*this)[detail::point_of<Rank>(offsets...)];
   }
 
   /// The same, for an offset that is computed.

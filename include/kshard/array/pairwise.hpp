@@ -59,21 +59,19 @@ auto pairwise(const F& f, const Array<T, XRank>& x, const Array<U, YRank>& y,
   static_assert(XRank <= 2 && YRank <= 2, "kshard: pairwise takes vectors or matrices; reshape first");
   using X = detail::DenseRows<std::remove_const_t<T>, XRank>;
   using Y = detail::DenseRows<std::remove_const_t<U>, YRank>;
-  constexpr bool takes_rows = std::is_invocable_v<const F&, typename X::Row, typename Y::Row>;
-  static_assert(takes_rows, "kshard: the functor must take two rows: T for a vector, and Line<const T> for a matrix");
-  if constexpr (!takes_rows) {
-    return Array<double, 2>();
-  } else {
-    using Result = detail::ResultOf<F, typename X::Row, typename Y::Row>;
-    using R = std::conditional_t<detail::is_result<Result>(), Result, double>;
-    const auto compute = [&](const detail::Strided& out, const detail::Strided& xs, const detail::Strided& ys) {
+  using Checked = detail::Invocation<F, typename X::Row, typename Y::Row>;
+  using R = typename Checked::Result;
+  static_assert(Checked::has_result,
+                "kshard: the functor must return a value for two rows: T of a vector, and Line<const T> of a matrix");
+  const auto compute = [&](const detail::Strided& out, const detail::Strided& xs, const detail::Strided& ys) {
+    if constexpr (Checked::has_result) {
       using Kernel = detail::StorePair<R, F, X, Y>;
       const Kernel kernel{detail::operand<R>(out).first, out.strides[0], f, X(xs), Y(ys)};
       detail::launch(detail::queue_of(sharding ? sharding->mesh() : x.mesh()), "kshard::pairwise",
                      detail::BoxLoop<2, Kernel>({{0, 0}, out.extents.as_shape<2>()}, kernel));
-    };
-    return Array<R, 2>(detail::pairwise(element_type<R>(), x.erased(), y.erased(), sharding, compute));
-  }
+    }
+  };
+  return Array<R, 2>(detail::pairwise(element_type<R>(), x.erased(), y.erased(), sharding, compute));
 }
 
 }  // namespace kshard

@@ -113,7 +113,8 @@ template <bool IsMin>
 struct Extreme {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& a, const T& b) const {
-    return (IsMin ? b < a : a < b) || is_nan(b) ? b : a;
+    const T extreme = (IsMin ? a < b : b < a) ? a : b;  // in this form a CPU has an instruction for it
+    return is_nan(a) ? a : extreme;
   }
 };
 

@@ -55,7 +55,8 @@ std::vector<Subscript> in_axis_order(const AnyArray& array, std::initializer_lis
 template <int PartRank, class T, int Rank, class... Subscripts>
 std::vector<Subscript> subscripts(const Array<T, Rank>& array, const Subscripts&... values) {
   static_assert(sizeof...(Subscripts) <= Rank, "kshard: there are more subscripts than axes");
-  static_assert(sliced_rank<Rank, Subscripts...> == PartRank, "kshard: the slice has another rank than this array");
+  static_assert(sliced_rank<Rank, Subscripts...> == PartRank || sizeof...(Subscripts) > Rank,
+                "kshard: the slice has another rank than this array");
   return in_axis_order(array.erased(), {subscript(values)...});
 }
 
@@ -74,11 +75,10 @@ AnyArray stack(const std::vector<AnyArray>& arrays, int axis);
 /// @param subscripts For each leading axis a `Range`, or an index that drops it; or `on(axis, ...)`. Other axes are
 ///   taken whole.
 template <class T, int Rank, class... Subscripts>
-detail::NewArray<T, detail::sliced_rank<Rank, Subscripts...>> slice(const Array<T, Rank>& array,
-                                                                    const Subscripts&... subscripts) {
+auto slice(const Array<T, Rank>& array, const Subscripts&... subscripts) {
   constexpr int rank = detail::sliced_rank<Rank, Subscripts...>;
-  static_assert(rank > 0, "kshard: a slice keeps at least one axis; use get_element");
-  return detail::NewArray<T, rank>(
+  static_assert(rank > 0 || sizeof...(Subscripts) > Rank, "kshard: a slice keeps at least one axis; use get_element");
+  return detail::NewArray<T, std::max(rank, 1)>(
       detail::move_to_new(detail::slicing(array.erased(), detail::subscripts<rank>(array, subscripts...))));
 }
 

@@ -59,7 +59,7 @@ class GlobalView {
   template <class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION T& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "kshard: give one index for each axis");
-    return (*this)[Point<Rank>{static_cast<Index>(indices)...}];
+    return (*this)[detail::point_of<Rank>(indices...)];
   }
 
   /// One cell, in a kernel.

@@ -59,11 +59,20 @@ struct Constant {
   KOKKOS_FORCEINLINE_FUNCTION T operator()() const { return value; }
 };
 
+/// Whether a functor is a tree of small ones, which is fast only once all of it is inlined.
+template <class F>
+inline constexpr bool is_composite = false;
+
 /// Sets each of the cells, which are of type `T`, to `f` of the inputs there.
 template <class T, class F, class... Pointers>
 void assign(Queue& queue, const std::string& label, const Strided& cells, const F& f,
             const Operand<Pointers>&... inputs) {
-  launch(queue, label, element_loop(cells.extents, AssignResult<F>{f}, operand<T>(cells), inputs...));
+  const auto loop = element_loop(cells.extents, AssignResult<F>{f}, operand<T>(cells), inputs...);
+  if constexpr (is_composite<F>) {
+    launch_inlined(queue, label, loop);
+  } else {
+    launch(queue, label, loop);
+  }
 }
 
 template <class T>

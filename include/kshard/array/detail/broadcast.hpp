@@ -39,13 +39,25 @@ Operand<const T*> input_within(const char* call, const Mesh& mesh, const Layout&
 template <class F, class... T>
 using ResultOf = std::decay_t<std::invoke_result_t<const F&, const T&...>>;
 
-/// Stops the compiler with one message if it is not. Callers then compile nothing more, which would bury that.
+/// What a call of a functor gives. Where it gives nothing or cannot be made, a stand-in lets the compiler go on quietly
+/// after the caller's own message.
+template <class F, class... T>
+struct Invocation {
+  static constexpr bool is_possible = std::is_invocable_v<const F&, const T&...>;
+  using Returned =
+      typename std::conditional_t<is_possible, std::invoke_result<const F&, const T&...>, std::decay<void>>::type;
+  static constexpr bool has_result = !std::is_void_v<Returned>;
+  using Result = std::conditional_t<has_result, std::decay_t<Returned>, double>;
+};
+
+/// Stops the compiler with one message if it is not.
 template <class F, class... T>
 constexpr bool is_element_functor() {
-  constexpr bool takes_elements = std::is_invocable_v<const F&, const T&...>;
-  static_assert(takes_elements, "kshard: the functor must take one element of each array, by value or const reference");
-  if constexpr (takes_elements) return is_result<ResultOf<F, T...>>();
-  return false;
+  using Checked = Invocation<F, T...>;
+  static_assert(Checked::is_possible,
+                "kshard: the functor must take one element of each array, by value or const reference");
+  return is_result<std::conditional_t<Checked::is_possible, typename Checked::Returned, double>>() &&
+         Checked::has_result;
 }
 
 template <int... Ranks>

@@ -67,26 +67,32 @@ class StencilCall<F, std::integer_sequence<int, N...>, Inputs...> {
 
   static_assert(((!Parameter<N>::is_neighborhood || !std::is_const_v<typename Inputs::value_type>)&&...),
                 "kshard: a stencil fills the ghosts of its neighbourhoods, and this array's elements are const");
-  static_assert(std::is_invocable_v<const F&, const typename Reader<N, Inputs, Inputs::rank>::Type::Argument&...>,
+  using Checked = Invocation<F, typename Reader<N, Inputs, Inputs::rank>::Type::Argument...>;
+  static_assert(Checked::is_possible,
                 "kshard: for each Array<T, Rank>, a stencil's functor must take a Neighborhood<T, Rank> or a T");
+  static_assert(!Checked::is_possible || Checked::has_result,
+                "kshard: a stencil's functor must return the cell's value");
 
  public:
-  using Result = ResultOf<F, typename Reader<N, Inputs, Inputs::rank>::Type::Argument...>;
-  static_assert(!std::is_void_v<Result>, "kshard: a stencil's functor must return the cell's value");
+  using Result = typename Checked::Result;
 
   template <class R, int Rank>
   static void into(const Array<R, Rank>& out, const F& f, const HaloOptions& options, const Inputs&... inputs) {
     static_assert(((Parameter<N>::is_neighborhood ? Inputs::rank == Rank : Inputs::rank <= Rank) && ...),
                   "kshard: an input of the stencil has another number of axes than the result");
-    const AnyArray& target = writable(out);
-    const auto alignment = Alignment::with_output("stencil", {&target, &array_of(inputs).erased()...});
-    using Value = StencilValue<Rank, F, std::integer_sequence<int, N...>, typename Reader<N, Inputs, Rank>::Type...>;
-    const Value value(f, typename Reader<N, Inputs, Rank>::Type(
-                             target, erased<N>(inputs, options),
-                             input_within("stencil", target.mesh(), target.layout(), array_of(inputs), alignment))...);
-    run_stencil(target, {erased<N>(inputs, options)...}, [&](const Strided& cells, const Region& part, bool is_first) {
-      launch_stencil<R>(queue_of(target), value, cells, part.as_box<Rank>(), is_first);
-    });
+    if constexpr (Checked::has_result) {
+      const AnyArray& target = writable(out);
+      const auto alignment = Alignment::with_output("stencil", {&target, &array_of(inputs).erased()...});
+      using Value = StencilValue<Rank, F, std::integer_sequence<int, N...>, typename Reader<N, Inputs, Rank>::Type...>;
+      const Value value(f,
+                        typename Reader<N, Inputs, Rank>::Type(
+                            target, erased<N>(inputs, options),
+                            input_within("stencil", target.mesh(), target.layout(), array_of(inputs), alignment))...);
+      run_stencil(target, {erased<N>(inputs, options)...},
+                  [&](const Strided& cells, const Region& part, bool is_first) {
+                    launch_stencil<R>(queue_of(target), value, cells, part.as_box<Rank>(), is_first);
+                  });
+    }
   }
 
   static Array<Result, highest_rank<Inputs::rank...>> to_new(const F& f, const HaloOptions& options,

@@ -16,6 +16,16 @@
 
 namespace kshard::detail {
 
+/// For a caller that has its own message for the wrong number of indices, which a second one would only bury.
+template <int Rank, class... Indices>
+KOKKOS_FORCEINLINE_FUNCTION Point<Rank> point_of([[maybe_unused]] Indices... indices) {
+  if constexpr (sizeof...(Indices) == Rank) {
+    return {static_cast<Index>(indices)...};
+  } else {
+    return {};
+  }
+}
+
 /// Prints "kshard: <what> (1, 9) is outside [0, 4) x [0, 8): <advice>", and aborts.
 [[noreturn]] void abort_outside(const char* what, const Index* index, const Index* lo, const Index* hi, int rank,
                                 const char* advice);

@@ -2,6 +2,8 @@
 
 #include <kshard/vendor/compiler.hpp>
 
+#include <type_traits>
+
 namespace kshard::detail {
 
 #if KSHARD_X86 && !defined(__AVX512F__)
@@ -35,5 +37,15 @@ void with_best_instructions(const F& f) {
 }
 
 #endif
+
+/// The same for work on `float` or `double`. Other types are not worth compiling three times.
+template <class T, class F>
+void with_best_instructions_for(const F& f) {
+  if constexpr (std::is_floating_point_v<T>) {
+    with_best_instructions(f);
+  } else {
+    f();
+  }
+}
 
 }  // namespace kshard::detail

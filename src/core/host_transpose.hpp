@@ -1,0 +1,64 @@
+#pragma once
+
+// Transposes go through a padded buffer, since rows a power of two apart would evict each other if a tile stayed in
+// place. Memory is read a few rows at a time, and written in runs.
+
+#include "core/copier.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace kshard::detail {
+
+/// Copies `Rows` rows of the source into as many columns of a tile, and fetches those that are `ahead` bytes further.
+template <Index Bytes, int Rows>
+void rows_to_columns(std::byte* tile, Index pitch, const std::byte* source, Index row_stride, Index step, Index length,
+                     Index ahead) {
+  constexpr Index line = cache_line / Bytes;
+  for (Index first = 0; first < length; first += line) {
+    for (int row = 0; ahead != 0 && row < Rows; ++row) __builtin_prefetch(source + row * row_stride + ahead, 0, 2);
+    for (Index left = std::min(line, length - first); left > 0; --left, source += step, tile += pitch) {
+      for (int row = 0; row < Rows; ++row) std::memcpy(tile + row * Bytes, source + row * row_stride, Bytes);
+    }
+  }
+}
+
+/// The source's addresses are closest along `outer`, and the target's along `inner`.
+template <Index Bytes>
+void transpose_plane(Action action, const std::byte* source, std::byte* target, Block::Axis outer, Block::Axis inner) {
+  constexpr Index max_run = 1024;
+  constexpr Index page = 4096;
+  alignas(cache_line) std::byte tile[128 * (max_run + cache_line)];
+  for (Index j = 0; j < inner.extent; j += max_run / Bytes) {
+    const Index width = std::min(max_run / Bytes, inner.extent - j);
+    const bool is_one_run = inner.target == Bytes && outer.target == width * Bytes && width < 8;
+    const Index pitch = width * Bytes + (is_one_run ? 0 : cache_line);
+    const Index max_height = is_one_run ? 2048 / Bytes : 128;
+    for (Index i = 0; i < outer.extent; i += max_height) {
+      const Index height = std::min(max_height, outer.extent - i);
+      const std::byte* const corner = source + i * outer.source + j * inner.source;
+      const auto take = [&](auto rows, Index row) {
+        // The processor cannot follow so many short rows by itself. After the last come the first of the next tile.
+        const Index ahead = row + 8 <= width ? 4 * inner.source : height * outer.source - row * inner.source;
+        rows_to_columns<Bytes, rows.value>(tile + row * Bytes, pitch, corner + row * inner.source, inner.source,
+                                           outer.source, height, std::abs(inner.source) < page / 4 ? 0 : ahead);
+      };
+      Index row = 0;
+      for (; row + 4 <= width; row += 4) take(std::integral_constant<int, 4>(), row);
+      for (; row < width; ++row) take(std::integral_constant<int, 1>(), row);
+
+      std::byte* const first = target + i * outer.target + j * inner.target;
+      if (is_one_run) store_run(action, first, tile, height * pitch);
+      for (Index k = 0; !is_one_run && k < height; ++k) {
+        if (inner.target == Bytes) {
+          store_run(action, first + k * outer.target, tile + k * pitch, width * Bytes);
+        } else {
+          rows_to_columns<Bytes, 1>(first + k * outer.target, inner.target, tile + k * pitch, 0, Bytes, width, 0);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace kshard::detail
