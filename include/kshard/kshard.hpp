@@ -5,6 +5,7 @@
 #include <kshard/array/apply_along_axis.hpp>
 #include <kshard/array/axes.hpp>
 #include <kshard/array/create.hpp>
+#include <kshard/array/evaluating.hpp>
 #include <kshard/array/functions.hpp>
 #include <kshard/array/gather.hpp>
 #include <kshard/array/halo.hpp>

@@ -37,6 +37,7 @@ int Axis::in(const AnyArray& array) const {
 }
 
 std::string to_string(const AnyArray& array) {
+  if (!array.is_allocated()) return "an array that is not allocated";
   return fmt::format("{} {}", to_string(array.element_type()), to_string(array.layout()));
 }
 

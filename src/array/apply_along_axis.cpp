@@ -7,9 +7,8 @@
 #include "layout/recut.hpp"
 
 #include <kshard/array/apply_along_axis.hpp>
-#include <kshard/array/axes.hpp>
 #include <kshard/array/detail/alignment.hpp>
-#include <kshard/array/detail/movement.hpp>
+#include <kshard/array/reshape.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -85,6 +84,37 @@ void run_batches(const AnyArray& out, const AnyArray& in, int axis, BatchSize si
   });
 }
 
+/// Whether some other axis can take the cut, and leave each rank at most twice its share.
+bool has_axis_for_cut(const Layout& layout, int axis) {
+  if (layout.axes(axis).empty()) return true;
+  return layout.rank() > 1 && Layout(with_whole_axis(layout, axis), layout.shape()).largest_shard().size() <=
+                                  2 * layout.largest_shard().size();
+}
+
+/// Collective. Deals the lines out as the rows of a matrix, which takes two more copies each way.
+void run_on_rows(const AnyArray& out, const AnyArray& in, int axis, BatchSize size,
+                 FunctionRef<void(const LineBatch&)> kernel) {
+  std::vector<int> order = first_axes(in.rank());
+  std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
+  const auto with_axis_last = [&](const AnyArray& array) {
+    const Dims shape = selected(array.shape(), order);
+    return borrow_array(array.element_type(), shape, sharding_after(array.sharding(), order, shape));
+  };
+  const auto matrix_for = [&](const AnyArray& array) {
+    return borrow_array(array.element_type(), {array.shape().size() / array.shape()[axis], array.shape()[axis]},
+                        {in.mesh(), by_all_cuts(in.sharding().partition())});
+  };
+  AnyArray rows = matrix_for(in);
+  AnyArray turned = with_axis_last(in);
+  move_into(turned, transposing(in, {order.begin(), order.end()}));
+  reshape_into(rows, std::exchange(turned, {}));
+  const AnyArray results = matrix_for(out);
+  run_batches(results, std::exchange(rows, {}), 1, size, kernel);
+  turned = with_axis_last(out);
+  reshape_into(turned, results);
+  move_into(out, {"apply_along_axis", turned, inverse(transposing_map(out.shape(), order)), out.shape()});
+}
+
 }  // namespace
 
 void for_each_line_batch(const char* call, const AnyArray& out, const AnyArray& in, const Axis& axis, BatchSize size,
@@ -94,8 +124,7 @@ void for_each_line_batch(const char* call, const AnyArray& out, const AnyArray& 
   network_of(in.mesh()).enter(call, "of", in, "into", out, "along", along);
   expect_same_lines(call, out, in, along);
   if (out.shape().size() == 0) return;
-  if (in.rank() > 1) return run_batches(out, in, along, size, kernel);
-  run_batches(expand_dims(out, {0}), expand_dims(in, {0}), 1, size, kernel);  // so that the cut has an axis to go to
+  (has_axis_for_cut(in.layout(), along) ? run_batches : run_on_rows)(out, in, along, size, kernel);
 }
 
 }  // namespace kshard::detail

@@ -5,7 +5,11 @@
 #include "array/axis_kernel.hpp"
 
 // A loop that it marks is vectorised as it stands, where the compiler would first unroll it and then give up.
+#if KSHARD_GPU_COMPILER
+#define KSHARD_SIMD
+#else
 #define KSHARD_SIMD _Pragma("omp simd")
+#endif
 
 namespace kshard::detail {
 
@@ -57,8 +61,8 @@ struct PartialSums {
       const T* const row = first + offset(summed, k);
       Index j = 0;
       for (; step == 1 && j + count <= length; j += count) {
-        __builtin_prefetch(row + j + 1024 / sizeof(T));
-        __builtin_prefetch(row + j + 1024 / sizeof(T) + count / 2);
+        __builtin_prefetch(row + j + 2048 / sizeof(T));
+        __builtin_prefetch(row + j + 2048 / sizeof(T) + count / 2);
         KSHARD_SIMD
         for (int lane = 0; lane < count; ++lane) lanes[lane] = op.combine(lanes[lane], term(row[j + lane]));
       }

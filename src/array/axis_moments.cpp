@@ -1,9 +1,10 @@
 #include "array/axis_reduction.hpp"
 #include "array/cells.hpp"
+#include "array/storage.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/detail/assign.hpp>
-#include <kshard/array/statistics.hpp>
+#include <kshard/array/reduce_expression.hpp>
 
 namespace kshard::detail {
 namespace {
@@ -84,6 +85,23 @@ AnyArray mean_along(const AnyArray& array, const AlongAxes& along) {
   const AxisReduction reduction("mean", array, along);
   const AnyArray result = reduction.allocate(mean_type(array.element_type()));
   divide(result, wide_sums(reduction, array), {reduction.count(), false});
+  return reduction.finish(result);
+}
+
+AnyArray sum_terms_along(const Frame& frame, const ElementType& type, const AlongAxes& along, bool is_mean,
+                         FunctionRef<void(const Strided&, const Region&)> make_terms) {
+  const AnyArray model = wrap_memory({}, type, frame.sharding, frame.sharding.layout(frame.shape), {}, frame.names);
+  const AxisReduction reduction(is_mean ? "mean" : "sum", model, along);
+  const AnyArray result = reduction.allocate(type);
+  const AnyArray totals = holds_integers(type) ? result : reduction.borrow(accumulator_type(type));
+  reduction.reduce_terms(Combining::sum, totals, [&](const Strided& terms, Region slab) {
+    for (int d = 0; d < model.rank(); ++d) {
+      slab.lo[d] += model.box().lo[d];
+      slab.hi[d] += model.box().lo[d];
+    }
+    make_terms(terms, slab);
+  });
+  if (!holds_integers(type)) divide(result, totals, {is_mean ? reduction.count() : 1, false});
   return reduction.finish(result);
 }
 

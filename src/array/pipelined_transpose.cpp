@@ -11,7 +11,8 @@ Tuning tuning_for_chunks(const Mesh& mesh, Index chunk_bytes) {
     tuning.chunk_message_bytes = 0;
     tuning.min_chunks = 1;
   } else if (tuning.chunks_fit_cache) {
-    tuning.chunk_bytes *= network_of(mesh).all().largest(tuning.host_threads);  // in which ranks may differ
+    tuning.host_threads = static_cast<int>(network_of(mesh).all().largest(tuning.host_threads));
+    tuning.chunk_bytes *= tuning.host_threads;
   }
   return tuning;
 }

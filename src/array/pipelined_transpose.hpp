@@ -6,7 +6,8 @@
 
 namespace kshard::detail {
 
-/// The tuning of a mesh, with sizes of chunks that are the same on every rank. Collective.
+/// The tuning of a mesh, with sizes of chunks that are the same on every rank, however many threads each has.
+/// Collective.
 Tuning tuning_for_chunks(const Mesh& mesh, Index chunk_bytes = automatic);
 
 /// For a shard of `computed`, which goes to `target`. Where messages stay large enough, one that moves has several

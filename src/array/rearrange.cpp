@@ -11,6 +11,7 @@ namespace kshard::detail {
 namespace {
 
 constexpr Index max_copied_padding = Index{1} << 16;
+constexpr double max_copies = 1 << 16;  // each is a piece of the schedule
 
 Movement along_axis(const char* call, const AnyArray& array, int axis, const Range& range) {
   std::vector<Subscript> subscripts(static_cast<std::size_t>(axis) + 1, whole);
@@ -83,6 +84,7 @@ AnyArray pad(const AnyArray& array, const Ghosts& widths, const Boundary& bounda
     if (rule == Rule::odd) expect_negatives(type);
     if (rule == Rule::constant) boundary.write_constant(type, constant.data());
     const Ghosts each = widths.for_rank(array.rank());
+    double copies = 1;
     movement.target_shape = with_ghosts(array.shape(), each);
     for (int d = 0; d < array.rank(); ++d) {
       const Index extent = array.shape()[d];
@@ -91,6 +93,9 @@ AnyArray pad(const AnyArray& array, const Ghosts& widths, const Boundary& bounda
         fail("only a constant can add {} cells to an axis of {}", widest, extent);
       }
       movement.map.push_back({d, d, padding_runs(extent, each.low(d), each.high(d), rule)});
+      copies *= static_cast<double>(movement.map.back().runs.size());
+      if (copies > max_copies)
+        fail("shape {} would be repeated over 2^16 times; pad fewer axes at once", to_string(array.shape()));
       inner.lo.push_back(each.low(d));
       inner.hi.push_back(each.low(d) + extent);
     }

@@ -2,8 +2,8 @@
 // along a cut axis are one more level of chunks. The order of the additions is fixed, so replicas get the same bits.
 
 #include "array/cells.hpp"
+#include "array/host_scan.hpp"
 #include "array/pipelined_transpose.hpp"
-#include "array/scan_kernel.hpp"
 #include "array/storage.hpp"
 #include "comm/axis_ranks.hpp"
 #include "comm/mesh_state.hpp"
@@ -38,10 +38,9 @@ void launch_scan(Queue& queue, const ScanChunks<T, Combine>& kernel) {
   if (count == 0 || queue.tuning().gpu_kernels) return launch_each(queue, label, count, kernel);
   if constexpr (!on_gpu) {
     const Index bytes = kernel.shape.outer * kernel.shape.length * kernel.shape.pitch * Index{sizeof(T)};
-    const HostScan<T, Combine> scan{kernel, kernel.out == kernel.in ? Action::copy : copy_action(bytes)};
-    on_threads(queue, label, count, [&](int /*thread*/, Index begin, Index end) {
-      with_best_instructions_for<T>([&] { scan.run(begin, end); });
-    });
+    const Action store = kernel.out == kernel.in ? Action::copy : copy_action(bytes);
+    on_threads(queue, label, count,
+               [&](int /*thread*/, Index begin, Index end) { HostScan(kernel, store).run(begin, end); });
   }
 }
 
@@ -79,17 +78,18 @@ void scan_over_ranks(const AxisRanks& ranks, const Memory& pair, const Memory& t
 
 /// `out` may be `in`. With `ranks` it is collective.
 template <class T, class Combine>
-void scan_lines(Queue& queue, T* out, const T* in, const ScanShape& shape, const AxisRanks* ranks = nullptr) {
+void scan_lines(Queue& queue, const Tuning& tuning, T* out, const T* in, const ScanShape& shape,
+                const AxisRanks* ranks = nullptr) {
   using Total = Accumulator<T>;
   constexpr Index bytes = sizeof(Total);
-  auto pass = in_chunks<T, Combine>(in, shape, chunk_length_for(queue.tuning(), shape, sizeof(T)));
+  auto pass = in_chunks<T, Combine>(in, shape, chunk_length_for(tuning, shape, sizeof(T)));
   const ScanShape chunks{shape.outer, pass.chunks.value(), shape.inner};
   const bool needs_totals = chunks.length > 1 || ranks != nullptr;
   const Memory totals = queue.borrow(Space::device, needs_totals ? chunks.lines() * chunks.length * bytes : 0);
   const Memory pair = queue.borrow(Space::device, ranks != nullptr ? 2 * shape.lines() * bytes : 0);
   pass.totals = totals.as<Total>();
   if (needs_totals) launch_scan(queue, pass);
-  if (chunks.length > 1) scan_lines<Total, Combine>(queue, pass.totals, pass.totals, chunks);
+  if (chunks.length > 1) scan_lines<Total, Combine>(queue, tuning, pass.totals, pass.totals, chunks);
   if (ranks != nullptr) {
     Total* const before = pair.as<Total>() + shape.lines();
     fill_cells(queue, dense(before, Space::device, {}, {shape.lines()}), Total(std::is_same_v<Combine, Add> ? 0 : 1));
@@ -105,14 +105,15 @@ void scan_lines(Queue& queue, T* out, const T* in, const ScanShape& shape, const
 template <class T, class Combine>
 void scan_shard(const AxisRanks& ranks, T* out, const T* in, const ScanShape& shape, Index longest_block) {
   Queue& queue = queue_of(ranks.mesh);
-  if (ranks.count() == 1) return scan_lines<T, Combine>(queue, out, in, shape);
-  if (!queue.tuning().chunks_fit_cache) return scan_lines<T, Combine>(queue, out, in, shape, &ranks);
-  const Index cached = 4 * tuning_for_chunks(ranks.mesh).chunk_bytes / Index{sizeof(T)};
+  const Tuning tuning = tuning_for_chunks(ranks.mesh);
+  if (ranks.count() == 1) return scan_lines<T, Combine>(queue, tuning, out, in, shape);
+  if (!tuning.chunks_fit_cache) return scan_lines<T, Combine>(queue, tuning, out, in, shape, &ranks);
+  const Index cached = 4 * tuning.chunk_bytes / Index{sizeof(T)};
   const Slabs parts({shape.outer, shape.inner}, std::max<Index>(cached / std::max<Index>(longest_block, 1), 512));
   for (Index number = 0, most = network_of(ranks.mesh).all().largest(parts.count()); number < most; ++number) {
     const Region lines = number < parts.count() ? parts[number] : Region{{0, 0}, {0, 0}};
     const Index first = shape.length > 0 ? lines.lo[0] * shape.length * shape.inner + lines.lo[1] : 0;
-    scan_lines<T, Combine>(queue, out + first, in + first,
+    scan_lines<T, Combine>(queue, tuning, out + first, in + first,
                            {lines.shape()[0], shape.length, lines.shape()[1], shape.inner}, &ranks);
   }
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "core/copier.hpp"
-
 #include <kshard/array/reducers.hpp>
 #include <kshard/core/detail/launch.hpp>
 
@@ -21,6 +19,8 @@ struct ScanShape {
 template <class T, class Combine>
 struct ScanChunks {
   using Total = Accumulator<T>;
+
+  static constexpr int batch = batch_size_for<T>(sizeof(T));
 
   const T* in;
   ScanShape shape;
@@ -61,71 +61,12 @@ struct ScanChunks {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index number) const {
-    constexpr int batch = batch_size_for<T>(sizeof(T));
     auto [first, left, total] = chunk_of(number);
     KSHARD_NO_UNROLL
     for (; left >= batch; left -= batch, first += batch * shape.pitch) take<batch>(first, total);
     KSHARD_NO_UNROLL
     for (; left > 0; --left, first += shape.pitch) take<1>(first, total);
     if (out == nullptr) totals[number] = total;
-  }
-};
-
-/// The same work for a CPU's thread. Results gather in a buffer, from which a large target is written past the cache.
-template <class T, class Combine>
-struct HostScan : ScanChunks<T, Combine> {
-  using Total = Accumulator<T>;
-  static constexpr Index tile = 1024;
-
-  Action store;
-
-  void run(Index begin, Index end) const {
-    const ScanShape& all = this->shape;
-    if (all.inner >= 8) {
-      for_each_row(all.inner, begin, end, [&](Index number, Index width) {
-        for (Index j = 0; j < width; j += tile) columns(number + j, std::min(tile, width - j));
-      });
-    } else {
-      const bool has_rows = all.pitch == 1 && all.length <= tile && this->chunks.value() == 1;
-      for (; has_rows && this->out != nullptr && begin + 4 <= end; begin += 4) four_rows(begin);
-      for (; begin < end; ++begin) (*this)(begin);
-    }
-    finish_stores();
-  }
-
-  /// Neighbouring lines, side by side.
-  void columns(Index number, Index width) const {
-    Total running[tile];
-    T results[tile];
-    for (Index j = 0; j < width; ++j) running[j] = this->chunk_of(number + j).start;
-    const auto chunk = this->chunk_of(number);
-    for (Index i = 0, first = chunk.first; i < chunk.length; ++i, first += this->shape.pitch) {
-      const T* const row = this->in + first;
-      for (Index j = 0; j < width; j += cache_line / Index{sizeof(T)}) __builtin_prefetch(row + this->shape.pitch + j);
-      for (Index j = 0; j < width; ++j) {
-        running[j] = Combine()(running[j], Convert<Total>()(row[j]));
-        results[j] = Convert<T>()(running[j]);
-      }
-      if (this->out != nullptr) store_run(store, this->out + first, results, width * Index{sizeof(T)});
-    }
-    if (this->out == nullptr) std::copy_n(running, width, this->totals + number);
-  }
-
-  /// One alone would wait for each of its additions.
-  void four_rows(Index number) const {
-    const Index length = this->shape.length;
-    const T* const rows = this->in + number * length;
-    T results[4 * tile];
-    Total running[4];
-    for (int row = 0; row < 4; ++row) running[row] = this->chunk_of(number + row).start;
-    for (Index i = 0; i < length; ++i) {
-      __builtin_prefetch(rows + 4 * (length + i));
-      for (int row = 0; row < 4; ++row) {
-        running[row] = Combine()(running[row], Convert<Total>()(rows[row * length + i]));
-        results[row * length + i] = Convert<T>()(running[row]);
-      }
-    }
-    store_run(store, this->out + number * length, results, 4 * length * Index{sizeof(T)});
   }
 };
 

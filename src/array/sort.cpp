@@ -105,11 +105,12 @@ void sort_cut_lines(const char* call, const AnyArray& result, const AnyArray& ar
   }
 }
 
-/// Whether each rank can take whole lines, and hold at most twice as much.
+/// Whether each rank can take whole lines, and hold less than twice as much.
 bool has_lines_for_all(const Layout& layout, int axis) {
   if (layout.axes(axis).empty()) return true;
-  return layout.rank() > 1 && Layout(with_whole_axis(layout, axis), layout.shape()).largest_shard().size() <
-                                  2 * layout.largest_shard().size();
+  const Dims& shape = layout.shape();
+  const Layout rows(by_all_cuts(layout.partition()), {shape.size() / shape[axis], shape[axis]});
+  return rows.largest_shard().size() < 2 * layout.largest_shard().size() && rows.shape()[0] > 1;
 }
 
 }  // namespace

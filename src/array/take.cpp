@@ -87,10 +87,11 @@ void take_from_owners(const AnyArray& result, const AnyArray& array, const Strid
   const Index asked = Distributor(ranks.mesh, ranks.all(), ends, 0).arrivals();
   const Index rounds = network_of(ranks.mesh).all().largest(ceil_div(asked, room));
   for (Index round = 0; round < rounds; ++round) {
+    const Index turn = (round + ranks.place()) % rounds;  // so that ranks with few requests do not all come first
     std::vector<Index> shares = ends;
-    for (Index& end : shares) end = (end + rounds - 1 - round) / rounds;
+    for (Index& end : shares) end = (end + rounds - 1 - turn) / rounds;
     const Distributor distributor(ranks.mesh, ranks.all(), shares, 0);
-    Index* const positions = shares.back() > 0 ? requests.as<Index>() + 2 * round : nullptr;
+    Index* const positions = shares.back() > 0 ? requests.as<Index>() + 2 * turn : nullptr;
 
     const ElementType index = element_type<Index>();
     const Memory wanted = queue.borrow(Space::device, shares.back() * index.bytes);

@@ -53,10 +53,6 @@ void with_arithmetic_type(Scalar scalar, const F& f) {
 /// Copies with loops on the host's threads, at once, whatever is queued.
 void copy_on_host(Queue& queue, const Block& block, const Copy& copy);
 
-/// A `memcpy`, which for `Action::stream` goes past the cache. The thread must then call `finish_stores`.
-void store_run(Action action, void* target, const void* source, Index bytes);
-void finish_stores();
-
 /// Launches a copy on the device.
 void copy_by_kernel(Queue& queue, const Block& block, const Copy& copy);
 

@@ -5,11 +5,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#if KSHARD_X86
-#define KSHARD_STREAMING_STORES
-#include <emmintrin.h>
-#endif
-
 namespace kshard::detail {
 namespace {
 
@@ -71,24 +66,6 @@ Index prefetch_distance(const Block& block) {
   return stride < block.run + page ? 0 : ceil_div(2 * page, block.run) * stride;
 }
 
-#ifdef KSHARD_STREAMING_STORES
-/// Writes past the cache, which saves reading the target from memory first.
-void stream_run(std::byte* target, const std::byte* source, Index bytes) {
-  const Index head = wrap(-reinterpret_cast<std::intptr_t>(target), cache_line);
-  const Index end = head + (bytes - head) / cache_line * cache_line;
-  std::memcpy(target, source, static_cast<std::size_t>(head));
-  constexpr Index ahead = 32 * cache_line;  // between such stores, Zen 5 by itself fetches too late
-  for (Index line = head; line < end; line += cache_line) {
-    if (line + ahead < end) __builtin_prefetch(source + line + ahead);
-    for (Index at = line; at < line + cache_line; at += 16) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(target + at),
-                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + at)));
-    }
-  }
-  std::memcpy(target + end, source + end, static_cast<std::size_t>(bytes - end));
-}
-#endif
-
 void move_bytes(const Block& block, const Copy& copy) {
   const Index run = block.run;
   if (run == 1) return move_words<1>(block, copy);
@@ -96,12 +73,11 @@ void move_bytes(const Block& block, const Copy& copy) {
   if (run == 4) return move_words<4>(block, copy);
   if (run == 8) return move_words<8>(block, copy);
   if (run == 16) return move_words<16>(block, copy);
-#ifdef KSHARD_STREAMING_STORES
-  if (copy.action == Action::stream && run >= 16 * cache_line) {
-    move_runs(block, copy, [run](std::byte* target, const std::byte* source) { stream_run(target, source, run); });
-    return _mm_sfence();
+  if (KSHARD_X86 != 0 && copy.action == Action::stream && run >= 16 * cache_line) {
+    move_runs(block, copy,
+              [run](std::byte* target, const std::byte* source) { store_run(Action::stream, target, source, run); });
+    return finish_stores();
   }
-#endif
   move_runs(block, copy, [run, ahead = prefetch_distance(block)](std::byte* target, const std::byte* source) {
     for (Index at = 0; ahead > 0 && at < run; at += cache_line) __builtin_prefetch(source + ahead + at, 0, 2);
     std::memcpy(target, source, static_cast<std::size_t>(run));
@@ -129,21 +105,6 @@ void copy_on_this_thread(const Block& block, const Copy& copy) {
 }
 
 }  // namespace
-
-void store_run([[maybe_unused]] Action action, void* target, const void* source, Index bytes) {
-#ifdef KSHARD_STREAMING_STORES
-  if (action == Action::stream && bytes >= 16 * cache_line) {
-    return stream_run(static_cast<std::byte*>(target), static_cast<const std::byte*>(source), bytes);
-  }
-#endif
-  std::memcpy(target, source, static_cast<std::size_t>(bytes));
-}
-
-void finish_stores() {
-#ifdef KSHARD_STREAMING_STORES
-  _mm_sfence();
-#endif
-}
 
 void copy_on_host(Queue& queue, const Block& block, const Copy& copy) {
   const Index bytes = block.bytes();

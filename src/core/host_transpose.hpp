@@ -3,7 +3,7 @@
 // Transposes go through a padded buffer, since rows a power of two apart would evict each other if a tile stayed in
 // place. Memory is read a few rows at a time, and written in runs.
 
-#include "core/copier.hpp"
+#include "core/streaming.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -16,19 +16,43 @@ template <Index Bytes, int Rows>
 void rows_to_columns(std::byte* tile, Index pitch, const std::byte* source, Index row_stride, Index step, Index length,
                      Index ahead) {
   constexpr Index line = cache_line / Bytes;
-  for (Index first = 0; first < length; first += line) {
+  const auto take = [&](Index i, Index distance) {
+    std::byte column[Rows * Bytes];
+    for (int row = 0; row < Rows; ++row)
+      std::memcpy(column + row * Bytes, source + row * row_stride + i * distance, Bytes);
+    std::memcpy(tile + i * pitch, column, sizeof column);
+  };
+  for (; step == Bytes && length >= line; length -= line, source += cache_line, tile += line * pitch) {
     for (int row = 0; ahead != 0 && row < Rows; ++row) __builtin_prefetch(source + row * row_stride + ahead, 0, 2);
-    for (Index left = std::min(line, length - first); left > 0; --left, source += step, tile += pitch) {
-      for (int row = 0; row < Rows; ++row) std::memcpy(tile + row * Bytes, source + row * row_stride, Bytes);
-    }
+    for (Index i = 0; i < line; ++i) take(i, Bytes);
   }
+  for (Index i = 0; i < length; ++i) take(i, step);
+}
+
+template <Index Bytes>
+void fill_tile(std::byte* tile, Index pitch, const std::byte* corner, Block::Axis outer, Block::Axis inner) {
+  if (outer.extent < 8) {  // as when a vector's components are parted
+    for (Index k = 0; k < outer.extent; ++k) {
+      rows_to_columns<Bytes, 1>(tile + k * pitch, Bytes, corner + k * outer.source, 0, inner.source, inner.extent, 0);
+    }
+    return;
+  }
+  const auto take = [&](auto rows, Index row) {
+    // The processor cannot follow so many short rows by itself. After the last come the first of the next tile.
+    const Index ahead = row + 8 <= inner.extent ? 4 * inner.source : outer.extent * outer.source - row * inner.source;
+    rows_to_columns<Bytes, decltype(rows)::value>(tile + row * Bytes, pitch, corner + row * inner.source, inner.source,
+                                                  outer.source, outer.extent,
+                                                  std::abs(inner.source) < 1024 ? 0 : ahead);
+  };
+  Index row = 0;
+  for (; row + 4 <= inner.extent; row += 4) take(std::integral_constant<int, 4>(), row);
+  for (; row < inner.extent; ++row) take(std::integral_constant<int, 1>(), row);
 }
 
 /// The source's addresses are closest along `outer`, and the target's along `inner`.
 template <Index Bytes>
 void transpose_plane(Action action, const std::byte* source, std::byte* target, Block::Axis outer, Block::Axis inner) {
   constexpr Index max_run = 1024;
-  constexpr Index page = 4096;
   alignas(cache_line) std::byte tile[128 * (max_run + cache_line)];
   for (Index j = 0; j < inner.extent; j += max_run / Bytes) {
     const Index width = std::min(max_run / Bytes, inner.extent - j);
@@ -38,16 +62,7 @@ void transpose_plane(Action action, const std::byte* source, std::byte* target, 
     for (Index i = 0; i < outer.extent; i += max_height) {
       const Index height = std::min(max_height, outer.extent - i);
       const std::byte* const corner = source + i * outer.source + j * inner.source;
-      const auto take = [&](auto rows, Index row) {
-        // The processor cannot follow so many short rows by itself. After the last come the first of the next tile.
-        const Index ahead = row + 8 <= width ? 4 * inner.source : height * outer.source - row * inner.source;
-        rows_to_columns<Bytes, rows.value>(tile + row * Bytes, pitch, corner + row * inner.source, inner.source,
-                                           outer.source, height, std::abs(inner.source) < page / 4 ? 0 : ahead);
-      };
-      Index row = 0;
-      for (; row + 4 <= width; row += 4) take(std::integral_constant<int, 4>(), row);
-      for (; row < width; ++row) take(std::integral_constant<int, 1>(), row);
-
+      fill_tile<Bytes>(tile, pitch, corner, {height, outer.source, 0}, {width, inner.source, 0});
       std::byte* const first = target + i * outer.target + j * inner.target;
       if (is_one_run) store_run(action, first, tile, height * pitch);
       for (Index k = 0; !is_one_run && k < height; ++k) {

@@ -43,7 +43,8 @@ class RootTable {
     };
     for (Index k = 0; k < Index{1} << low_bits_; ++k) add(k);
     for (Index k = 0; k < order; k += Index{1} << low_bits_) add(k);
-    memory_ = uploaded(queue, roots);
+    memory_ = workspace(Space::device, static_cast<Index>(roots.size() * sizeof(Complex128)));
+    queue.upload(memory_.data(), roots.data(), memory_.bytes());
   }
 
   Roots roots() const { return {memory_.as<Complex128>(), order_, low_bits_}; }

@@ -122,7 +122,14 @@ std::vector<Run> padding_runs(Index extent, Index low, Index high, Rule rule) {
   for (const Zone& zone : Extension(extent, rule == Rule::constant ? 0 : std::max(low, high), {rule, rule}).zones()) {
     Run run = clip(zone.run, End::target, -low, extent + high);
     run.target += low;
-    if (run.count > 0) runs.push_back(run);
+    const bool repeats = !runs.empty() && run.count == 1 && runs.back().source == run.source &&
+                         runs.back().negate == run.negate && (runs.back().count == 1 || runs.back().source_step == 0);
+    if (repeats) {
+      runs.back().source_step = 0;
+      ++runs.back().count;
+    } else if (run.count > 0) {
+      runs.push_back(run);
+    }
   }
   return runs;
 }

@@ -34,4 +34,11 @@ Partition with_whole_axis(const Layout& layout, int dim) {
   return with_cut_moved(before, dim, best);
 }
 
+Partition by_all_cuts(const Partition& before) {
+  SpecEntry all;
+  for (const SpecEntry& entry : before.spec().entries())
+    all.names.insert(all.names.end(), entry.names.begin(), entry.names.end());
+  return {before.grid(), PartitionSpec(all)};
+}
+
 }  // namespace kshard::detail

@@ -16,4 +16,7 @@ Partition with_cut_moved(const Partition& before, int from, int to);
 /// Moves the cut of a dimension, if it has one, to the other one that leaves the smallest shards.
 Partition with_whole_axis(const Layout& layout, int dim);
 
+/// Cuts the first dimension by all the mesh axes that cut any.
+Partition by_all_cuts(const Partition& before);
+
 }  // namespace kshard::detail

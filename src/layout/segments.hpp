@@ -18,6 +18,10 @@ inline Index step_of(const Run& run, End end) { return end == End::source ? run.
 inline Run clip(Run run, End end, Index lo, Index hi) {
   const Index first = first_of(run, end);
   const Index step = step_of(run, end);
+  if (step == 0) {
+    run.count = first >= lo && first < hi ? run.count : 0;
+    return run;
+  }
   const auto steps_to = [&](Index distance) { return distance > 0 ? ceil_div(distance, step > 0 ? step : -step) : 0; };
   const Index skipped = steps_to(step > 0 ? lo - first : first - (hi - 1));
   const Index stop = std::min(run.count, steps_to(step > 0 ? hi - first : first - (lo - 1)));

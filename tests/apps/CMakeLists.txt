@@ -46,6 +46,11 @@ add_layout_test(huge 0 "of the 131072 ranks:\n  sends 255.0 MiB to 255 peers" --
                 16384x16384x16384 --dtype f64)
 add_layout_test(nonsense 1 "expected ',' or '.'\n  x,.y y.\n       \\^" ${small} --spec "x,(y y)")
 
+foreach(ranks 1 6)
+  kshard_add_test(profiles.${ranks} RANKS ${ranks} CODE 0 ONCE ".0.998930[0-9]* 0.099857[0-9]* 2.99720.*from -2.323[0-9]* to 2.337"
+                  COMMAND $<TARGET_FILE:profiles>)
+endforeach()
+
 if(TARGET poisson)
   foreach(ranks 1 6)
     kshard_add_test(poisson.${ranks} RANKS ${ranks} CODE 0 ONCE "largest error 0.015[0-9]* h" COMMAND $<TARGET_FILE:poisson>)

@@ -22,7 +22,19 @@ static_assert(std::is_same_v<TypeOf<decltype(of<Index>() + of<std::uint64_t>())>
 static_assert(std::is_same_v<TypeOf<decltype(of<int>() * of<float>())>, double>);
 static_assert(std::is_same_v<TypeOf<decltype(of<const Complex64>() * of<double>())>, Kokkos::complex<double>>);
 static_assert(std::is_same_v<TypeOf<decltype(abs(of<Complex64>()))>, float>);
-static_assert(std::is_same_v<TypeOf<decltype(of<float>() < 1)>, bool>);
+static_assert(std::is_same_v<TypeOf<decltype((of<float>() < 1) * of<bool>())>, bool>);
+static_assert(!std::is_assignable_v<Array<int, 1>, Array<int, 1>> && !std::is_convertible_v<double, Axis>);
+
+namespace program {
+
+template <class T, int Rank>
+int operator+(const Array<T, Rank>& /*a*/, const Array<T, Rank>& /*b*/) {
+  return 0;
+}
+
+static_assert(std::is_same_v<decltype(std::declval<Array<int, 1>&>() + Array<int, 1>()), int>, "its own comes first");
+
+}  // namespace program
 
 }  // namespace
 
@@ -41,6 +53,10 @@ TEST(Expression, EqualsTheSerialOneOnAnySharding) {
       Index total = 0;
       for_each_index(whole_of(shape), [&](const Dims& i) { total += expected(i) * i[2]; });
       EXPECT_EQ(sum(a * b), total);
+      const int axis = dice.number(0, 2);
+      EXPECT_EQ(values_of(sum(a * b, axis)), values_of(sum(evaluate(a * b), axis)));
+      EXPECT_TRUE(
+          allclose(mean(a > b, axis, keepdims), 1 - mean(evaluate(a <= b), axis, keepdims), {1e-14, 1e-14, true}));
     }
   });
 }
@@ -70,6 +86,18 @@ TEST(Expression, IsWrittenIntoAnArrayThatExistsAndOtherwiseIntoANewOne) {
   const auto longer = zeros<double, 1>({5}, partitioned(line()));
   EXPECT_ERROR(fresh = longer + 1, "shapes (4) and (5) differ");
   EXPECT_ERROR(evaluate(zeros<std::uint8_t, 1>({1}, partitioned(line())) + 300), "uint8 cannot hold 300");
+}
+
+TEST(Expression, GoesIntoOtherCallsAndIsBroadcastByName) {
+  const Array x = arange<double, 1>({3}, replicated(line())).with_names({"x"}) * 2;
+  EXPECT_EQ(argmin(abs(x - 2.5)), 1);
+  EXPECT_EQ(to_text(cumsum(x + 1)), "[1. 4. 9.]");
+  auto u = zeros<double, 2>({3, 2}, partitioned(line())).with_names({"x", "y"});
+  u = x / 2;
+  const Array<bool, 2> mask = u > 0;
+  mask &= u < 2;
+  mask |= isinf(1 / u);
+  EXPECT_EQ(values_of(sum(mask * 3, "y")), (std::vector<Index>{6, 6, 0}));
 }
 
 TEST(Expression, HasTheFunctionsOfTheStandardLibrary) {

@@ -97,6 +97,8 @@ TEST(Rearranging, RefusesWhatHasNoResult) {
   EXPECT_ERROR(concatenate({a, transpose(a)}, 1), "concatenate: shapes (2, 3) and (3, 2) may differ only on axis 1");
   EXPECT_ERROR(pad(a, Ghosts(1), Boundary::untouched()), "pad:", "cannot be untouched");
   EXPECT_ERROR(pad(zeros<int, 1>({0}, partitioned(line())), Ghosts(1), Boundary::even()), "only a constant");
+  EXPECT_EQ(sum(pad(a, Ghosts(200), Boundary::nearest())), 201 * (201 * 10 + 5));
+  EXPECT_ERROR(pad(a, Ghosts(1000), Boundary::periodic()), "would be repeated over 2^16 times");
   EXPECT_ERROR(flip(a, 2), "flip:", "has no axis 2");
   EXPECT_ERROR(diff(a, "t"), "diff:", "'t'");
 }

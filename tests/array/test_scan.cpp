@@ -36,8 +36,9 @@ TEST(Scan, TakesLongLinesAndLargeShards) {
     EXPECT_TRUE(
         all(cumsum(ones<float, 1>({n}, partitioned(line())), 0) == arange<int, 1>({n}, partitioned(line())) + 1));
   });
-  NEED_RANKS(1);
-  const auto a = ones<double, 3>({33, 130, 517}, partitioned(line()));  // 17 MiB, which is written past the cache
+  if (world_size() > 2) return;
+  const auto a = ones<double, 3>({Index{33} * world_size(), 130, 517},
+                                 partitioned(line()));  // 17 MiB, which is written past the cache
   for (int axis = 0; axis < 3; ++axis) {
     EXPECT_EQ(mean(cumsum(a, axis)), static_cast<double>(a.shape()[axis] + 1) / 2);
   }

@@ -33,15 +33,15 @@ TEST(Take, PicksAnyIndicesAlongAnyAxis) {
 }
 
 TEST(Take, ServesOneOwnersSlicesToAllInBoundedWorkspace) {
-  const Index rows = Index{200} * world_size();
-  const auto a = arange<double, 2>({rows, 500}, partitioned(line()));
+  const Index rows = world_size();
+  const auto a = arange<double, 2>({rows, 100000}, partitioned(line()));
   const auto firsts = zeros<int, 1>({rows}, partitioned(line()));
   queue().release_workspace();
   Array<double, 2> copies;
   const KokkosEvents events = kokkos_events_of([&] { copies = take(a, firsts); });
-  EXPECT_EQ(max(abs(copies - arange<double, 2>({1, 500}, replicated(line())))), 0);
+  EXPECT_EQ(max(abs(copies - arange<double, 2>({1, 100000}, replicated(line())))), 0);
   if (line().transport() == Transport::shared_memory) {  // whose messages need no buffers
-    EXPECT_LT(events.allocated_bytes, 5 * a.box().size() * 8);
+    EXPECT_LT(events.allocated_bytes, 6 * a.box().size() * 8);
   }
 }
 

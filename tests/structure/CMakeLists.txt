@@ -40,10 +40,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU") # others report in another order
   add_misuse(wrong_arrays "one element of each array.*another number of axes.*element types differ.*one Index for each axis")
   add_misuse(plain_messages "")
   # Each of its mistakes is one error, and that is kshard's.
-  set(messages "one element of each array" "must return a value" "one Index for each axis" "must return the cell's value"
-               "more subscripts than axes" "one index for each axis" "auto c = evaluate" "write to a temporary")
-  list(TRANSFORM messages PREPEND "error: static assertion failed: kshard: [^\n]*")
-  list(JOIN messages ".*" messages)
-  set_tests_properties(structure.plain_messages PROPERTIES PASS_REGULAR_EXPRESSION "${messages}" FAIL_REGULAR_EXPRESSION
-                                                           "error: ([^s]|s[^t])")
+  set(messages "must return a value" "must return the cell's value" "one Index for each axis" "more subscripts than axes"
+               "one index for each axis" "one element of each array" "auto c = evaluate" "write to a temporary"
+               "comparisons do not chain")
+  list(LENGTH messages count)
+  list(JOIN messages "|" any_message)
+  string(REPEAT "error: static assertion failed: kshard: [^\n]*(${any_message}).*" ${count} expected_errors)
+  set_tests_properties(structure.plain_messages PROPERTIES PASS_REGULAR_EXPRESSION "${expected_errors}"
+                                                           FAIL_REGULAR_EXPRESSION "error: ([^s]|s[^t])")
 endif()

@@ -68,6 +68,7 @@ void misuse(const kshard::Array<int, 1>& array) {
   const auto kept = array + 1;
   array = kept;
   array.clone() = array * 2;
+  0 < array < 1;
 #elif defined(HOST_CALL)
   kshard::for_each(
       "misuse", array.box(), KOKKOS_LAMBDA(kshard::Index i) { out(i) = host_only(i); });

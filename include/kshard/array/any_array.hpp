@@ -93,6 +93,10 @@ class Axis {
   /// @param number From 0, or from -1 for the last.
   Axis(int number) : number_(number) {}
 
+  // So that a step, as in `diff(u, dx)`, is not taken for an axis.
+  template <class T, std::enable_if_t<std::is_floating_point_v<T> || std::is_same_v<T, bool>, int> = 0>
+  Axis(T) = delete;
+
   /// By name.
   /// @param name One that the array has from `with_names`.
   Axis(const char* name) : Axis(std::string(name)) {}
@@ -105,15 +109,17 @@ class Axis {
   /// @param array Whose axis it is.
   int in(const AnyArray& array) const;
 
-  /// Its number, or its name in quotes.
-  /// @param axis What to describe.
+ private:
   friend std::string to_string(const Axis& axis);
 
- private:
   int number_ = 0;
   std::string name_;
   bool is_named_ = false;
 };
+
+/// Its number, or its name in quotes.
+/// @param axis What to describe.
+std::string to_string(const Axis& axis);  // NOLINT(readability-redundant-declaration)
 
 /// As in "float64 (8, 6) as P(x,None) on x=2,y=3". It shows no values.
 /// @param array What to describe.

@@ -52,6 +52,14 @@ class Array {
   /// A handle to nothing. Only `is_allocated` may be asked of it.
   Array() = default;
 
+  Array(const Array&) = default;
+  Array(Array&&) noexcept = default;
+  ~Array() = default;
+
+  // Not for a temporary, such as a slice, whose cells they would seem to set.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & noexcept = default;
+
   /// Gives an array its type back, and shares its elements.
   /// @param array Throws unless its element type and rank are these.
   explicit Array(AnyArray array) : array_(std::move(array)) { detail::expect_type(array_, element_type<T>(), Rank); }
@@ -71,11 +79,13 @@ class Array {
   /// @param expression It may read this array, and is broadcast to it.
   template <class E, detail::IfExpression<E> = 0>
   Array& operator=(E&& expression) & {
-    if (is_allocated()) {
-      detail::assign_to<Array&>(*this, std::forward<E>(expression));
-    } else {
-      array_ = detail::evaluate_as<T, Rank>(std::forward<E>(expression)).erased();
+    if constexpr (std::decay_t<E>::rank == Rank) {
+      if (!is_allocated()) {
+        array_ = detail::evaluate_as<T, Rank>(std::forward<E>(expression)).erased();
+        return *this;
+      }
     }
+    detail::assign_to<Array&>(*this, std::forward<E>(expression));
     return *this;
   }
 

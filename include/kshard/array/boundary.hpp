@@ -41,17 +41,19 @@ class Boundary {
   /// @param element Host memory for one such element.
   void write_constant(const ElementType& type, void* element) const;
 
-  /// As in "periodic" or "constant(1.5)".
-  /// @param boundary What to describe.
+ private:
   friend std::string to_string(const Boundary& boundary);
 
- private:
   explicit Boundary(detail::Rule rule) : rule_(rule) {}
 
   detail::Rule rule_;
   long double real_ = 0;  // wide enough for every 64-bit integer
   double imaginary_ = 0;
 };
+
+/// As in "periodic" or "constant(1.5)".
+/// @param boundary What to describe.
+std::string to_string(const Boundary& boundary);  // NOLINT(readability-redundant-declaration)
 
 /// The boundaries at the two ends of an axis, which may be given by its name: `{"x", Boundary::even()}`.
 struct AxisBoundary {

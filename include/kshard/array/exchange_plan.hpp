@@ -80,14 +80,16 @@ class ExchangePlan {
   /// @param arrays In the order in which the plan was made from them.
   void run_on(detail::ArraySpan arrays);
 
-  /// What it does, to which arrays, and what that costs this rank.
-  /// @param plan What to describe.
+ private:
   friend std::string to_string(const ExchangePlan& plan);
 
- private:
   detail::PlanState& state() const;
 
   std::unique_ptr<detail::PlanState> state_;
 };
+
+/// What it does, to which arrays, and what that costs this rank.
+/// @param plan What to describe.
+std::string to_string(const ExchangePlan& plan);  // NOLINT(readability-redundant-declaration)
 
 }  // namespace kshard

@@ -16,8 +16,9 @@ struct Expression {
   using value_type = detail::ResultOf<F, typename Arrays::value_type...>;  ///< The type of an element.
   static constexpr int rank = detail::highest_rank<Arrays::rank...>;       ///< The number of axes.
 
-  F f;                           ///< For the library's own use: takes one element of each array.
-  std::tuple<Arrays...> arrays;  ///< For the library's own use.
+  // They are const, so that `real(z) = real(w)` does not compile.
+  const F f;                           ///< For the library's own use: takes one element of each array.
+  const std::tuple<Arrays...> arrays;  ///< For the library's own use.
 };
 
 namespace detail {
@@ -36,6 +37,10 @@ inline constexpr bool is_term = has_elements<T> || is_number<T>;
 /// For a call that takes arrays, expressions and numbers, but not only numbers.
 template <class... T>
 using IfArrays = std::enable_if_t<(has_elements<std::decay_t<T>> || ...) && (is_term<std::decay_t<T>> && ...), int>;
+
+template <class A, class B>
+using IfSomeExpression =
+    std::enable_if_t<is_expression<std::decay_t<A>> || is_expression<std::decay_t<B>>, IfArrays<A, B>>;
 
 template <class Target, class T>
 using IfTarget = std::enable_if_t<is_array<std::decay_t<Target>> && is_term<std::decay_t<T>>, int>;
@@ -79,7 +84,7 @@ struct Node;
 template <class Op, int... N, class... Branches>
 struct Node<Op, std::integer_sequence<int, N...>, Branches...> : Slot<N, Branches>... {
   template <class... T>
-  KOKKOS_FORCEINLINE_FUNCTION auto operator()(const T&... elements) const {
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(T... elements) const {
     return Op()(Slot<N, Branches>::first(elements...)...);
   }
 };
@@ -169,7 +174,8 @@ auto apply_to_pair(A&& a, B&& b) {
 template <class Target, class T, int Rank, class E>
 void assign_to(const Array<T, Rank>& target, E&& expression) {
   static_assert(std::is_lvalue_reference_v<Target>,
-                "kshard: this would write to a temporary array. A slice is a copy; use assign_slice");
+                "kshard: this would write to a temporary array. For a slice, which is a copy, use assign_slice; give "
+                "any other array a name first");
   with_parts(std::forward<E>(expression), [&](const auto&... parts) { map_into(target, parts...); });
 }
 
@@ -188,6 +194,31 @@ template <class E, detail::IfExpression<E> = 0>
 auto evaluate(E&& expression) {
   using Lazy = std::decay_t<E>;
   return detail::evaluate_as<typename Lazy::value_type, Lazy::rank>(std::forward<E>(expression));
+}
+
+namespace detail {
+
+template <class X>
+auto as_array(X&& x) {
+  if constexpr (is_expression<std::decay_t<X>>) {
+    return evaluate(std::forward<X>(x));
+  } else {
+    return x;
+  }
+}
+
+}  // namespace detail
+
+/// Lets `Array c = a + b` deduce its type.
+template <class F, class... Arrays>
+Array(Expression<F, Arrays...>) -> Array<typename Expression<F, Arrays...>::value_type, Expression<F, Arrays...>::rank>;
+
+/// As in "an expression of float64 with 3 axes".
+template <class F, class... Arrays>
+std::string to_string(const Expression<F, Arrays...>& /*expression*/) {
+  using Lazy = Expression<F, Arrays...>;
+  return "an expression of " + to_string(element_type<typename Lazy::value_type>()) + " with " +
+         std::to_string(Lazy::rank) + " axes";
 }
 
 }  // namespace kshard

@@ -197,6 +197,13 @@ auto isnan(X&& x) {
   return detail::apply<detail::elementwise::Isnan>(std::forward<X>(x));
 }
 
+/// Where some part is infinite.
+/// @param x Real or complex numbers.
+template <class X, detail::IfArrays<X> = 0>
+auto isinf(X&& x) {
+  return detail::apply<detail::elementwise::Isinf>(std::forward<X>(x));
+}
+
 /// Where no part is infinite or NaN.
 /// @param x Real or complex numbers.
 template <class X, detail::IfArrays<X> = 0>

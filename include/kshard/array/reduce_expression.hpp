@@ -1,7 +1,7 @@
 #pragma once
 
-// The reductions of statistics.hpp, for expressions. Over all elements they make no temporary. Along axes the
-// expression is evaluated first. All are collective.
+// The reductions of statistics.hpp, for expressions. All are collective. They make no temporary array, except for
+// extremes and truth along axes.
 
 #include <kshard/array/detail/elementwise.hpp>
 #include <kshard/array/expression.hpp>
@@ -33,6 +33,31 @@ auto extreme_of_expression(const char* call, E&& expression) {
   return extreme;
 }
 
+/// Collective. Sums along axes the terms that `make_terms(terms, box)` writes for a box of global indices at a time.
+/// They have the type of the result's accumulator.
+AnyArray sum_terms_along(const Frame& frame, const ElementType& type, const AlongAxes& along, bool is_mean,
+                         FunctionRef<void(const Strided&, const Region&)> make_terms);
+
+template <class Result, class E, class... Along>
+auto sum_expression_along(bool is_mean, E&& expression, const Along&... along) {
+  const char* const call = is_mean ? "mean" : "sum";
+  return with_parts(std::forward<E>(expression), [&](const auto& f, const auto&... arrays) {
+    enter_call(call, {&arrays.erased()...});
+    const Frame frame = common_frame(call, {&arrays.erased()...});
+    const Mesh& mesh = frame.sharding.mesh();
+    const Layout layout = frame.sharding.layout(frame.shape);
+    (strides_within(call, mesh, layout, arrays.erased(), frame.alignment), ...);  // throws on ranks without terms too
+    const auto make_terms = [&](const Strided& terms, const Region& box) {
+      assign<Accumulator<Result>>(queue_of(mesh), "kshard::terms", terms, f,
+                                  input_within(call, mesh, layout, arrays, frame.alignment, &box)...);
+    };
+    const auto reduce = [&](const AnyArray& /*array*/, const AlongAxes& axes) {
+      return sum_terms_along(frame, element_type<Result>(), axes, is_mean, make_terms);
+    };
+    return reduce_along<Result, std::decay_t<E>::rank, 0>(reduce, AnyArray(), along...);
+  });
+}
+
 }  // namespace detail
 
 /// The sum of an expression, as in `sum(a * b)`. Collective.
@@ -41,7 +66,8 @@ auto extreme_of_expression(const char* call, E&& expression) {
 template <class E, class... Along, detail::IfExpression<E> = 0>
 auto sum(E&& expression, const Along&... along) {
   if constexpr (sizeof...(Along) > 0) {
-    return sum(evaluate(std::forward<E>(expression)), along...);
+    return detail::sum_expression_along<detail::SumOf<typename std::decay_t<E>::value_type>>(
+        false, std::forward<E>(expression), along...);
   } else {
     return detail::Convert<detail::SumOf<typename std::decay_t<E>::value_type>>()(
         detail::accumulate_expression("sum", Sum(), std::forward<E>(expression)).total);
@@ -54,7 +80,8 @@ auto sum(E&& expression, const Along&... along) {
 template <class E, class... Along, detail::IfExpression<E> = 0>
 auto mean(E&& expression, const Along&... along) {
   if constexpr (sizeof...(Along) > 0) {
-    return mean(evaluate(std::forward<E>(expression)), along...);
+    return detail::sum_expression_along<detail::MeanOf<typename std::decay_t<E>::value_type>>(
+        true, std::forward<E>(expression), along...);
   } else {
     using Mean = detail::MeanOf<typename std::decay_t<E>::value_type>;
     const auto [total, shape] =

@@ -64,6 +64,12 @@ struct Reducer {
   Combine combine;  ///< Takes two values, and returns one.
 };
 
+/// "Reducer".
+template <class T, class Combine>
+std::string to_string(const Reducer<T, Combine>& /*op*/) {
+  return "Reducer";
+}
+
 /// Lets `Reducer{0.0, combine}` deduce its types.
 template <class T, class Combine>
 Reducer(T, Combine) -> Reducer<T, Combine>;

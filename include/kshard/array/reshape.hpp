@@ -91,6 +91,13 @@ detail::NewArray<T, Rank> flip(const Array<T, Rank>& array, const Axis& axis) {
   return detail::NewArray<T, Rank>(detail::flip(array.erased(), axis));
 }
 
+/// The same for a vector. Collective.
+/// @param vector Its only axis is meant.
+template <class T>
+detail::NewArray<T, 1> flip(const Array<T, 1>& vector) {
+  return flip(vector, 0);
+}
+
 /// `a[i + 1] - a[i]` along an axis, which is one shorter and cut evenly. Of booleans, whether they differ. Collective.
 /// @param array Numbers.
 /// @param axis By number or name; by default the last.

@@ -23,6 +23,13 @@ Array<detail::SumOf<T>, Rank> cumsum(const Array<T, Rank>& array, const Axis& ax
   return Array<detail::SumOf<T>, Rank>(detail::scan(detail::Scan::sum, detail::numbers(array), axis));
 }
 
+/// The same for a vector. Collective.
+/// @param vector Its only axis is meant.
+template <class T>
+Array<detail::SumOf<T>, 1> cumsum(const Array<T, 1>& vector) {
+  return cumsum(vector, 0);
+}
+
 /// `cumsum` into an array that exists. Collective.
 /// @param out With the source's shape and cuts, and the type that `cumsum` gives. It may be the source.
 /// @param array Real or complex numbers.
@@ -38,6 +45,13 @@ void cumsum_into(const Array<R, OutRank>& out, const Array<T, Rank>& array, cons
 template <class T, int Rank>
 Array<detail::SumOf<T>, Rank> cumprod(const Array<T, Rank>& array, const Axis& axis) {
   return Array<detail::SumOf<T>, Rank>(detail::scan(detail::Scan::product, detail::numbers(array), axis));
+}
+
+/// The same for a vector. Collective.
+/// @param vector Its only axis is meant.
+template <class T>
+Array<detail::SumOf<T>, 1> cumprod(const Array<T, 1>& vector) {
+  return cumprod(vector, 0);
 }
 
 /// `cumprod` into an array that exists. Collective.

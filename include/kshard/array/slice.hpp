@@ -17,6 +17,14 @@ struct OnAxis {
   S subscript;  ///< An index or a `Range`.
 };
 
+/// As in "on(1, 2:)".
+/// @param given What to describe.
+template <class S>
+std::string to_string(const OnAxis<S>& given) {
+  using std::to_string;
+  return "on(" + to_string(given.axis) + ", " + to_string(given.subscript) + ")";
+}
+
 /// A subscript for the axis with some name or number, wherever it stands: `slice(a, on("time", 3))`.
 /// @param axis By number or name.
 /// @param subscript An index, which drops the axis, or a `Range`.

@@ -16,11 +16,7 @@ template <class Mask>
 auto as_mask(Mask&& mask) {
   static_assert(std::is_same_v<const typename std::decay_t<Mask>::value_type, const bool>,
                 "kshard: a mask holds bools, as a > 0 does; take picks by indices");
-  if constexpr (is_expression<std::decay_t<Mask>>) {
-    return evaluate(std::forward<Mask>(mask));
-  } else {
-    return mask;
-  }
+  return as_array(std::forward<Mask>(mask));
 }
 
 }  // namespace detail

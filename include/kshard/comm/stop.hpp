@@ -34,4 +34,7 @@ class StopRequest {
   std::unique_ptr<State> state_;
 };
 
+/// "StopRequest".
+inline std::string to_string(const StopRequest& /*request*/) { return "StopRequest"; }
+
 }  // namespace kshard

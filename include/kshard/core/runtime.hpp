@@ -34,6 +34,9 @@ class Runtime {
   std::unique_ptr<State> state_;
 };
 
+/// "Runtime".
+inline std::string to_string(const Runtime& /*runtime*/) { return "Runtime"; }
+
 /// Whether this process runs in a job of Slurm, PBS, LSF or Flux.
 bool on_cluster();
 

@@ -106,13 +106,15 @@ class Checkpoints {
   /// @param step Not negative.
   std::string path(Index step) const;
 
-  /// Its folder and its options.
-  /// @param checkpoints What to describe.
+ private:
   friend std::string to_string(const Checkpoints& checkpoints);
 
- private:
   std::shared_ptr<detail::CheckpointFolder> folder_;
 };
+
+/// Its folder and its options.
+/// @param checkpoints What to describe.
+std::string to_string(const Checkpoints& checkpoints);  // NOLINT(readability-redundant-declaration)
 
 /// A hash of an array's bytes and their places, the same on any sharding. Collective.
 /// @param array Its ghosts do not count.

@@ -178,13 +178,15 @@ class File {
   detail::FileState& state() const;
   /// @endcond
 
-  /// Its path.
-  /// @param file What to describe.
+ private:
   friend std::string to_string(const File& file);
 
- private:
   std::unique_ptr<detail::FileState> state_;
 };
+
+/// Its path.
+/// @param file What to describe.
+std::string to_string(const File& file);  // NOLINT(readability-redundant-declaration)
 
 /// While one exists, no other job can write to a path, and this one may open and close it as often as it likes.
 class WriteLock {
@@ -197,6 +199,9 @@ class WriteLock {
  private:
   std::shared_ptr<const detail::PathLock> lock_;
 };
+
+/// "WriteLock".
+inline std::string to_string(const WriteLock& /*lock*/) { return "WriteLock"; }
 
 }  // namespace io
 }  // namespace kshard

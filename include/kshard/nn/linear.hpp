@@ -12,6 +12,9 @@ using kshard::operator<<;  // NOLINT(misc-unused-using-decls): arguments look it
 /// The type of `scalar`.
 struct ScalarFeature {};
 
+/// "ScalarFeature".
+inline std::string to_string(const ScalarFeature& /*feature*/) { return "ScalarFeature"; }
+
 /// In place of a number of features: one, which the layer takes or gives without an axis.
 inline constexpr ScalarFeature scalar{};
 

@@ -33,15 +33,17 @@ class Rules {
   /// @param mesh The one that the rules are meant for.
   void expect_on(const Mesh& mesh) const;
 
-  /// As in "Rules{"batch": x}".
-  /// @param rules What to describe.
+ private:
   friend std::string to_string(const Rules& rules);
 
- private:
   SpecEntry entry_for(const std::string& name, const Mesh& mesh) const;
 
   std::optional<std::vector<Rule>> rules_;
 };
+
+/// As in "Rules{"batch": x}".
+/// @param rules What to describe.
+std::string to_string(const Rules& rules);  // NOLINT(readability-redundant-declaration)
 
 /// What becomes of a leaf none of whose axes has a name: it is an `Error`, or it gets no sharding.
 enum class Unnamed { refuse, ignore };

@@ -28,11 +28,14 @@ Dims strides_within(const char* call, const Mesh& mesh, const Layout& layout, co
 /// Where such a reading of `box` begins.
 const std::byte* first_within(const Region& box, const Dims& strides, const AnyArray& input);
 
+/// With `part`, the reading is of that box of the shard.
 template <class T, int Rank>
 Operand<const T*> input_within(const char* call, const Mesh& mesh, const Layout& layout, const Array<T, Rank>& input,
-                               const Alignment& alignment) {
+                               const Alignment& alignment, const Region* part = nullptr) {
   const Dims strides = strides_within(call, mesh, layout, input.erased(), alignment);
-  return {reinterpret_cast<const T*>(first_within(layout.box(mesh.rank()), strides, input.erased())), strides};
+  return {reinterpret_cast<const T*>(
+              first_within(part != nullptr ? *part : layout.box(mesh.rank()), strides, input.erased())),
+          strides};
 }
 
 /// The type that a functor returns. nvcc hides that of a `__device__` lambda from the host, but not `KOKKOS_LAMBDA`'s.

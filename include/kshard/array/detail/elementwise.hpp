@@ -97,7 +97,7 @@ using Last = std::tuple_element_t<sizeof...(T) - 1, std::tuple<T...>>;
 
 KSHARD_ARITHMETIC(Plus, +, Counting);
 KSHARD_ARITHMETIC(Minus, -, Counting);
-KSHARD_ARITHMETIC(Times, *, Counting);
+KSHARD_ARITHMETIC(TimesNumbers, *, Counting);
 KSHARD_ARITHMETIC(Over, /, Inexact);
 KSHARD_BITWISE(BitAnd, &);
 KSHARD_BITWISE(BitOr, |);
@@ -138,6 +138,13 @@ KSHARD_REAL_FUNCTION(Hypot, hypot);
 #undef KSHARD_REAL_FUNCTION
 #undef KSHARD_COMPLEX_FUNCTION
 
+struct Times {
+  template <class T, class U>
+  KOKKOS_FORCEINLINE_FUNCTION Promoted<T, U> operator()(const T& a, const U& b) const {
+    return static_cast<Promoted<T, U>>(TimesNumbers()(a, b));  // that of two masks is a mask
+  }
+};
+
 struct Negate {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Counting<T> operator()(const T& x) const {
@@ -166,7 +173,7 @@ struct Invert {
 
 struct Square {
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION Counting<T> operator()(const T& x) const {
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& x) const {
     return Times()(x, x);
   }
 };
@@ -250,6 +257,14 @@ struct Isfinite {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(const T& x) const {
     return std::fabs(static_cast<double>(Real()(x))) < HUGE_VAL && std::fabs(static_cast<double>(Imag()(x))) < HUGE_VAL;
+  }
+};
+
+struct Isinf {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(const T& x) const {
+    return std::fabs(static_cast<double>(Real()(x))) == HUGE_VAL ||
+           std::fabs(static_cast<double>(Imag()(x))) == HUGE_VAL;
   }
 };
 

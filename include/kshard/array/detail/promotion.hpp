@@ -46,7 +46,7 @@ using WeakScalar = std::conditional_t<
 template <class T>
 using Inexact = std::conditional_t<std::is_integral_v<T>, double, T>;
 
-/// The type in which sums and products of `T` are. That of two booleans counts, where NumPy's would be their "or".
+/// The type in which sums of `T` are. That of two booleans counts, where NumPy's would be their "or".
 template <class T>
 using Counting = std::conditional_t<std::is_same_v<T, bool>, Index, T>;
 

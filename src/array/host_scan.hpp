@@ -1,0 +1,105 @@
+#pragma once
+
+#include "array/scan_kernel.hpp"
+#include "core/streaming.hpp"
+
+namespace kshard::detail {
+
+/// The work of `ScanChunks` for a CPU's thread, which writes a large target past the cache.
+template <class T, class Combine>
+class HostScan {
+ public:
+  HostScan(const ScanChunks<T, Combine>& chunks, Action store)
+      : chunks_(chunks), pitch_(chunks.shape.pitch), store_(store) {}
+
+  void run(Index begin, Index end) {
+    const ScanShape& shape = chunks_.shape;
+    if (shape.inner >= 8) {
+      for_each_row(shape.inner, begin, end, [&](Index number, Index width) {
+        for (Index j = 0; j < width; j += tile) columns(number + j, std::min(tile, width - j));
+      });
+    } else {
+      const bool has_rows = pitch_ == 1 && shape.length <= tile && chunks_.chunks.value() == 1;
+      for (; has_rows && chunks_.out != nullptr && begin + 4 <= end; begin += 4) four_rows(begin);
+      for (; begin < end; ++begin) chunks_(begin);
+    }
+    finish_stores();
+  }
+
+ private:
+  using Total = Accumulator<T>;
+  static constexpr Index tile = 1024;
+  static constexpr Index line = cache_line / sizeof(T);
+
+  static Total with(const Total& total, const T& element) { return Combine()(total, Convert<Total>()(element)); }
+
+  /// Neighbouring lines, side by side.
+  void columns(Index number, Index width) {
+    for (Index j = 0; j < width; ++j) running_[j] = chunks_.chunk_of(number + j).start;
+    const auto chunk = chunks_.chunk_of(number);
+    const T* const in = chunks_.in + chunk.first;
+    if (chunks_.out == nullptr) {
+      reduce_rows(in, chunk.length, width);
+      std::copy_n(running_, width, chunks_.totals + number);
+    } else {
+      for (Index i = 0; i < chunk.length; ++i) scan_row(chunks_.out + chunk.first + i * pitch_, in + i * pitch_, width);
+    }
+  }
+
+  /// A core reads four rows at once faster than one.
+  void reduce_rows(const T* in, Index rows, Index width) {
+    const Index apart = rows / 4 * pitch_;
+    for (const T* row = in; row < in + apart; row += pitch_) {
+      for (Index j = 0; j < width; ++j) {
+        running_[j] =
+            with(with(with(with(running_[j], row[j]), row[j + apart]), row[j + 2 * apart]), row[j + 3 * apart]);
+      }
+    }
+    for (Index i = rows / 4 * 4; i < rows; ++i) {
+      for (Index j = 0; j < width; ++j) running_[j] = with(running_[j], in[i * pitch_ + j]);
+    }
+  }
+
+  /// Loads and stores take turns by the cache line, which keeps both under way.
+  void scan_row(T* out, const T* in, Index width) {
+    const auto plainly = [&](Index begin, Index end) {
+      for (Index j = begin; j < end; ++j) out[j] = Convert<T>()(running_[j] = with(running_[j], in[j]));
+    };
+    const Index head = bytes_to_next_line(out);
+    const bool streams = store_ == Action::stream && head % Index{sizeof(T)} == 0 && width >= 4 * line;
+    Index j = streams ? head / Index{sizeof(T)} : width;
+    plainly(0, j);
+    for (; j + line <= width; j += line) {
+      __builtin_prefetch(in + pitch_ + j);
+      Total totals[line];
+      T results[line];
+      for (Index k = 0; k < line; ++k) totals[k] = with(running_[j + k], in[j + k]);
+      for (Index k = 0; k < line; ++k) results[k] = Convert<T>()(running_[j + k] = totals[k]);
+      stream_line(out + j, results);
+    }
+    plainly(j, width);
+  }
+
+  /// One alone would wait for each of its additions.
+  void four_rows(Index number) {
+    const Index length = chunks_.shape.length;
+    const T* const rows = chunks_.in + number * length;
+    Total totals[4];
+    for (int row = 0; row < 4; ++row) totals[row] = chunks_.chunk_of(number + row).start;
+    for (Index i = 0; i < length; ++i) {
+      __builtin_prefetch(rows + 4 * (length + i));
+      for (int row = 0; row < 4; ++row) {
+        results_[row * length + i] = Convert<T>()(totals[row] = with(totals[row], rows[row * length + i]));
+      }
+    }
+    store_run(store_, chunks_.out + number * length, results_, 4 * length * Index{sizeof(T)});
+  }
+
+  const ScanChunks<T, Combine> chunks_;
+  Index pitch_;
+  Action store_;
+  Total running_[tile];
+  T results_[4 * tile];
+};
+
+}  // namespace kshard::detail
