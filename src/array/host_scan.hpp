@@ -67,17 +67,21 @@ class HostScan {
     };
     const Index head = bytes_to_next_line(out);
     const bool streams = store_ == Action::stream && head % Index{sizeof(T)} == 0 && width >= 4 * line;
-    Index j = streams ? head / Index{sizeof(T)} : width;
-    plainly(0, j);
-    for (; j + line <= width; j += line) {
-      __builtin_prefetch(in + pitch_ + j);
-      Total totals[line];
-      T results[line];
-      for (Index k = 0; k < line; ++k) totals[k] = with(running_[j + k], in[j + k]);
-      for (Index k = 0; k < line; ++k) results[k] = Convert<T>()(running_[j + k] = totals[k]);
-      stream_line(out + j, results);
-    }
-    plainly(j, width);
+    const Index first = streams ? head / Index{sizeof(T)} : width;
+    const Index lines = (width - first) / line;
+    plainly(0, first);
+    for (Index l = 0; l < lines; ++l)
+      scan_line(out + first + l * line, in + first + l * line, running_ + first + l * line);
+    plainly(first + lines * line, width);
+  }
+
+  void scan_line(T* out, const T* in, Total* running) const {
+    __builtin_prefetch(in + pitch_);
+    Total totals[line];
+    T results[line];
+    for (Index k = 0; k < line; ++k) totals[k] = with(running[k], in[k]);
+    for (Index k = 0; k < line; ++k) results[k] = Convert<T>()(running[k] = totals[k]);
+    stream_line(out, results);
   }
 
   /// One alone would wait for each of its additions.

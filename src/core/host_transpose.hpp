@@ -26,6 +26,9 @@ void rows_to_columns(std::byte* tile, Index pitch, const std::byte* source, Inde
     for (int row = 0; ahead != 0 && row < Rows; ++row) __builtin_prefetch(source + row * row_stride + ahead, 0, 2);
     for (Index i = 0; i < line; ++i) take(i, Bytes);
   }
+  for (; length >= 4; length -= 4, source += 4 * step, tile += 4 * pitch) {
+    for (Index i = 0; i < 4; ++i) take(i, step);
+  }
   for (Index i = 0; i < length; ++i) take(i, step);
 }
 
@@ -49,6 +52,19 @@ void fill_tile(std::byte* tile, Index pitch, const std::byte* corner, Block::Axi
   for (; row < inner.extent; ++row) take(std::integral_constant<int, 1>(), row);
 }
 
+template <Index Bytes>
+void empty_tile(Action action, std::byte* corner, const std::byte* tile, Index pitch, Block::Axis outer,
+                Block::Axis inner) {
+  if (pitch == inner.extent * Bytes) return store_run(action, corner, tile, outer.extent * pitch);
+  for (Index k = 0; k < outer.extent; ++k) {
+    if (inner.target == Bytes) {
+      store_run(action, corner + k * outer.target, tile + k * pitch, inner.extent * Bytes);
+    } else {
+      rows_to_columns<Bytes, 1>(corner + k * outer.target, inner.target, tile + k * pitch, 0, Bytes, inner.extent, 0);
+    }
+  }
+}
+
 /// The source's addresses are closest along `outer`, and the target's along `inner`.
 template <Index Bytes>
 void transpose_plane(Action action, const std::byte* source, std::byte* target, Block::Axis outer, Block::Axis inner) {
@@ -62,16 +78,13 @@ void transpose_plane(Action action, const std::byte* source, std::byte* target, 
     for (Index i = 0; i < outer.extent; i += max_height) {
       const Index height = std::min(max_height, outer.extent - i);
       const std::byte* const corner = source + i * outer.source + j * inner.source;
-      fill_tile<Bytes>(tile, pitch, corner, {height, outer.source, 0}, {width, inner.source, 0});
       std::byte* const first = target + i * outer.target + j * inner.target;
-      if (is_one_run) store_run(action, first, tile, height * pitch);
-      for (Index k = 0; !is_one_run && k < height; ++k) {
-        if (inner.target == Bytes) {
-          store_run(action, first + k * outer.target, tile + k * pitch, width * Bytes);
-        } else {
-          rows_to_columns<Bytes, 1>(first + k * outer.target, inner.target, tile + k * pitch, 0, Bytes, width, 0);
-        }
-      }
+      // A few rows on either side cannot evict each other.
+      const bool is_direct = inner.target == Bytes && action != Action::stream && (is_one_run || height < 8);
+      fill_tile<Bytes>(is_direct ? first : tile, is_direct ? outer.target : pitch, corner, {height, outer.source, 0},
+                       {width, inner.source, 0});
+      if (!is_direct)
+        empty_tile<Bytes>(action, first, tile, pitch, {height, 0, outer.target}, {width, 0, inner.target});
     }
   }
 }
