@@ -41,6 +41,7 @@ NO_LOADS = Limits(bytes_in_flight=0)
 
 CASES = [
     Case("map", f"RunColumn<.*AssignResult<{BENCH}Axpy>", "STG", 12),
+    Case("expression", "RunColumn<.*AssignResult<kshard::detail::Node<[^,]*Plus.*Constant<float>", "STG", 12),
     Case("from_function", f"RunColumn<.*StoreAtIndex<float, 3, {BENCH}Ramp>", "STG", 4, limits=NO_LOADS),
     Case("stencil", f"RunColumn<.*{BENCH}LaplacianAround", "STG", 8),
     # A functor that stores for itself has only one cell's loads in flight.
@@ -51,6 +52,10 @@ CASES = [
     Case("dot", r"ReduceBlock<.*WideProduct, [^>]*>, float const\*", "LDG", 4, (8, 4)),
     Case("sum along axes", "ReduceAxesBlock<float, [^,]*Widen<double>", "LDG", 4, (4,)),
     Case("max along axes", "ReduceAxesBlock<float, [^,]*ExtremeKey<float>", "LDG", 4, (4,)),
+    Case("cumsum", "ScanChunks<float, [^,]*Add>", "STG", 8, (16,)),
+    Case("take", "RunColumn<.*GatherSlices<unsigned int>", "STG", 8),
+    Case("pairwise", f"RunColumn<.*StorePair<float, {BENCH}Axpy", "STG", 4, limits=NO_LOADS),
+    Case("keys of a sort", "RunColumn<.*Encode<unsigned int, unsigned int>", "STG", 8),
     Case("histogram", f"CountInScratch<[^,]*MakeSample, {OF_FLOATS}", "LDG", 4, (8, 2)),
     Case("exact_sum", f"ReduceBlock<[^,]*AddExactly, [^,]*Convert<double>, {OF_FLOATS}", "LDG", 4, (8, 2)),
     Case("copy", f"CopyBlocks<[^,]*MoveColumn<{FLOAT_WORD}", "STG", 8),

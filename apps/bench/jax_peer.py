@@ -5,6 +5,7 @@ A checksum of infinity says that the case's package is not installed.
 """
 
 import contextlib
+import functools
 import os
 import sys
 import time
@@ -98,7 +99,7 @@ def array_case(mesh: Mesh, n: int, case: str) -> Work:
     shape, dtype = ((n,), jnp.float32) if name == "sort" else ((n, n, n), jnp.float64)
     arrays = [normal(seed, shape, dtype, cut(mesh, "x"))() for seed in range(3 if name == "expression" else 1)]
 
-    def call(*a: Any) -> Any:
+    def call(*a: jax.Array) -> object:
         if name == "expression":
             return a[0] + 2 * a[1] * library.exp(-a[2])
         return getattr(library, name)(a[0], axis=int(axis or 0))
@@ -153,7 +154,7 @@ def jax_peer(case: str, n: int, ranks: int) -> tuple[Work, float]:
     # JAX gets the faster of a device per rank and one device with all the cores, where the work allows both.
     devices = jax.devices()[:ranks]
     choices = [devices] if case in ("reshard", "reshape") or len(devices) == 1 else [devices, devices[:1]]
-    make = CASES.get(case, lambda mesh, n: array_case(mesh, n, case))
+    make = CASES.get(case, functools.partial(array_case, case=case))
     work = fastest([make(Mesh(np.array(choice), ("x",)), n) for choice in choices])
     return work, float(jnp.sum(work().real, dtype=jnp.float64))
 

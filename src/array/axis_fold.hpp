@@ -53,6 +53,7 @@ struct PartialSums {
   /// Each lane takes every so many terms, so that none waits for the last, and a vector holds several.
   Total sum_of_rows(const T* first, Index begin, Index end) const {
     constexpr int count = 16;
+    constexpr Index ahead = 2048 / Index{sizeof(T)};
     const Term term = convert;
     Total lanes[count];
     std::fill_n(lanes, count, op.identity);
@@ -61,8 +62,8 @@ struct PartialSums {
       const T* const row = first + offset(summed, k);
       Index j = 0;
       for (; step == 1 && j + count <= length; j += count) {
-        __builtin_prefetch(row + j + 2048 / sizeof(T));
-        __builtin_prefetch(row + j + 2048 / sizeof(T) + count / 2);
+        __builtin_prefetch(row + j + ahead);
+        __builtin_prefetch(row + j + ahead + count / 2);
         KSHARD_SIMD
         for (int lane = 0; lane < count; ++lane) lanes[lane] = op.combine(lanes[lane], term(row[j + lane]));
       }

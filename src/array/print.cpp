@@ -44,7 +44,7 @@ std::string to_string(const Axis& axis) {
 }
 
 std::string to_string(const Boundary& boundary) {
-  const std::string name =
+  std::string name =
       detail::enumerator(boundary.rule_, {"periodic", "untouched", "constant", "nearest", "even", "odd"});
   if (boundary.rule_ != detail::Rule::constant) return name;
   const auto real = static_cast<double>(boundary.real_);
@@ -89,6 +89,7 @@ std::string detail::list_text(const ElementType& type, const void* numbers, int 
 std::string to_string(const ExchangePlan& plan) {
   const detail::PlanState& state = plan.state();
   std::vector<std::string> arrays;
+  arrays.reserve(state.signatures.size());
   for (const detail::ArraySignature& array : state.signatures)
     arrays.push_back(to_string(array.type) + ' ' + to_string(array.layout));
   return fmt::format("a plan of {} for {}, with {}", state.name, fmt::join(arrays, " and "), to_string(plan.cost()));

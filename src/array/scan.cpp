@@ -143,27 +143,26 @@ void scan_into(Scan kind, const AnyArray& out, const AnyArray& array, const Axis
   const bool is_shifted = cells.data != source.data && out.state().memory.overlaps(array.state().memory);
   const AnyArray work =
       is_dense(cells) && !is_shifted ? out : borrow_array(cells.type, array.shape(), array.sharding());
-  const Strided& target = work.state().interior;
-  if (source.type != target.type || !is_dense(source)) {
-    source.type == target.type ? copy(queue, target, source) : widen_into(queue, target, source);
-    source = target;
+  const Strided& sums = work.state().interior;
+  if (source.type != sums.type || !is_dense(source)) {
+    source.type == sums.type ? copy(queue, sums, source) : widen_into(queue, sums, source);
+    source = sums;
   }
   Index outer = 1;
   Index inner = 1;
   for (int d = 0; d < array.rank(); ++d) {
-    if (d != along) (d < along ? outer : inner) *= target.extents[d];
+    if (d != along) (d < along ? outer : inner) *= sums.extents[d];
   }
-  const ScanShape shape{outer, target.extents[along], inner};
+  const ScanShape shape{outer, sums.extents[along], inner};
   const AxisRanks ranks{array.mesh(), array.layout().axes(along)};
-  dispatch_by_size(target.type.scalar, [&](auto tag) {
+  dispatch_by_size(sums.type.scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
     if constexpr (std::is_same_v<T, SumOf<T>>) {
       const auto scan = kind == Scan::sum ? scan_shard<T, Add> : scan_shard<T, Multiply>;
-      scan(ranks, operand<T>(target).first, operand<const T>(source).first, shape,
-           array.layout().cuts(along).longest());
+      scan(ranks, operand<T>(sums).first, operand<const T>(source).first, shape, array.layout().cuts(along).longest());
     }
   });
-  if (target.data != cells.data) copy(queue, cells, target);
+  if (sums.data != cells.data) copy(queue, cells, sums);
 }
 
 AnyArray scan(Scan kind, const AnyArray& array, const Axis& axis) {

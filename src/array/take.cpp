@@ -79,6 +79,7 @@ void take_from_owners(const AnyArray& result, const AnyArray& array, const Strid
                        MakeRequest(), operand<const Index>(indices), Operand<Counter>{{0}, {1}});
   LocalSort<SliceRequest>::sort_lines(queue, requests, 1, count);
   std::vector<Splitter> bounds;
+  bounds.reserve(static_cast<std::size_t>(cuts.blocks()));
   for (int block = 0; block < cuts.blocks(); ++block) bounds.push_back({static_cast<std::uint64_t>(cuts.end(block))});
   const std::vector<Index> ends =
       counts_below(queue, SortedRun<SliceRequest>{requests.as<SliceRequest>(), count}, uploaded(queue, bounds));

@@ -39,7 +39,7 @@ void add_boxes(std::vector<Region>& boxes, Region box, const Dims& shape, const 
   };
   const Index first_whole = ceil_div(begin, row);
   const Index end_of_whole = end / row;
-  if (first_whole > end_of_whole) return add_rows(end_of_whole, first_whole, begin % row, end % row);
+  if (first_whole > end_of_whole) return add_rows(begin / row, begin / row + 1, begin % row, end % row);
   add_rows(begin / row, first_whole, begin % row, row);
   add_rows(first_whole, end_of_whole, 0, row);
   add_rows(end_of_whole, ceil_div(end, row), 0, end % row);

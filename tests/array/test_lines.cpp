@@ -79,7 +79,7 @@ TEST(Pairwise, EqualsTheSerialMatrixOnAnySharding) {
   for (const std::vector<Mesh>& meshes : random_meshes(dice)) {
     in_both_styles([&] {
       for (int round = 0; round < 6; ++round) {
-        const Index width = dice.one_of<Index>({0, 3, 50});
+        const auto width = dice.one_of<Index>({0, 3, 50});
         const Array<int, 2> x(random_array(dice, meshes, element_type<int>(), {dice.number(0, 20), width}));
         const Array<int, 2> y(random_array(dice, meshes, element_type<int>(), {dice.number(0, 20), width}));
         for (const auto& rows : {x, y}) write_cells(rows, numbered(rows.shape()));

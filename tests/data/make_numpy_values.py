@@ -61,7 +61,9 @@ printed = [
 
 lines = [f"# From NumPy {np.__version__} and JAX {jax.__version__}, by make_numpy_values.py."]
 lines += [" ".join([name, *map(str, np.ravel(array).tolist())]) for name, array in values.items()]
-lines += ["# text, the type, the rank, the extents, the parts of the elements, and what is printed, with / for each new line."]
+lines += [
+    "# text, the type, the rank, the extents, the parts of the elements, and what is printed, with / for each new line."
+]
 for array in printed:
     parts = array.view(array.real.dtype).astype(int if array.dtype.kind in "biu" else float).ravel().tolist()
     words = ["text", array.dtype.name, array.ndim, *array.shape, *parts, str(array).replace("\n", "/")]

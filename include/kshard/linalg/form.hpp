@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kshard/layout/print.hpp>
+
 namespace kshard {
 
 /// How a matrix enters an operation. It is read in that form where it lies, and never copied whole.

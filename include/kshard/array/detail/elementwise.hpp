@@ -37,6 +37,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto wrapping(const T& value) {
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
 #define KSHARD_ARITHMETIC(Name, op, Widened)                                                                 \
   struct Name : std::conditional_t<std::is_integral_v<Widened<int>>, TakesItsOwnIntegers, TakesAnyInteger> { \
     template <class T, class U, class R = Widened<Promoted<T, U>>>                                           \
@@ -67,6 +68,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto wrapping(const T& value) {
       return Convert<R>()(a) op Convert<R>()(b);                                                \
     }                                                                                           \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define KSHARD_REAL_FUNCTION(Name, name_in_std)                                 \
   struct Name : TakesAnyInteger {                                               \
