@@ -8,8 +8,8 @@ function(kshard_set_options target)
   # The host compiler would warn of the code that nvcc generates.
   if(NOT KSHARD_GPU STREQUAL "CUDA")
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${KSHARD_WERROR}>:-Werror>)
-  elseif(fmt_VERSION VERSION_LESS 11) # under nvcc and C++20, its checks of format strings are not constant expressions
-    target_compile_definitions(${target} PRIVATE FMT_CONSTEVAL=)
+  elseif(fmt_VERSION VERSION_LESS 11 AND (Kokkos_VERSION VERSION_GREATER_EQUAL 5 OR CMAKE_CXX_STANDARD GREATER 17))
+    target_compile_definitions(${target} PRIVATE FMT_USE_CONSTEXPR=1) # it is off under nvcc, though fmt needs it in C++20
   endif()
   target_compile_options(${target} PRIVATE $<$<BOOL:${KSHARD_NATIVE}>:-march=native>)
 endfunction()

@@ -3,6 +3,7 @@
 #include "array/axis_fold.hpp"
 #include "array/axis_reduction.hpp"
 #include "core/strided.hpp"
+#include "vendor/minimum.hpp"
 
 #include <kshard/array/statistics.hpp>
 
@@ -46,7 +47,7 @@ struct Truth {
 void minimize_cells(Queue& queue, const Strided& totals, const Strided& cells, bool is_min) {
   with_extreme_key(cells.type, is_min, [&](auto key) {
     using T = decltype(key.flip);
-    fold_cells<T>(queue, totals, cells, key, Reduction<Min, T>::make(Min()));
+    fold_cells<T>(queue, totals, cells, key, Reducer{Reduction<Min, T>::make(Min()).identity, Least()});
   });
 }
 

@@ -9,10 +9,10 @@ namespace {
 template <class Word>
 struct GatherSlices {
   Index stride;
-  Index origin;
+  Index skipped;  ///< The offset of the origin.
 
   KOKKOS_FORCEINLINE_FUNCTION Assignment<Word> operator()(Word& target, Word& source, Index index) const {
-    return {&target, (&source)[(index - origin) * stride]};
+    return {&target, (&source)[index * stride - skipped]};
   }
 };
 
@@ -39,14 +39,14 @@ void copy_slices_as(Queue& queue, int axis, const Dims& extents, const Strided& 
   static const std::string label = "kshard::take";
   const bool gathers = from.first != nullptr;
   const SliceIndices& list = gathers ? from : to;
-  Operand<const Index*> indices{list.first, Dims::filled(extents.rank(), 0)};
+  Operand<Index*> indices{list.first, Dims::filled(extents.rank(), 0)};
   indices.strides[axis] = list.step;
   for (Index word = 0; word < target.type.bytes / Index{sizeof(Word)}; ++word) {
     Operand<Word*> out = words_of<Word>(target, word);
     Operand<Word*> in = words_of<Word>(source, word);
     const Index stride = std::exchange((gathers ? in : out).strides[axis], 0);
     if (gathers) {
-      launch(queue, label, element_loop(extents, GatherSlices<Word>{stride, list.origin}, out, in, indices));
+      launch(queue, label, element_loop(extents, GatherSlices<Word>{stride, list.origin * stride}, out, in, indices));
     } else {
       launch(
           queue, label,

@@ -6,9 +6,9 @@ namespace kshard::detail {
 
 /// Indices along an axis, in device memory. Without any, they are 0, 1, 2 and so on.
 struct SliceIndices {
-  const Index* first = nullptr;
-  Index step = 1;    ///< Between two of them in memory.
-  Index origin = 0;  ///< What is taken from each index of a source.
+  Index* first = nullptr;  ///< Were they const, a GPU thread would take fewer cells at once.
+  Index step = 1;          ///< Between two of them in memory.
+  Index origin = 0;        ///< What is taken from each index of a source.
 };
 
 /// For each `j` below `count`, copies the slice `from[j]` along an axis to the slice `to[j]`. One of the two lists is
