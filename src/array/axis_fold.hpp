@@ -5,10 +5,10 @@
 #include "array/axis_kernel.hpp"
 
 // A loop that it marks is vectorised as it stands, where the compiler would first unroll it and then give up.
-#if KSHARD_GPU_COMPILER
-#define KSHARD_SIMD
-#else
+#if KSHARD_GCC
 #define KSHARD_SIMD _Pragma("omp simd")
+#else
+#define KSHARD_SIMD
 #endif
 
 namespace kshard::detail {

@@ -31,8 +31,9 @@ inline constexpr bool is_array<Array<T, Rank>> = true;
 template <class T>
 inline constexpr bool has_elements = is_array<T> || is_expression<T>;
 
+/// Any type may be asked, since the operators are candidates wherever one of kshard's types occurs.
 template <class T>
-inline constexpr bool is_term = has_elements<T> || is_number<T>;
+inline constexpr bool is_term = has_elements<T> || std::is_arithmetic_v<T> || is_complex<T>;
 
 /// For a call that takes arrays, expressions and numbers, but not only numbers.
 template <class... T>
