@@ -37,7 +37,7 @@ add_misuse(float_identity "error[^\n]*identity has a narrower type")
 add_misuse(narrow_combine "error[^\n]*combine returns a narrower type")
 add_misuse(bare_ddof "error[^\n]*a bare number is an axis[^\n]*Ddof")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU") # others report in another order
-  add_misuse(wrong_arrays "one element of each array.*another number of axes.*element types differ.*one Index for each axis")
+  add_misuse(wrong_arrays "one Index for each axis.*another number of axes.*element types differ.*one element of each array")
   add_misuse(plain_messages "")
   # Each of its mistakes is one error, and that is kshard's.
   set(messages "must return a value" "must return the cell's value" "one Index for each axis" "more subscripts than axes"
