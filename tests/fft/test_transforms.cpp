@@ -153,6 +153,7 @@ TEST(Fft, TransformsACutVectorOfAnyLengthInAFewTimesItsShard) {
     const auto field = array_of<Complex, 1>(whole, partitioned(line()));
     fft::Options options;
     options.effort = fft::Effort::estimate;
+    options.chunk_bytes = 1 << 16;  // small beside a shard, as it is in a large job
     const fft::Plan plan(field, options);
     const auto spectrum = plan.make_spectrum();
     plan.forward_into(spectrum, field);
