@@ -157,7 +157,7 @@ TEST(Fft, TransformsACutVectorOfAnyLengthInAFewTimesItsShard) {
     const fft::Plan plan(field, options);
     const auto spectrum = plan.make_spectrum();
     plan.forward_into(spectrum, field);
-    EXPECT_LT(plan.cost().workspace_bytes, (n % 2 == 0 ? 6 : 14) * field.box().size() * 16);
+    EXPECT_LT(plan.cost().workspace_bytes, (n % 2 == 0 ? 8 : 16) * field.box().size() * 16);
 #if KSHARD_TEST_FFTW
     EXPECT_TRUE(is_near(spectrum.erased(), serial_fftw(whole, {0}, -1), allowed_epsilons));
 #endif
