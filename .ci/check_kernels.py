@@ -53,6 +53,7 @@ CASES = [
     Case("sum along axes", "ReduceAxesBlock<float, [^,]*Widen<double>", "LDG", 4, (4,)),
     Case("max along axes", "ReduceAxesBlock<float, [^,]*ExtremeKey<float>", "LDG", 4, (4,)),
     Case("cumsum", "ScanChunks<float, [^,]*Add>", "STG", 8, (16,)),
+    Case("cumsum of rows", "ScanRows<float, [^,]*Add>", "STG", 8, (2,)),
     Case("take", "RunColumn<.*GatherSlices<unsigned int>", "STG", 8),
     Case("pairwise", f"RunColumn<.*StorePair<float, {BENCH}Axpy", "STG", 4, limits=NO_LOADS),
     Case("keys of a sort", "RunColumn<.*Encode<unsigned int, unsigned int>", "STG", 8),

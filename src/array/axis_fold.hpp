@@ -39,6 +39,7 @@ struct PartialSums {
       const Index first_term = shares.begin(part);
       const Index end_term = shares.end(part);
       const T* const first = in + offset(kept, flat % kept.size());
+      if (has_short_rows()) return sums_of_rows(out + flat, first, count);
       for (Index j = 0; j < count; j += sums_rows ? 1 : tile) {
         const T* const start = first + j * kept.row_stride(0);
         if (sums_rows) {
@@ -48,6 +49,43 @@ struct PartialSums {
         }
       }
     });
+  }
+
+  /// Whether each sum is one contiguous row, of which there are many.
+  bool has_short_rows() const {
+    return sums_rows && parts == 1 && summed.row_stride(0) == 1 && summed.row_length() == summed.size() &&
+           kept.row_length() >= 16;
+  }
+
+  /// Takes a row from each quarter at once, which a core reads faster than one.
+  void sums_of_rows(Total* totals, const T* first, Index count) const {
+    constexpr int width = 8;
+    constexpr Index ahead = 512 / Index{sizeof(T)};
+    const Term term = convert;
+    const Index length = summed.size();
+    const Index quarter = ceil_div(count, 4);
+    for (Index k = 0; k < quarter; ++k) {
+      const auto number = [&](int r) { return std::min(k + r * quarter, count - 1); };
+      const T* rows[4];
+      Total lanes[4][width];
+      for (int r = 0; r < 4; ++r) rows[r] = first + number(r) * kept.row_stride(0);
+      for (auto& of_row : lanes) std::fill_n(of_row, width, op.identity);
+      Index j = 0;
+      for (; j + width <= length; j += width) {
+        for (int r = 0; r < 4; ++r) {
+          __builtin_prefetch(rows[r] + j + ahead);
+          KSHARD_SIMD
+          for (int lane = 0; lane < width; ++lane) lanes[r][lane] = op.combine(lanes[r][lane], term(rows[r][j + lane]));
+        }
+      }
+      for (int r = 0; r < 4; ++r) {
+        KSHARD_SIMD
+        for (int lane = 0; lane < 4; ++lane) lanes[r][lane] = op.combine(lanes[r][lane], lanes[r][lane + 4]);
+        Total total = op.combine(op.combine(lanes[r][0], lanes[r][1]), op.combine(lanes[r][2], lanes[r][3]));
+        for (Index rest = j; rest < length; ++rest) total = op.combine(total, term(rows[r][rest]));
+        totals[number(r)] = total;
+      }
+    }
   }
 
   /// Each lane takes every so many terms, so that none waits for the last, and a vector holds several.

@@ -1,5 +1,6 @@
 #include "array/axis_reduction.hpp"
 #include "array/cells.hpp"
+#include "array/scaled_product.hpp"
 #include "array/storage.hpp"
 #include "comm/mesh_state.hpp"
 #include "comm/vector_sum.hpp"
@@ -18,11 +19,11 @@ std::vector<int> reduced_axes(const char* call, const AnyArray& array, const Alo
 
 template <class F>
 void with_reducer(Combining how, const ElementType& type, const F& f) {
+  if (how == Combining::product) return with_product_reducer(type, f);
   dispatch_by_size(type.scalar, [&](auto tag) {
     using T = typename decltype(tag)::Type;
     if constexpr (std::is_same_v<T, Accumulator<T>>) {
       if (how == Combining::sum) f(Reducer{T(0), Add()});
-      if (how == Combining::product) f(Reducer{T(1), Multiply()});
     }
     if constexpr (!is_complex<T>) {
       if (how == Combining::minimum) f(Reduction<Min, T>::make(Min()));

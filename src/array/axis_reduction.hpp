@@ -6,7 +6,7 @@
 
 namespace kshard::detail {
 
-/// Totals of sums and products have the type of an `Accumulator`. Those of minima are real, and signed if integers.
+/// Totals of sums and products have the type that `Totals` gives. Those of minima are real, and signed if integers.
 enum class Combining { sum, product, minimum };
 
 class AxisReduction {
@@ -54,7 +54,7 @@ class AxisReduction {
   bool keeps_dims_;
 };
 
-/// These reduce cells of this rank into dense totals, along the axes on which those have extent 1. Only accumulators
+/// These reduce cells of this rank into dense totals, along the axes on which those have extent 1. Only totals
 /// are multiplied, and extremes are left as their `ExtremeKey`.
 void sum_cells(Queue& queue, const Strided& totals, const Strided& cells);
 void multiply_cells(Queue& queue, const Strided& totals, const Strided& cells);

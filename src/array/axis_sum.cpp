@@ -1,5 +1,6 @@
 #include "array/axis_fold.hpp"
 #include "array/axis_reduction.hpp"
+#include "array/scaled_product.hpp"
 #include "core/strided.hpp"
 
 #include <kshard/array/statistics.hpp>
@@ -7,22 +8,17 @@
 namespace kshard::detail {
 namespace {
 
-/// Has `reduce` write totals in the accumulator's type, and rounds them to the result's.
-AnyArray accumulate_along(const AxisReduction& reduction, const AnyArray& array,
-                          FunctionRef<void(const AnyArray& totals)> reduce) {
-  const ElementType wide = accumulator_type(array.element_type());
-  const AnyArray result = reduction.allocate(sum_type(array.element_type()));
-  const AnyArray totals = wide == result.element_type() ? result : reduction.borrow(wide);
-  reduce(totals);
-  dispatch(result.element_type().scalar, [&](auto tag) {
-    using T = typename decltype(tag)::Type;
-    if constexpr (!std::is_same_v<Accumulator<T>, SumOf<T>>) {
-      assign<T>(queue_of(array), "kshard::round", result.state().storage, Identity(),
-                operand<const Accumulator<T>>(totals.state().storage));
-    }
-  });
-  return reduction.finish(result);
-}
+template <class T>
+struct AsFactor {
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(const T& element) const { return Totals<T, Multiply>::of(element); }
+};
+
+template <class T>
+struct RoundProduct {
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const ScaledProduct<Widened<T>>& total) const {
+    return Totals<T, Multiply>::rounded(total);
+  }
+};
 
 }  // namespace
 
@@ -34,29 +30,50 @@ void sum_cells(Queue& queue, const Strided& totals, const Strided& cells) {
 }
 
 void multiply_cells(Queue& queue, const Strided& totals, const Strided& cells) {
-  dispatch_by_size(cells.type.scalar, [&](auto tag) {
-    using T = typename decltype(tag)::Type;
-    if constexpr (std::is_same_v<T, Accumulator<T>>) {
-      fold_cells<T>(queue, totals, cells, Identity(), Reducer{T(1), Multiply()});
-    }
+  with_product_reducer(cells.type, [&](const auto& op) {
+    fold_cells<decltype(op.identity)>(queue, totals, cells, Identity(), op);
   });
 }
 
 AnyArray sum_along(const AnyArray& array, const AlongAxes& along) {
   const AxisReduction reduction("sum", array, along);
-  return accumulate_along(reduction, array, [&](const AnyArray& totals) {
-    sum_cells(queue_of(array), totals.state().storage, array.state().interior);
-    reduction.reduce_over_ranks(Combining::sum, totals);
+  const ElementType wide = accumulator_type(array.element_type());
+  const AnyArray result = reduction.allocate(sum_type(array.element_type()));
+  const AnyArray totals = wide == result.element_type() ? result : reduction.borrow(wide);
+  sum_cells(queue_of(array), totals.state().storage, array.state().interior);
+  reduction.reduce_over_ranks(Combining::sum, totals);
+  dispatch(result.element_type().scalar, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    if constexpr (!std::is_same_v<Accumulator<T>, SumOf<T>>) {
+      assign<T>(queue_of(array), "kshard::round", result.state().storage, Identity(),
+                operand<const Accumulator<T>>(totals.state().storage));
+    }
   });
+  return reduction.finish(result);
 }
 
 AnyArray prod_along(const AnyArray& array, const AlongAxes& along) {
   const AxisReduction reduction("prod", array, along);
-  return accumulate_along(reduction, array, [&](const AnyArray& totals) {
-    reduction.reduce_terms(Combining::product, totals, [&](const Strided& terms, const Region& slab) {
-      widen_into(queue_of(array), terms, part_of(array.state().interior, slab));
+  const AnyArray result = reduction.allocate(sum_type(array.element_type()));
+  Queue& queue = queue_of(array);
+  const Strided& cells = array.state().interior;
+  if (holds_integers(cells.type)) {
+    reduction.reduce_terms(Combining::product, result, [&](const Strided& terms, const Region& slab) {
+      widen_into(queue, terms, part_of(cells, slab));
     });
+    return reduction.finish(result);
+  }
+  with_number(cells.type, [&](auto zero) {
+    using T = decltype(zero);
+    using Total = typename Totals<T, Multiply>::Total;
+    const AnyArray totals = reduction.borrow(element_type<Total>());
+    reduction.reduce_terms(Combining::product, totals, [&](const Strided& terms, const Region& slab) {
+      assign<Total>(queue, "kshard::widen", terms, AsFactor<T>(), operand<const T>(part_of(cells, slab)));
+    });
+    assign<T>(queue, "kshard::round", result.state().storage, RoundProduct<T>(),
+              operand<const Total>(totals.state().storage));
   });
+  return reduction.finish(result);
 }
 
 void prod(const AnyArray& array, void* result) {

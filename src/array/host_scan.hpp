@@ -27,11 +27,12 @@ class HostScan {
   }
 
  private:
-  using Total = Accumulator<T>;
+  using As = Totals<T, Combine>;
+  using Total = typename As::Total;
   static constexpr Index tile = 1024;
   static constexpr Index line = cache_line / sizeof(T);
 
-  static Total with(const Total& total, const T& element) { return Combine()(total, Convert<Total>()(element)); }
+  static Total with(const Total& total, const T& element) { return Combine()(total, As::of(element)); }
 
   /// Neighbouring lines, side by side.
   void columns(Index number, Index width) {
@@ -63,7 +64,7 @@ class HostScan {
   /// Loads and stores take turns by the cache line, which keeps both under way.
   void scan_row(T* out, const T* in, Index width) {
     const auto plainly = [&](Index begin, Index end) {
-      for (Index j = begin; j < end; ++j) out[j] = Convert<T>()(running_[j] = with(running_[j], in[j]));
+      for (Index j = begin; j < end; ++j) out[j] = As::rounded(running_[j] = with(running_[j], in[j]));
     };
     const Index head = bytes_to_next_line(out);
     const bool streams = store_ == Action::stream && head % Index{sizeof(T)} == 0 && width >= 4 * line;
@@ -80,7 +81,7 @@ class HostScan {
     Total totals[line];
     T results[line];
     for (Index k = 0; k < line; ++k) totals[k] = with(running[k], in[k]);
-    for (Index k = 0; k < line; ++k) results[k] = Convert<T>()(running[k] = totals[k]);
+    for (Index k = 0; k < line; ++k) results[k] = As::rounded(running[k] = totals[k]);
     stream_line(out, results);
   }
 
@@ -93,7 +94,7 @@ class HostScan {
     for (Index i = 0; i < length; ++i) {
       __builtin_prefetch(rows + 4 * (length + i));
       for (int row = 0; row < 4; ++row) {
-        results_[row * length + i] = Convert<T>()(totals[row] = with(totals[row], rows[row * length + i]));
+        results_[row * length + i] = As::rounded(totals[row] = with(totals[row], rows[row * length + i]));
       }
     }
     store_run(store_, chunks_.out + number * length, results_, 4 * length * Index{sizeof(T)});

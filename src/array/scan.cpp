@@ -15,13 +15,19 @@
 namespace kshard::detail {
 namespace {
 
+/// Whether a GPU gives each chunk a warp, and not a thread.
+bool is_for_warps(const ScanShape& shape) { return shape.pitch == 1 && shape.length >= device::scan_lanes; }
+
 /// Enough chunks to keep all threads busy. On a GPU, threads whose lines are not side by side take short ones, so that
 /// together they use whole sectors.
 Index chunk_length_for(const Tuning& tuning, const ScanShape& shape, Index element_bytes) {
   constexpr Index shortest = 16;
-  if (tuning.gpu_kernels && shape.inner * element_bytes < 32) return shortest;
-  const Index wanted = tuning.gpu_kernels ? 2 * tuning.resident_threads : tuning.host_threads;
-  return std::max(shortest, ceil_div(shape.length, ceil_div(wanted, std::max<Index>(shape.lines(), 1))));
+  const bool has_warps = tuning.gpu_kernels && is_for_warps(shape);
+  if (tuning.gpu_kernels && !has_warps && shape.inner * element_bytes < 32) return shortest;
+  const Index lanes = has_warps ? device::scan_lanes : 1;
+  const Index wanted = tuning.gpu_kernels ? 2 * tuning.resident_threads / lanes : tuning.host_threads;
+  const Index length = ceil_div(shape.length, ceil_div(wanted, std::max<Index>(shape.lines(), 1)));
+  return round_up(std::max(shortest * lanes, length), lanes);
 }
 
 template <class T, class Combine>
@@ -35,6 +41,12 @@ template <class T, class Combine>
 void launch_scan(Queue& queue, const ScanChunks<T, Combine>& kernel) {
   static const std::string label = "kshard::scan";
   const Index count = kernel.shape.lines() * kernel.chunks.value();
+  if constexpr (on_gpu) {
+    using Rows = ScanRows<T, Combine>;
+    if (is_for_warps(kernel.shape)) {
+      return launch_blocks(queue, label, ceil_div(count, Rows::warps_per_block), 0, Rows{kernel, count});
+    }
+  }
   if (count == 0 || queue.tuning().gpu_kernels) return launch_each(queue, label, count, kernel);
   if constexpr (!on_gpu) {
     const Index bytes = kernel.shape.outer * kernel.shape.length * kernel.shape.pitch * Index{sizeof(T)};
@@ -80,7 +92,7 @@ void scan_over_ranks(const AxisRanks& ranks, const Memory& pair, const Memory& t
 template <class T, class Combine>
 void scan_lines(Queue& queue, const Tuning& tuning, T* out, const T* in, const ScanShape& shape,
                 const AxisRanks* ranks = nullptr) {
-  using Total = Accumulator<T>;
+  using Total = typename Totals<T, Combine>::Total;
   constexpr Index bytes = sizeof(Total);
   auto pass = in_chunks<T, Combine>(in, shape, chunk_length_for(tuning, shape, sizeof(T)));
   const ScanShape chunks{shape.outer, pass.chunks.value(), shape.inner};
@@ -92,7 +104,7 @@ void scan_lines(Queue& queue, const Tuning& tuning, T* out, const T* in, const S
   if (chunks.length > 1) scan_lines<Total, Combine>(queue, tuning, pass.totals, pass.totals, chunks);
   if (ranks != nullptr) {
     Total* const before = pair.as<Total>() + shape.lines();
-    fill_cells(queue, dense(before, Space::device, {}, {shape.lines()}), Total(std::is_same_v<Combine, Add> ? 0 : 1));
+    fill_cells(queue, dense(before, Space::device, {}, {shape.lines()}), Totals<T, Combine>::identity());
     scan_over_ranks<Total, Combine>(*ranks, pair, totals, chunks);
     pass.before = before;
   }

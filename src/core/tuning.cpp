@@ -20,6 +20,8 @@ Tuning::Tuning(const ExecutionSpace& instance, bool as_gpu) : gpu_kernels(as_gpu
   has_lapack = has_device_lapack;
   factor_block = as_gpu && has_lapack ? 1024 : 256;
   max_unblocked_order = as_gpu && has_lapack ? 1 << 15 : 0;  // cuSOLVER counts its workspace in `int`
+  // A search among GPUs makes the host wait twice for each column.
+  max_gathered_rows = as_gpu ? (on_gpu ? 1 << 17 : 8) : 0;
   factors_beside_update = as_gpu;
   blocks_for_cache = !as_gpu;
   rows_between_polls = as_gpu ? Index{1} << 40 : 512;  // fewer would have BLAS pack the other operand too often

@@ -30,6 +30,30 @@ TEST(Scan, ProductsEqualTheSerialOnes) {
   });
 }
 
+TEST(Products, DoNotDependOnWhetherTheirPartsOverflow) {
+  in_both_styles([] {
+    for (const Index columns : {1, 9}) {
+      const Sharding rows = partitioned(line());
+      const auto counted = arange<double, 2>({1000, columns}, rows);
+      EXPECT_EQ(get_element(prod(counted, 0), {0}), 0);
+      EXPECT_EQ(max(slice(cumprod(counted, 0), whole, 0)), 0);
+
+      // The partial products swing between 2^-1000 and 2^1000.
+      const auto row = evaluate(floor(counted / columns));
+      const auto swings = evaluate(where(row == 0, 0x1p-1000, where(floor((row - 1) / 2) / 2 == floor((row - 1) / 4), 0x1p1000, 0x1p-1000)));
+      EXPECT_EQ(values_of(prod(swings, 0)), std::vector<double>(static_cast<std::size_t>(columns), 1));
+      const auto running = cumprod(swings, 0);
+      EXPECT_EQ(min(running), 0x1p-1000);
+      EXPECT_EQ(max(running), 0x1p1000);
+      using Complex = Kokkos::complex<double>;
+      EXPECT_EQ(prod(swings * Complex(0, 1)), Complex(1));
+    }
+    EXPECT_EQ(prod(full<double, 1>({40}, partitioned(line()), 1e100)), HUGE_VAL);
+    EXPECT_EQ(prod(full<float, 1>({40}, partitioned(line()), 1e-30F)), 0);
+    EXPECT_TRUE(std::isnan(prod(from_values<double, 1>({3}, partitioned(line()), {0, 2, HUGE_VAL}))));
+  });
+}
+
 TEST(Scan, TakesLongLinesAndLargeShards) {
   in_both_styles([] {
     const Index n = 20011;

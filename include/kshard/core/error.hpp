@@ -16,7 +16,8 @@ enum class ErrorCode {
   not_found,         ///< A file, a dataset, an attribute or a checkpoint is not there.
   file_access,       ///< The system refuses a file: no permission, no room, a lock or a failed device.
   damaged_file,      ///< A file's contents are not what its format or its checksums promise.
-  external           ///< Another library has failed, or a function of the caller's has thrown something else.
+  external,          ///< Another library has failed, or a function of the caller's has thrown something else.
+  not_converged      ///< An iteration has stopped short of its tolerance.
 };
 
 /// The enumerator's name.

@@ -25,6 +25,7 @@ struct Tuning {
   bool has_lapack;             ///< For device memory. Without it the host factors panels, and products do the rest.
   Index factor_block;          ///< The widest default block of a factorisation: enough for gemm's full speed.
   Index max_unblocked_order;   ///< Up to which one rank leaves a whole factorisation to the vendor.
+  Index max_gathered_rows;     ///< Up to which one rank factors a panel of LU, whose ranks otherwise search together.
   bool factors_beside_update;  ///< Whether the next panel is factored on the second queue.
   bool blocks_for_cache;       ///< Whether BLAS is given strips and small triangles that stay in a core's cache.
   Index rows_between_polls;    ///< Of a product, while a panel travels: MPI moves large messages only when called.
