@@ -37,6 +37,10 @@ macro(kshard_find_dependencies find)
     cmake_language(CALL ${find} hwy ${ARGN})
   endif()
 
+  if(KSHARD_ELPA)
+    cmake_language(CALL ${find} KshardELPA ${ARGN})
+  endif()
+
   if(KSHARD_ENABLE_LINALG AND KSHARD_GPU STREQUAL "CUDA")
     cmake_language(CALL ${find} CUDAToolkit ${ARGN})
     set(_kshard_cuda_LIBRARIES CUDA::cusolver CUDA::cublas)

@@ -1,4 +1,5 @@
 #include "bench/benchmark.hpp"
+#include "bench/scalapack.hpp"
 #include "bench/scalapack_algebra.hpp"
 
 #include <cmath>
@@ -91,7 +92,7 @@ Outcome race_factorization(const Options& options, const char* name, const Matri
   const double tolerance = 1e-9 * static_cast<double>(n);
 #if KSHARD_BENCH_SCALAPACK
   if (benchmark.has_host_peers())
-    benchmark.enter_best(scalapack_factorizations(a, std::is_same_v<F, Lu<double>>), expected, tolerance);
+    benchmark.enter_best(std::is_same_v<F, Lu<double>> ? scalapack_lu(a) : scalapack_cholesky(a), expected, tolerance);
 #endif
   benchmark.enter_jax(name, n, expected, tolerance);
   return {benchmark.work(), benchmark.run()};
@@ -106,6 +107,36 @@ Outcome matmul_f32_case(const Options& options, Index n) {
 Outcome tall_case(const Options& options, Index n) { return race_narrow_product(options, "tall", n, Form::plain); }
 Outcome inner_case(const Options& options, Index n) {
   return race_narrow_product(options, "inner", n, Form::transposed);
+}
+
+Outcome batched_case(const Options& options, Index n) {
+  const Index count = std::min(2 * n * n, 2 * ((Index{1} << 23) / (n * n) + 1));
+  const Sharding batches = partitioned(Mesh(MPI_COMM_WORLD, {{"x", automatic}}));
+  const auto a = random::normal<double, 3>(random::key(0), {count, n, n}, batches);
+  const auto b = random::normal<double, 3>(random::key(1), a.shape(), batches);
+  const auto c = empty_like(a);
+  const auto is_right = [&] { return is_product(slice(c, -1), slice(a, -1), slice(b, -1), {}); };
+  Benchmark benchmark(options, fmt::format("{} products of f64 {}^2, cut by batch", count, n));
+  benchmark.enter(
+      "kshard", Role::kshard, [&] { matmul_into(c, a, b); }, is_right, [&] { fill(c, 0); });
+#if KSHARD_BENCH_SCALAPACK
+  const auto by_blas = [&, side = static_cast<int>(n)] {
+    const double one = 1;
+    const double zero = 0;
+    const double* const left = a.local().data();
+    const double* const right = b.local().data();
+    double* const result = c.local().data();
+    for (Index at = 0; at < c.box().size(); at += n * n) {
+      dgemm_("N", "N", &side, &side, &side, &one, right + at, &side, left + at, &side, &zero, result + at, &side, 1, 1);
+    }
+  };
+  if (benchmark.has_host_peers())
+    benchmark.enter("local gemm of each", Role::limit, by_blas, is_right, [&] { fill(c, 0); });
+#endif
+  benchmark.enter_jax("batched", n, sum(c), 1e-9 * norm(c));
+  const Index rows = a.box().extent(0) * n;
+  enter_gemm_limit<double>(benchmark, options, {rows, n}, {n, n}, Form::plain);
+  return {benchmark.work(), benchmark.run()};
 }
 
 Outcome cholesky_case(const Options& options, Index n) {

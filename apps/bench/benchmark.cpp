@@ -60,7 +60,7 @@ void Benchmark::enter_best(const std::vector<Setting>& settings, double expected
     best_seconds = seconds;
     best = {setting.name, Role::peer, timed_run};
   }
-  variants_.push_back(best);
+  if (!settings.empty()) variants_.push_back(best);
 }
 
 void Benchmark::expect_checksum(const std::string& name, double checksum, double expected, double tolerance) const {

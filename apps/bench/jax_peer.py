@@ -77,6 +77,18 @@ def lu_case(mesh: Mesh, n: int) -> Work:
     return lambda: factor(a)
 
 
+def batched_case(mesh: Mesh, n: int) -> Work:
+    shape = (min(2 * n * n, 2 * (2**23 // (n * n) + 1)), n, n)
+    a, b = (normal(seed, shape, jnp.float64, cut(mesh, "x"))() for seed in (0, 1))
+    multiply = jax.jit(lambda a, b: jnp.matmul(a, b, precision="highest"))
+    return lambda: multiply(a, b)
+
+
+def numpy_svd_case(mesh: Mesh, shape: tuple[int, int]) -> Work:
+    a = np.array(normal(0, shape, jnp.float64, cut(mesh))())
+    return lambda: np.linalg.svd(a, full_matrices=False)[1]
+
+
 def fft_case(mesh: Mesh, n: int, dtype: type, is_complex: bool = False) -> Work:
     a = normal(0, (n, n, n), dtype, cut(mesh, "x"))()
     if is_complex:
@@ -119,6 +131,9 @@ CASES: dict[str, Callable[[Mesh, int], Work]] = {
     "matmul_f32": lambda mesh, n: product_case(mesh, (n, n), jnp.float32),
     "tall": lambda mesh, n: product_case(mesh, (n, 128), jnp.float64),
     "inner": lambda mesh, n: product_case(mesh, (n, 128), jnp.float64, transposes=True),
+    "batched": batched_case,
+    "numpy_svd": lambda mesh, n: numpy_svd_case(mesh, (n, n)),
+    "numpy_svd_tall": lambda mesh, n: numpy_svd_case(mesh, (n, min(max(n // 1024, 1), 128))),
     "cholesky": cholesky_case,
     "lu": lu_case,
     "fft": lambda mesh, n: fft_case(mesh, n, jnp.float64),
@@ -153,7 +168,8 @@ def jax_peer(case: str, n: int, ranks: int) -> tuple[Work, float]:
 
     # JAX gets the faster of a device per rank and one device with all the cores, where the work allows both.
     devices = jax.devices()[:ranks]
-    choices = [devices] if case in ("reshard", "reshape") or len(devices) == 1 else [devices, devices[:1]]
+    has_one_way = case in ("reshard", "reshape") or case.startswith("numpy_") or len(devices) == 1
+    choices = [devices] if has_one_way else [devices, devices[:1]]
     make = CASES.get(case, functools.partial(array_case, case=case))
     work = fastest([make(Mesh(np.array(choice), ("x",)), n) for choice in choices])
     return work, float(jnp.sum(work().real, dtype=jnp.float64))

@@ -30,4 +30,15 @@ Work hand_written_halo(const HaloProblem& problem);
 /// PETSc's DMDA: `DMLocalToLocal` in place, or `DMGlobalToLocal` from a vector without ghosts, as most codes do.
 Work petsc_halo(const HaloProblem& problem, bool in_place);
 
+/// The seven-point Laplacian of a cube of side `n` with zeros around it, which is cut on its first axis.
+struct PoissonProblem {
+  double* x;
+  const double* b;
+  int n;
+  int iterations;
+};
+
+/// PETSc's CG or GMRES(30) from zero, on a sparse matrix or on a function that applies the stencil.
+Work petsc_krylov(const PoissonProblem& problem, bool is_gmres, bool is_assembled);
+
 }  // namespace kshard::bench

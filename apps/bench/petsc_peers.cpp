@@ -1,6 +1,7 @@
 #include "bench/peers.hpp"
 
 #include <petscdmda.h>
+#include <petscksp.h>
 
 #include <algorithm>
 #include <memory>
@@ -79,7 +80,95 @@ class DmdaHalo {
   Vec global_ = nullptr;
 };
 
+class DmdaKrylov {
+ public:
+  DmdaKrylov(const PoissonProblem& problem, bool is_gmres, bool is_assembled) {
+    DMDACreate3d(MPI_COMM_WORLD, DM_BOUNDARY_GHOSTED, DM_BOUNDARY_GHOSTED, DM_BOUNDARY_GHOSTED, DMDA_STENCIL_STAR,
+                 problem.n, problem.n, problem.n, 1, 1, PETSC_DECIDE, 1, 1, nullptr, nullptr, nullptr, &grid_);
+    DMSetUp(grid_);
+    DMDAGetLocalInfo(grid_, &box_);
+    DMCreateLocalVector(grid_, &ghosted_);
+    const PetscInt cells = box_.xm * box_.ym * box_.zm;
+    VecCreateMPIWithArray(MPI_COMM_WORLD, 1, cells, PETSC_DECIDE, problem.x, &x_);
+    VecCreateMPIWithArray(MPI_COMM_WORLD, 1, cells, PETSC_DECIDE, problem.b, &b_);
+    if (is_assembled) {
+      assemble(cells, problem.n);
+    } else {
+      MatCreateShell(MPI_COMM_WORLD, cells, cells, PETSC_DECIDE, PETSC_DECIDE, this, &matrix_);
+      MatShellSetOperation(matrix_, MATOP_MULT, reinterpret_cast<void (*)()>(&apply));
+    }
+    KSPCreate(MPI_COMM_WORLD, &solver_);
+    KSPSetOperators(solver_, matrix_, matrix_);
+    KSPSetType(solver_, is_gmres ? KSPGMRES : KSPCG);
+    PC preconditioner = nullptr;
+    KSPGetPC(solver_, &preconditioner);
+    PCSetType(preconditioner, PCNONE);
+    if (!is_gmres) KSPSetNormType(solver_, KSP_NORM_NATURAL);  // which spares a pass
+    KSPSetTolerances(solver_, 0, 0, PETSC_DEFAULT, problem.iterations);
+  }
+
+  DmdaKrylov(const DmdaKrylov&) = delete;
+  DmdaKrylov& operator=(const DmdaKrylov&) = delete;
+
+  ~DmdaKrylov() {
+    KSPDestroy(&solver_);
+    MatDestroy(&matrix_);
+    for (Vec* vector : {&ghosted_, &x_, &b_}) VecDestroy(vector);
+    DMDestroy(&grid_);
+  }
+
+  void run() const { KSPSolve(solver_, b_, x_); }
+
+ private:
+  void assemble(PetscInt cells, PetscInt n) {
+    MatCreateAIJ(MPI_COMM_WORLD, cells, cells, PETSC_DECIDE, PETSC_DECIDE, 7, nullptr, 2, nullptr, &matrix_);
+    for (PetscInt row = box_.zs * n * n; row < (box_.zs + box_.zm) * n * n; ++row) {
+      MatSetValue(matrix_, row, row, 6, INSERT_VALUES);
+      for (const PetscInt step : {PetscInt{1}, n, n * n}) {
+        if (row / step % n > 0) MatSetValue(matrix_, row, row - step, -1, INSERT_VALUES);
+        if (row / step % n < n - 1) MatSetValue(matrix_, row, row + step, -1, INSERT_VALUES);
+      }
+    }
+    MatAssemblyBegin(matrix_, MAT_FINAL_ASSEMBLY);
+    MatAssemblyEnd(matrix_, MAT_FINAL_ASSEMBLY);
+  }
+
+  static PetscErrorCode apply(Mat shell, Vec in, Vec out) {
+    const DmdaKrylov* self = nullptr;
+    MatShellGetContext(shell, static_cast<void*>(&self));
+    const DMDALocalInfo& box = self->box_;
+    DMGlobalToLocal(self->grid_, in, INSERT_VALUES, self->ghosted_);
+    const double*** u = nullptr;
+    double*** result = nullptr;
+    DMDAVecGetArrayRead(self->grid_, self->ghosted_, static_cast<void*>(&u));
+    DMDAVecGetArray(self->grid_, out, static_cast<void*>(&result));
+    for (PetscInt z = box.zs; z < box.zs + box.zm; ++z) {
+      for (PetscInt y = 0; y < box.ym; ++y) {
+        for (PetscInt x = 0; x < box.xm; ++x) {
+          result[z][y][x] = 6 * u[z][y][x] - (u[z - 1][y][x] + u[z + 1][y][x] + u[z][y - 1][x] + u[z][y + 1][x] +
+                                              u[z][y][x - 1] + u[z][y][x + 1]);
+        }
+      }
+    }
+    DMDAVecRestoreArray(self->grid_, out, static_cast<void*>(&result));
+    return DMDAVecRestoreArrayRead(self->grid_, self->ghosted_, static_cast<void*>(&u));
+  }
+
+  std::shared_ptr<PetscScope> scope_ = PetscScope::share();
+  DM grid_ = nullptr;
+  DMDALocalInfo box_{};
+  Vec ghosted_ = nullptr;
+  Vec x_ = nullptr;
+  Vec b_ = nullptr;
+  Mat matrix_ = nullptr;
+  KSP solver_ = nullptr;
+};
+
 }  // namespace
+
+Work petsc_krylov(const PoissonProblem& problem, bool is_gmres, bool is_assembled) {
+  return [solver = std::make_shared<DmdaKrylov>(problem, is_gmres, is_assembled)] { solver->run(); };
+}
 
 Work petsc_halo(const HaloProblem& problem, bool in_place) {
   return [halo = std::make_shared<DmdaHalo>(problem, in_place)] { halo->run(); };

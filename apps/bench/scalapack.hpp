@@ -19,10 +19,25 @@ using Pgemm = void(const char* transa, const char* transb, const int* m, const i
                    const int* jb, const int* descb, const void* beta, void* c, const int* ic, const int* jc,
                    const int* descc);
 Pgemm psgemm_, pdgemm_;
+void dgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k, const double* alpha,
+            const double* a, const int* lda, const double* b, const int* ldb, const double* beta, double* c,
+            const int* ldc, std::size_t transa_length, std::size_t transb_length);
 void pdpotrf_(const char* uplo, const int* n, double* a, const int* ia, const int* ja, const int* desca, int* info,
               std::size_t uplo_length);
 void pdgetrf_(const int* m, const int* n, double* a, const int* ia, const int* ja, const int* desca, int* pivots,
               int* info);
+void pdgeqrf_(const int* m, const int* n, double* a, const int* ia, const int* ja, const int* desca, double* tau,
+              double* work, const int* lwork, int* info);
+void pdorgqr_(const int* m, const int* n, const int* k, double* a, const int* ia, const int* ja, const int* desca,
+              const double* tau, double* work, const int* lwork, int* info);
+void pdsyevd_(const char* job, const char* uplo, const int* n, double* a, const int* ia, const int* ja,
+              const int* desca, double* w, double* z, const int* iz, const int* jz, const int* descz, double* work,
+              const int* lwork, int* iwork, const int* liwork, int* info, std::size_t job_length,
+              std::size_t uplo_length);
+void pdgesvd_(const char* job_u, const char* job_vt, const int* m, const int* n, double* a, const int* ia,
+              const int* ja, const int* desca, double* s, double* u, const int* iu, const int* ju, const int* descu,
+              double* vt, const int* ivt, const int* jvt, const int* descvt, double* work, const int* lwork, int* info,
+              std::size_t job_u_length, std::size_t job_vt_length);
 }
 // NOLINTEND(readability-identifier-naming)
 

@@ -10,7 +10,15 @@ namespace kshard::bench {
 std::vector<Setting> scalapack_products(const Array<float, 2>& a, const Array<float, 2>& b, bool transposes_a);
 std::vector<Setting> scalapack_products(const Array<double, 2>& a, const Array<double, 2>& b, bool transposes_a);
 
-/// LU, or Cholesky in either triangle. The checksum is the logarithm of the determinant's magnitude.
-std::vector<Setting> scalapack_factorizations(const Array<double, 2>& a, bool is_lu);
+/// The rest are for square matrices. The checksum of these two is the logarithm of the determinant's magnitude.
+std::vector<Setting> scalapack_lu(const Array<double, 2>& matrix);
+std::vector<Setting> scalapack_cholesky(const Array<double, 2>& matrix);
+
+/// Likewise, or with `q` the sum of its magnitudes.
+std::vector<Setting> scalapack_qr(const Array<double, 2>& matrix, bool wants_q);
+
+/// With all vectors. The checksum is the sum of the values' magnitudes.
+std::vector<Setting> scalapack_eigh(const Array<double, 2>& matrix);
+std::vector<Setting> scalapack_svd(const Array<double, 2>& matrix);
 
 }  // namespace kshard::bench

@@ -41,13 +41,21 @@
 
 #if KSHARD_ENABLE_LINALG
 #include <kshard/linalg/basics.hpp>
+#include <kshard/linalg/block_cyclic.hpp>
 #include <kshard/linalg/cg.hpp>
 #include <kshard/linalg/cholesky.hpp>
+#include <kshard/linalg/eigh.hpp>
+#include <kshard/linalg/eigsh.hpp>
+#include <kshard/linalg/gmres.hpp>
 #include <kshard/linalg/lu.hpp>
 #include <kshard/linalg/matmul.hpp>
+#include <kshard/linalg/minres.hpp>
 #include <kshard/linalg/norm.hpp>
 #include <kshard/linalg/qr.hpp>
+#include <kshard/linalg/randomized_svd.hpp>
 #include <kshard/linalg/solve_triangular.hpp>
+#include <kshard/linalg/svd.hpp>
+#include <kshard/linalg/tensordot.hpp>
 #include <kshard/nn/linear.hpp>
 #endif
 

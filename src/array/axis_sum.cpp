@@ -30,9 +30,8 @@ void sum_cells(Queue& queue, const Strided& totals, const Strided& cells) {
 }
 
 void multiply_cells(Queue& queue, const Strided& totals, const Strided& cells) {
-  with_product_reducer(cells.type, [&](const auto& op) {
-    fold_cells<decltype(op.identity)>(queue, totals, cells, Identity(), op);
-  });
+  with_product_reducer(
+      cells.type, [&](const auto& op) { fold_cells<decltype(op.identity)>(queue, totals, cells, Identity(), op); });
 }
 
 AnyArray sum_along(const AnyArray& array, const AlongAxes& along) {

@@ -74,8 +74,8 @@ struct ScanChunks {
   }
 };
 
-/// The same work where lines are contiguous, with a warp for each chunk, so that neighbouring threads touch neighbouring
-/// elements. Only a GPU runs it.
+/// The same work where lines are contiguous, with a warp for each chunk, so that neighbouring threads touch
+/// neighbouring elements. Only a GPU runs it.
 template <class T, class Combine>
 struct ScanRows {
   using As = Totals<T, Combine>;

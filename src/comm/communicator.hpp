@@ -38,6 +38,7 @@ class Communicator {
   ~Communicator();
 
   MPI_Comm comm() const { return comm_; }
+  int fortran_handle() const { return MPI_Comm_c2f(comm_); }
   int rank() const { return rank_; }
   int size() const { return size_; }
 

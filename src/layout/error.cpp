@@ -3,9 +3,9 @@
 namespace kshard {
 
 std::string to_string(ErrorCode code) {
-  constexpr const char* names[] = {"invalid_argument", "invalid_state", "unsupported", "out_of_memory",
-                                   "mismatched_calls", "singular",      "not_found",   "file_access",
-                                   "damaged_file",     "external", "not_converged"};
+  constexpr const char* names[] = {"invalid_argument", "invalid_state", "unsupported",  "out_of_memory",
+                                   "mismatched_calls", "singular",      "not_found",    "file_access",
+                                   "damaged_file",     "external",      "not_converged"};
   return names[static_cast<int>(code)];
 }
 

@@ -115,7 +115,7 @@ AnyArray as_matrix(const AnyArray& array) {
   if (array.rank() == 2) return array;
   const Sharding sharding(array.mesh(), array.sharding().partition().select({0, -1}));
   return wrap_memory(array.state().memory, array.element_type(), sharding, sharding.layout({array.shape()[0], 1}),
-                     array.state().ghosts.select({0, -1}), array.names(), array.state().serial);
+                     array.state().ghosts.select({0, -1}), names_of(array, {0, -1}), array.state().serial);
 }
 
 AnyArray cut_as(const Sharding& sharding, const AnyArray& array) {

@@ -3,6 +3,7 @@
 #include "linalg/arguments.hpp"
 #include "linalg/conditioning/scaling.hpp"
 #include "linalg/local/elementwise.hpp"
+#include "linalg/matrices.hpp"
 
 #include <kshard/linalg/matmul.hpp>
 #include <kshard/linalg/norm.hpp>
@@ -114,26 +115,23 @@ double largest_singular_value(const AnyArray& a, double largest) {
        "norm: the two-norm has not converged in {} products; Norm::frobenius bounds it from above", max_products);
 }
 
-/// Of a finite matrix, given the largest magnitude in it, which is not zero.
 double spectral_norm(const AnyArray& a, double largest) {
-  const int exponent = std::ilogb(largest);
-  if (std::abs(exponent) <= safe_exponent(a.element_type()) / 2) return largest_singular_value(a, largest);
-  const double unit = std::ldexp(1.0, exponent);
-  const AnyArray scaled = allocate("norm", a.element_type(), a.shape(), a.sharding(), {}, Zeroed::nothing);
-  divide_into(scaled, a, unit);
-  return largest_singular_value(scaled, largest / unit) * unit;
+  const ScaledMatrix scaled = within_safe_range("norm", a);
+  return std::ldexp(largest_singular_value(scaled.array, std::ldexp(largest, -scaled.exponent)), scaled.exponent);
 }
 
 }  // namespace
+
+double largest_magnitude(const AnyArray& a) { return reduce_magnitudes(a, Max()); }
 
 double norm(const AnyArray& a, Norm kind) {
   const ProfilingRegion region = begin_call("norm", {&a}, "kind", kind);
   if (a.shape().size() == 0) return 0;
   const bool is_matrix = a.rank() == 2;
   if (kind == Norm::one) return is_matrix ? largest_line_sum(a, 1) : reduce_magnitudes(a, Sum());
-  if (kind == Norm::infinity) return is_matrix ? largest_line_sum(a, 0) : reduce_magnitudes(a, Max());
+  if (kind == Norm::infinity) return is_matrix ? largest_line_sum(a, 0) : largest_magnitude(a);
   if (kind == Norm::frobenius || !is_matrix) return euclidean_norm(a);
-  const double largest = reduce_magnitudes(a, Max());
+  const double largest = largest_magnitude(a);
   return largest > 0 && is_finite(largest) ? std::max(largest, spectral_norm(a, largest)) : largest;
 }
 

@@ -4,23 +4,65 @@
 #include "linalg/factorizations/factorization.hpp"
 
 #include <kshard/array/reducers.hpp>
-#include <kshard/linalg/cg.hpp>
+#include <kshard/linalg/eigsh.hpp>
 #include <kshard/linalg/factor.hpp>
 #include <kshard/linalg/form.hpp>
+#include <kshard/linalg/krylov.hpp>
 #include <kshard/linalg/matmul_cost.hpp>
 #include <kshard/linalg/norm.hpp>
+#include <kshard/linalg/qr.hpp>
+#include <kshard/linalg/randomized_svd.hpp>
 #include <kshard/linalg/solve_triangular.hpp>
+#include <kshard/linalg/tensordot.hpp>
 
 namespace kshard {
 
 std::string to_string(const CgOptions& options) {
-  return detail::record("CgOptions", {"relative", "absolute", "max_iterations"}, options.relative, options.absolute,
-                        options.max_iterations);
+  return detail::record("CgOptions",
+                        {"relative", "absolute", "max_iterations", "must_converge", "divergence", "restart"},
+                        options.relative, options.absolute, options.max_iterations, options.must_converge,
+                        options.divergence, options.restart);
+}
+
+std::string to_string(StopReason reason) {
+  return detail::enumerator(
+      reason, {"converged_relative", "converged_absolute", "iteration_limit", "diverged", "stagnated", "singular",
+               "indefinite_operator", "indefinite_preconditioner", "not_finite"});
 }
 
 std::string to_string(const CgResult& result) {
-  return detail::record("CgResult", {"iterations", "residual", "converged"}, result.iterations, result.residual,
-                        result.converged);
+  return detail::record("CgResult", {"iterations", "residual", "converged", "reason"}, result.iterations,
+                        result.residual, result.converged, result.reason);
+}
+
+std::string to_string(const LstsqOptions& options) {
+  return detail::record("LstsqOptions", {"cutoff", "requires_full_rank", "layout"}, options.cutoff,
+                        options.requires_full_rank, options.layout);
+}
+
+std::string to_string(const EighOptions& options) {
+  return detail::record("EighOptions", {"subset", "layout"}, options.subset, options.layout);
+}
+
+std::string to_string(Extremum end) { return detail::enumerator(end, {"lowest", "highest"}); }
+
+std::string to_string(const EigshOptions& options) {
+  return detail::record("EigshOptions", {"relative", "max_iterations", "which", "count"}, options.relative,
+                        options.max_iterations, options.which, options.count);
+}
+
+std::string to_string(const RandomizedSvdOptions& options) {
+  return detail::record("RandomizedSvdOptions", {"oversampling", "power_iterations"}, options.oversampling,
+                        options.power_iterations);
+}
+
+std::string to_string(const SummedAxes& axes) {
+  if (axes.count) return std::to_string(*axes.count);
+  return detail::record("SummedAxes", {"of_a", "of_b"}, axes.of_a, axes.of_b);
+}
+
+std::string to_string(const TensordotOptions& options) {
+  return detail::record("TensordotOptions", {"conjugates_a", "sharding"}, options.conjugates_a, options.sharding);
 }
 
 std::string to_string(Form form) { return detail::enumerator(form, {"plain", "transposed", "conjugated", "adjoint"}); }

@@ -2,6 +2,7 @@
 #include "linalg/arguments.hpp"
 #include "linalg/local/elementwise.hpp"
 
+#include <kshard/array/axes.hpp>
 #include <kshard/linalg/matmul.hpp>
 #include <kshard/nn/linear.hpp>
 #include <kshard/random/arrays.hpp>
@@ -9,8 +10,12 @@
 namespace kshard::detail {
 namespace {
 
-AnyArray checked_input(const AnyArray& weight, const AnyArray& given, bool is_batch) {
-  AnyArray x = is_batch ? as_matrix(given) : given;
+AnyArray with_feature_axis(const AnyArray& x, int batch_rank) {
+  return x.rank() > batch_rank ? x : expand_dims(x, {-1});
+}
+
+AnyArray checked_input(const AnyArray& weight, const AnyArray& given, int batch_rank) {
+  AnyArray x = with_feature_axis(given, batch_rank);
   if (x.shape()[x.rank() - 1] != weight.shape()[1]) {
     fail("Linear: the layer takes {} features, but the input has shape {}", weight.shape()[1],
          to_string(given.shape()));
@@ -23,7 +28,8 @@ AnyArray checked_input(const AnyArray& weight, const AnyArray& given, bool is_ba
 MatmulOptions batch_options(const AnyArray& weight, const AnyArray& x) {
   MatmulOptions options;
   options.b = Form::transposed;
-  if (!weight.layout().axes(1).empty() && equivalent(sharding_along(x, 1), sharding_along(weight, 1), {x.shape()[1]})) {
+  if (!weight.layout().axes(1).empty() &&
+      equivalent(sharding_along(x, x.rank() - 1), sharding_along(weight, 1), {weight.shape()[1]})) {
     options.schedule = Schedule::reduce_scatter;
   }
   return options;
@@ -33,7 +39,8 @@ void add_bias(const Tree& parameters, const AnyArray& y) {
   if (!parameters.contains("bias")) return;
   const AnyArray bias = cut_as(sharding_along(y, y.rank() - 1), parameters.at("bias"));
   Strided repeated = cells_of(bias);
-  if (y.rank() == 2) repeated.strides = {0, 1};
+  repeated.strides = Dims::filled(y.rank(), 0);
+  repeated.strides[y.rank() - 1] = 1;
   axpby(queue_of(y), cells_of(y), 1, repeated, 1);
 }
 
@@ -77,24 +84,24 @@ AnyLinear::AnyLinear(const Tree& parameters, const ElementType& type, bool scala
   });
 }
 
-AnyArray AnyLinear::apply(const AnyArray& x, bool is_batch) const {
+AnyArray AnyLinear::apply(const AnyArray& x, int batch_rank) const {
   const ProfilingRegion region("Linear");
   const AnyArray& weight = parameters_.at("weight");
-  const AnyArray input = checked_input(weight, x, is_batch);
-  AnyArray y = is_batch ? matmul("Linear", input, weight, std::nullopt, batch_options(weight, input))
-                        : matmul("Linear", weight, input, std::nullopt, {});
+  const AnyArray input = checked_input(weight, x, batch_rank);
+  AnyArray y = batch_rank > 0 ? matmul("Linear", input, weight, std::nullopt, batch_options(weight, input))
+                              : matmul("Linear", weight, input, std::nullopt, {});
   add_bias(parameters_, y);
   return y;
 }
 
-void AnyLinear::apply_into(const AnyArray& y, const AnyArray& x, bool is_batch) const {
+void AnyLinear::apply_into(const AnyArray& y, const AnyArray& x, int batch_rank) const {
   const ProfilingRegion region("Linear");
   const AnyArray& weight = parameters_.at("weight");
-  const AnyArray input = checked_input(weight, x, is_batch);
-  const AnyArray result = is_batch ? as_matrix(y) : y;
+  const AnyArray input = checked_input(weight, x, batch_rank);
+  const AnyArray result = with_feature_axis(y, batch_rank);
   in_call("Linear", [&] {
-    is_batch ? matmul_into(result, input, weight, batch_options(weight, input))
-             : matmul_into(result, weight, input, {});
+    batch_rank > 0 ? matmul_into(result, input, weight, batch_options(weight, input))
+                   : matmul_into(result, weight, input, {});
   });
   add_bias(parameters_, result);
 }

@@ -50,8 +50,10 @@ TEST(Print, NeverCommunicates) {
 TEST(Print, ShowsTheTypesOfEveryPart) {
   const ks::Sharding whole = ks::replicated(ks::Mesh(MPI_COMM_SELF, {{"x", 1}}));
   const auto one = ks::ones<double, 2>({1, 1}, whole);
-  EXPECT_EQ(printed(ks::CgResult{3, 0.5, true}, ks::Form::adjoint, ks::Norm::infinity, ks::lu(one)),
-            "CgResult{iterations=3, residual=0.5, converged=true} | adjoint | infinity | the LU factors of a float64 "
+  EXPECT_EQ(printed(ks::CgResult{3, 0.5, true, ks::StopReason::converged_absolute}, ks::Form::adjoint,
+                    ks::Norm::infinity, ks::lu(one)),
+            "CgResult{iterations=3, residual=0.5, converged=true, reason=converged_absolute} | adjoint | infinity | "
+            "the LU factors of a float64 "
             "matrix of order 1");
   EXPECT_EQ(printed(ks::fft::Norm::none, ks::fft::Plan(one).modes(), ks::nn::LinearOptions()),
             "none | the modes of a spectrum of shape (1, 1) | LinearOptions{bias=true, names=[\"out\", \"in\"]}");

@@ -40,7 +40,8 @@ TEST(Products, DoNotDependOnWhetherTheirPartsOverflow) {
 
       // The partial products swing between 2^-1000 and 2^1000.
       const auto row = evaluate(floor(counted / columns));
-      const auto swings = evaluate(where(row == 0, 0x1p-1000, where(floor((row - 1) / 2) / 2 == floor((row - 1) / 4), 0x1p1000, 0x1p-1000)));
+      const auto swings = evaluate(
+          where(row == 0, 0x1p-1000, where(floor((row - 1) / 2) / 2 == floor((row - 1) / 4), 0x1p1000, 0x1p-1000)));
       EXPECT_EQ(values_of(prod(swings, 0)), std::vector<double>(static_cast<std::size_t>(columns), 1));
       const auto running = cumprod(swings, 0);
       EXPECT_EQ(min(running), 0x1p-1000);

@@ -50,6 +50,19 @@ Dense triangle_of(const Dense& a, Triangle triangle) {
   });
 }
 
+Dense adjoint(const Dense& a) { return in_form(a, Form::adjoint); }
+
+Dense diagonal_matrix(const std::vector<double>& values) {
+  const auto n = static_cast<Index>(values.size());
+  return Dense::of(n, n, [&](Index i, Index j) { return i == j ? values[static_cast<std::size_t>(i)] : 0.0; });
+}
+
+Dense times_two_to(int exponent, const Dense& a) {
+  return Dense::of(a.rows, a.columns, [&](Index i, Index j) {
+    return Complex(std::ldexp(a(i, j).real(), exponent), std::ldexp(a(i, j).imag(), exponent));
+  });
+}
+
 double one_norm(const Dense& a) {
   double largest = 0;
   for (Index j = 0; j < a.columns; ++j) {
@@ -87,23 +100,49 @@ Dense Trial::orthonormal(Index m, Index n) {
 
 namespace {
 
-Dense falling_diagonal(Index n, double condition) {
+std::vector<double> falling(Index n, double condition) {
   const double ratio = std::pow(condition, -1.0 / static_cast<double>(std::max<Index>(n - 1, 1)));
-  return Dense::of(n, n, [&](Index i, Index j) { return i == j ? std::pow(ratio, static_cast<double>(i)) : 0.0; });
+  std::vector<double> values;
+  for (Index i = 0; i < n; ++i) values.push_back(std::pow(ratio, static_cast<double>(i)));
+  return values;
 }
 
 }  // namespace
 
-Dense Trial::conditioned(Index m, Index n, double condition) {
-  const Dense left = orthonormal(m, n);
-  return rounded(left * falling_diagonal(n, condition) * orthonormal(n, n));
+std::vector<double> spectrum(int kind, Index count, double epsilon) {
+  std::vector<double> values = falling(count, 1 / epsilon);
+  for (Index i = 0; i < count; ++i) {
+    const double even = 1 - static_cast<double>(i) / static_cast<double>(count);
+    double& value = values[static_cast<std::size_t>(i)];
+    const double kinds[spectrum_kinds] = {even,
+                                          value,
+                                          i == 0 ? 1 : epsilon,
+                                          i + 1 < count ? 1 : epsilon,
+                                          1 - static_cast<double>(i) * epsilon,
+                                          std::ceil(3 * even) / 3,
+                                          even > 0.5 ? even : 0,
+                                          0};
+    value = kinds[kind];
+  }
+  return values;
 }
 
-Dense Trial::positive_definite(Index n, double condition) {
-  const Dense q = orthonormal(n, n);
-  const Dense a = q * falling_diagonal(n, condition) * in_form(q, Form::adjoint);
-  return rounded(0.5 * (a + in_form(a, Form::adjoint)));
+Dense Trial::with_singular_values(Index m, Index n, const std::vector<double>& values) {
+  const Dense left = orthonormal(m, std::min(m, n));
+  return rounded(left * diagonal_matrix(values) * adjoint(orthonormal(n, std::min(m, n))));
 }
+
+Dense Trial::with_eigenvalues(const std::vector<double>& values) {
+  const Dense q = orthonormal(static_cast<Index>(values.size()), static_cast<Index>(values.size()));
+  const Dense a = q * diagonal_matrix(values) * adjoint(q);
+  return rounded(0.5 * (a + adjoint(a)));
+}
+
+Dense Trial::conditioned(Index m, Index n, double condition) {
+  return with_singular_values(m, n, falling(std::min(m, n), condition));
+}
+
+Dense Trial::positive_definite(Index n, double condition) { return with_eigenvalues(falling(n, condition)); }
 
 Dense Trial::rounded(Dense a) const {
   detail::with_number(type_, [&](auto zero) {
@@ -146,6 +185,10 @@ testing::AssertionResult Trial::is_negligible(const Dense& residual, double scal
   return testing::AssertionFailure() << "the scaled residual is " << size / (epsilon() * scale);
 }
 
+testing::AssertionResult Trial::is_orthonormal(const Dense& q) const {
+  return is_negligible(adjoint(q) * q - Dense::identity(q.columns), std::sqrt(q.rows));
+}
+
 testing::AssertionResult Trial::solves(const Dense& a, const Dense& x, const Dense& b) const {
   return is_negligible(a * x - b, one_norm(a) * one_norm(x));
 }
@@ -158,6 +201,20 @@ Dense collect(const AnyArray& array) {
     std::transform(values.begin(), values.end(), a.values.begin(), as_complex<T>);
   });
   return a;
+}
+
+std::vector<double> collect_reals(const AnyArray& vector, int exponent) {
+  std::vector<double> values;
+  for (const Complex& value : collect(vector).values) values.push_back(std::ldexp(value.real(), exponent));
+  return values;
+}
+
+void for_erased_trials(Dice& dice, int rounds, const std::function<void(Trial&)>& f) {
+  const auto erased = [&](auto /*zero*/, Trial& trial) { f(trial); };
+  for_solver_trials(dice, rounds, erased);
+  SCOPED_TRACE("as on a GPU");
+  const ScopedGpu tuning;
+  for_trials(dice, 1, erased);
 }
 
 Form any_form(Dice& dice) { return static_cast<Form>(dice.number(0, 3)); }

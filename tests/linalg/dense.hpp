@@ -31,6 +31,9 @@ Dense operator+(const Dense& a, const Dense& b);
 Dense operator-(const Dense& a, const Dense& b);
 Dense in_form(const Dense& a, Form form);
 Dense triangle_of(const Dense& a, Triangle triangle);
+Dense adjoint(const Dense& a);
+Dense diagonal_matrix(const std::vector<double>& values);
+Dense times_two_to(int exponent, const Dense& a);
 double one_norm(const Dense& a);
 
 /// One test case's element type, and where its arrays may lie.
@@ -40,6 +43,7 @@ class Trial {
       : dice_(dice), meshes_(meshes), type_(type) {}
 
   bool is_complex() const { return type_.scalar == Scalar::c64 || type_.scalar == Scalar::c128; }
+  const ElementType& type() const { return type_; }
   double epsilon() const;
 
   /// A small whole number, so that every order of summation gives the same result.
@@ -52,6 +56,15 @@ class Trial {
   Dense positive_definite(Index n, double condition);
   Dense rounded(Dense a) const;
 
+  /// With these singular values, or eigenvalues, and random vectors.
+  Dense with_singular_values(Index m, Index n, const std::vector<double>& values);
+  Dense with_eigenvalues(const std::vector<double>& values);
+
+  /// The exponents of two that take numbers near 1 close to underflow and to overflow.
+  std::vector<int> near_the_ends() const {
+    return epsilon() > 1e-10 ? std::vector{-100, 120} : std::vector{-965, 1015};
+  }
+
   Sharding sharding(const Dims& shape);
 
   /// On a random sharding, with random ghosts that hold NaN.
@@ -60,6 +73,9 @@ class Trial {
 
   /// Whether the norm of `residual` is within LAPACK's threshold of 30 times `epsilon` times `scale`.
   testing::AssertionResult is_negligible(const Dense& residual, double scale) const;
+
+  /// Whether the columns are orthonormal, by the same threshold.
+  testing::AssertionResult is_orthonormal(const Dense& q) const;
 
   /// LAPACK's test of a solution.
   testing::AssertionResult solves(const Dense& a, const Dense& x, const Dense& b) const;
@@ -74,6 +90,14 @@ class Trial {
 
 /// A vector comes back as a column.
 Dense collect(const AnyArray& array);
+
+/// The real parts of a vector, times 2^`exponent`.
+std::vector<double> collect_reals(const AnyArray& vector, int exponent = 0);
+
+/// LAPACK's kinds of spectrum, falling from at most 1 to at least 0: even, graded, clustered at each end, within
+/// rounding of each other, repeated, half zeros, and all zeros.
+inline constexpr int spectrum_kinds = 8;
+std::vector<double> spectrum(int kind, Index count, double epsilon);
 
 /// Takes the paths of a GPU that has no LAPACK, as under HIP. A CUDA build has no host LAPACK for them, and keeps its
 /// own.
@@ -115,6 +139,10 @@ void for_solver_trials(Dice& dice, int rounds, const F& f) {
   const ScopedPanelsOnHost tuning;
   for_trials(dice, 1, f);
 }
+
+/// The same for a test that needs no C++ type, which it then compiles for once. With a GPU's tuning it runs one more
+/// round.
+void for_erased_trials(Dice& dice, int rounds, const std::function<void(Trial&)>& f);
 
 template <class T>
 Complex as_complex(const T& value) {

@@ -37,13 +37,31 @@ TEST(Condition, AMatrixThatIsSingularToRoundingIsRefused) {
     const Array<T, 1> b(trial.spread(trial.uniform(3, 1), 1));
     EXPECT_ERROR(solve(a, b), "solve: the matrix is singular", "lu(a).solve(b)");
     EXPECT_ERROR(inverse(a), "inverse: the matrix is singular");
-    EXPECT_ERROR(lstsq(a, b), "lstsq: the matrix is singular");
+    EXPECT_ERROR(lstsq(a, b, LstsqOptions{std::nullopt, true}), "lstsq: the matrix is singular");
     EXPECT_GE(estimate_condition(a) * trial.epsilon(), 1);
 
     const Dense deficient = trial.uniform(17, 16) * trial.uniform(16, 17);
     const Array<T, 2> disguised(
         trial.spread(wild_diagonal(dice, trial, 17) * deficient * wild_diagonal(dice, trial, 17)));
     EXPECT_GE(failing_pivot([&] { inverse(disguised, any_layout(dice)); }), 0);
+  });
+}
+
+TEST(Condition, BothFactorsEstimateThatOfTheirMatrix) {
+  Dice dice;
+  for_trials(dice, 1, [&](auto zero, Trial& trial) {
+    using T = decltype(zero);
+    const auto expect_estimate = [&](const Dense& matrix, const auto& factor) {
+      const double condition = one_norm(matrix) * one_norm(collect(inverse(Array<T, 2>(trial.spread(matrix)))));
+      for (const int exponent : {0, trial.near_the_ends()[0] - 16, trial.near_the_ends()[1]}) {
+        const double estimate = factor(Array<T, 2>(trial.spread(times_two_to(exponent, matrix)))).estimate_condition();
+        EXPECT_LE(estimate, 1.1 * condition) << exponent;
+        EXPECT_GE(estimate, condition / 10) << exponent;
+      }
+    };
+    expect_estimate(trial.conditioned(13, 13, 1e4), [&](const Array<T, 2>& a) { return lu(a, any_layout(dice)); });
+    expect_estimate(trial.positive_definite(13, 1e4),
+                    [&](const Array<T, 2>& a) { return cholesky(a, any_layout(dice)); });
   });
 }
 
@@ -56,7 +74,8 @@ TEST(Condition, IsJudgedWhereNoPivotIsSmall) {
   const Array<double, 2> a(trial.spread(u));
   const Array<double, 1> b(trial.spread(side, 1));
   EXPECT_ERROR(solve(a, b), "singular to the precision of float64");
-  EXPECT_ERROR(lstsq(a, b), "singular to the precision of float64", "qr and solve_triangular");
+  EXPECT_ERROR(lstsq(a, b, LstsqOptions{std::nullopt, true}), "singular to the precision of float64",
+               "qr and solve_triangular");
   EXPECT_EQ(values_of(lu(a).solve(b)), std::vector(60, 1.0));
 
   const auto factor = cholesky(Array<double, 2>(trial.spread(in_form(u, Form::adjoint) * u)));

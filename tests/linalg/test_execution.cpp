@@ -44,6 +44,15 @@ std::vector<std::pair<std::string, std::function<void()>>> calls_on(const Mesh& 
           {"qr", [=] { qr(a); }},
           {"lstsq", [=] { lstsq(a, b); }},
           {"cg", [=, x = b.clone()] { cg(a, b, x); }},
+          {"gmres", [=, x = b.clone()] { gmres(a, b, x); }},
+          {"minres", [=, x = b.clone()] { minres(a, b, x); }},
+          {"eigh", [whole = reshard(a, replicated(mesh))] { eigh(whole); }},
+          {"eigsh", [=, x = a.clone()] { eigsh(a, x); }},
+          {"svd", [=] { svd(a); }},
+          {"polar", [=] { polar(a); }},
+          {"randomized_svd", [=] { randomized_svd(a, 2, random::key(0)); }},
+          {"tensordot", [=] { tensordot<2>(a, a, 1); }},
+          {"BlockCyclic", [=] { BlockCyclic<double>(a).to_array(); }},
           {"Linear", [=] { layer(b); }}};
 }
 
@@ -145,7 +154,7 @@ TEST(Cg, WaitsForTwoScalarsInEachIteration) {
   const Vector b = ones<double, 1>({30}, {a.mesh(), P("x")});
   const auto events_of = [&](Index iterations) {
     const Vector x = zeros_like(b);
-    return kokkos_events_of([&] { cg(a, b, x, {1e-12, 0, iterations}); });
+    return kokkos_events_of([&] { cg(a, b, x, {1e-12, 0, iterations, false}); });
   };
   events_of(2);
   const KokkosEvents two = events_of(2);
@@ -198,7 +207,10 @@ TEST_F(Overlap, TheNextPanelIsFactoredWhileTheUpdateIsQueued) {
   const Vector x = arange<double, 1>({40}, replicated(a.mesh()));
   const Vector b = matmul(a, x, x.sharding());
   for (const bool is_beside : {true, false}) {
-    const ScopedGpu tuned([&](detail::Tuning& tuning) { tuning.factors_beside_update = is_beside; });
+    const ScopedGpu tuned([&](detail::Tuning& tuning) {
+      tuning.factors_beside_update = is_beside;
+      tuning.max_gathered_rows = 40;
+    });
     const auto overtaken = [&](const std::string& routine, const auto& factor) {
       factor();  // since freeing workspace waits for all queues
       const Index count = updates_overtaken_by(routine, factor);

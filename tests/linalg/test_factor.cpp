@@ -1,4 +1,5 @@
 #include "linalg/dense.hpp"
+#include "linalg/distribution/broadcast_tree.hpp"
 #include "support/probes.hpp"
 
 namespace kshard::test {
@@ -67,6 +68,12 @@ TEST(Cholesky, HasSmallResiduals) {
     EXPECT_TRUE(l == triangle_of(l, Triangle::lower));
     EXPECT_TRUE(trial.is_negligible(l * in_form(l, Form::adjoint) - matrix, one_norm(matrix)));
     expect_solutions(factor, matrix, trial, layout.block);
+    const Form form = any_form(dice);
+    const Dense sides = trial.uniform(n, dice.number(1, 12));
+    const Array<decltype(zero), 2> b(trial.spread(sides));
+    EXPECT_TRUE(trial.solves(l, collect(factor.half_solve(b)), sides));
+    factor.half_solve_into(b, b, form);
+    EXPECT_TRUE(trial.solves(in_form(l, form), collect(b), sides));
     EXPECT_TRUE(triangle_of(collect(a.erased()), Triangle::lower) == triangle_of(given, Triangle::lower));
   });
 }
@@ -93,6 +100,29 @@ TEST(Lu, HasSmallResiduals) {
     expect_solutions(factor, matrix, trial, layout.block);
     EXPECT_TRUE(collect(a) == matrix);
   });
+}
+
+TEST(Lu, NoRankTakesInAWholePanelOrSendsOneToAll) {
+  NEED_RANKS(7);
+  const ScopedTuning tuning(detail::on_gpu, [](detail::Tuning& changed) { changed.max_gathered_rows = 0; });
+  const Mesh mesh(MPI_COMM_WORLD, {{"x", 7}}, {Transport::staged});
+  const auto a = random::normal<double, 2>(random::key(0), {56, 56}, partitioned(mesh));
+  const std::vector<std::string> regions = kokkos_events_of([&] { lu(a, {8, 7}); }).regions;
+  EXPECT_EQ(std::count(regions.begin(), regions.end(), "kshard::getrf"), 0);
+
+  const Grid grid({{"x", 1}, {"y", 1000}});
+  std::vector<int> has(1000);
+  const detail::BroadcastTree tree(grid, 1, 998);
+  for (const int rank : {998, 999, 0, 1}) has[static_cast<std::size_t>(rank)] = 1;
+  for (std::size_t stage = 0; stage < 8; ++stage) {
+    const std::vector<int> before = has;
+    for (int rank = 0; rank < 1000; ++rank) {
+      const std::vector<detail::Piece> sends = tree.stages(rank, 1000, 1).at(stage).sends;
+      EXPECT_LE(static_cast<int>(sends.size()), before[static_cast<std::size_t>(rank)]);
+      for (const detail::Piece& piece : sends) ++has[static_cast<std::size_t>(piece.peer)];
+    }
+  }
+  EXPECT_EQ(has, std::vector<int>(1000, 1));
 }
 
 TEST(Lu, PivotsAsSerialEliminationDoes) {
@@ -237,7 +267,7 @@ TEST(Factor, GivesEachFailureItsCode) {
   EXPECT_EQ(code_of([&] { cholesky(singular); }), ErrorCode::singular);
   EXPECT_EQ(code_of([&] { lu(singular); }), ErrorCode::singular);
   EXPECT_EQ(code_of([&] { solve(singular, b); }), ErrorCode::singular);
-  EXPECT_EQ(code_of([&] { lstsq(singular, b); }), ErrorCode::singular);
+  EXPECT_EQ(code_of([&] { lstsq(singular, b, LstsqOptions{std::nullopt, true}); }), ErrorCode::singular);
   EXPECT_EQ(code_of([&] { solve_triangular(singular, b, Triangle::lower); }), ErrorCode::singular);
 
   const auto infinite = identity_but(5, {3, 3}, HUGE_VAL);

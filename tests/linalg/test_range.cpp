@@ -10,12 +10,6 @@ std::vector<int> extreme_exponents(const Trial& trial) {
   return trial.epsilon() > 1e-10 ? std::vector{124, -126, -146} : std::vector{1020, -1022, -1070};
 }
 
-Dense times_two_to(int exponent, const Dense& a) {
-  return Dense::of(a.rows, a.columns, [&](Index i, Index j) {
-    return Complex(std::ldexp(a(i, j).real(), exponent), std::ldexp(a(i, j).imag(), exponent));
-  });
-}
-
 /// Orthogonal columns of +-15, where the rows are a multiple of 4. Eliminating doubles them.
 Dense walsh_columns(const Trial& trial, Index rows) {
   const Complex element = trial.is_complex() ? Complex(15, 15) : 15;

@@ -30,10 +30,11 @@ class PivotError : public Error {
   Index pivot_;
 };
 
-/// Tunes the private block-cyclic layout in which a square matrix is worked on. Results differ only by rounding.
+/// Tunes the private block-cyclic layout in which a matrix is worked on. Results differ only by rounding.
 struct FactorOptions {
-  Index block = automatic;    ///< The side of a block.
-  int grid_rows = automatic;  ///< A divisor of the number of ranks; by default that of `Mesh::xy`.
+  Index block = automatic;  ///< The side of a block.
+  int grid_rows =
+      automatic;  ///< A divisor of the number of ranks; by default that which leaves the shards nearest to squares.
 };
 
 /// Its members, by name.
@@ -47,12 +48,15 @@ struct Factorization;
 /// A shallow handle to the factors of a square matrix.
 class AnyFactor {
  public:
-  static AnyFactor cholesky(const AnyArray& a, const FactorOptions& options);
+  static AnyFactor cholesky(const char* call, const AnyArray& a, const FactorOptions& options);
   static AnyFactor lu(const char* call, const AnyArray& a, const FactorOptions& options);
   static AnyFactor well_conditioned_lu(const char* call, const AnyArray& a, const FactorOptions& options);
 
   AnyArray solve(const AnyArray& b) const;
   void solve_into(const AnyArray& x, const AnyArray& b) const;
+  AnyArray half_solve(const AnyArray& b, Form form) const;
+  void half_solve_into(const AnyArray& x, const AnyArray& b, Form form) const;
+  double estimate_condition() const;
   AnyArray inverse() const;
   AnyArray triangle(Triangle triangle, const std::optional<Sharding>& sharding) const;
 
@@ -98,6 +102,11 @@ class Factor {
   Array<T, 2> lower(const std::optional<Sharding>& sharding = {}) const {
     return Array<T, 2>(factor_.triangle(Triangle::lower, sharding));
   }
+
+  /// The condition number of the matrix in the one-norm, as it was given and not equilibrated. The estimate is a lower
+  /// bound that is seldom under a tenth of it. It takes some products and solves with a vector, and a copy of the
+  /// factors.
+  double estimate_condition() const { return factor_.estimate_condition(); }
 
   /// The logarithm of the determinant's magnitude. Not collective.
   detail::RealOf<T> log_determinant() const { return static_cast<detail::RealOf<T>>(factor_.log_determinant()); }

@@ -32,7 +32,7 @@ std::string to_string(const LinearOptions& options);
 
 namespace kshard::detail {
 
-/// A layer that takes a vector or a batch of them, or in a batch of scalars a vector for a column.
+/// A layer that takes a vector or a batch of them, where a batch of scalars may lack their axis.
 class AnyLinear {
  public:
   AnyLinear(const ElementType& type, Index in, Index out, const random::Key& key, const Sharding& sharding,
@@ -40,8 +40,8 @@ class AnyLinear {
   AnyLinear(const Tree& parameters, const ElementType& type, bool scalar_in, bool scalar_out);
 
   const Tree& parameters() const { return parameters_; }
-  AnyArray apply(const AnyArray& x, bool is_batch) const;
-  void apply_into(const AnyArray& y, const AnyArray& x, bool is_batch) const;
+  AnyArray apply(const AnyArray& x, int batch_rank) const;
+  void apply_into(const AnyArray& y, const AnyArray& x, int batch_rank) const;
 
  private:
   Tree parameters_;
@@ -60,8 +60,8 @@ inline constexpr int feature_rank = std::is_same_v<Count, nn::ScalarFeature> ? 0
 
 namespace kshard::nn {
 
-/// `y = weight x + bias`. An input has `InRank` axes and a result `OutRank`, and in a batch both have one more in
-/// front. A shallow handle. Making and applying one are collective, and an input may have any sharding.
+/// `y = weight x + bias`. An input has `InRank` axes and a result `OutRank`, and in a batch both have any
+/// number more in front. A shallow handle. Making and applying one are collective, and an input may have any sharding.
 template <class T, int InRank = 1, int OutRank = 1>
 class Linear {
   static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "kshard: a Linear is of float or double");
@@ -96,38 +96,38 @@ class Linear {
 
   /// Applies the layer. The result's features are cut as the weight's rows are, and a batch stays cut as it is. One
   /// scalar is returned as a `T`.
-  /// @param x One input, or a batch of them along the first axis.
+  /// @param x One input, or a batch of them along the leading axes.
   template <class U, int Rank>
   auto operator()(const Array<U, Rank>& x) const {
-    static_assert(Rank == InRank || Rank == InRank + 1, "kshard: a Linear takes one input, or a batch of them");
-    return result<(Rank > InRank)>(layer_.apply(detail::readable_as<T>(x), Rank > InRank));
+    static_assert(Rank - InRank < max_rank, "kshard: a batch has at most 4 axes");
+    return result<Rank - InRank>(layer_.apply(detail::readable_as<T>(x), Rank - InRank));
   }
 
   /// Applies a layer whose input is `scalar`.
   /// @param x The input, the same on every rank.
   auto operator()(T x) const {
     static_assert(InRank == 0, "kshard: only a Linear with a scalar input takes a number");
-    return result<false>(layer_.apply(full<T, 1>({1}, replicated(weight().mesh()), x), false));
+    return result<0>(layer_.apply(full<T, 1>({1}, replicated(weight().mesh()), x), 0));
   }
 
   /// Applies the layer into an existing array.
   /// @param y Gets the result, on any sharding.
-  /// @param x One input, or a batch of them along the first axis.
+  /// @param x One input, or a batch of them along the leading axes.
   template <class R, int ResultRank, class U, int Rank>
   void apply_into(const Array<R, ResultRank>& y, const Array<U, Rank>& x) const {
-    static_assert(Rank <= InRank + 1 && ResultRank - OutRank == Rank - InRank,
+    static_assert(Rank - InRank < max_rank && ResultRank - OutRank == Rank - InRank,
                   "kshard: the ranks do not suit the layer");
-    layer_.apply_into(detail::writable_as<T, ResultRank>(y), detail::readable_as<T>(x), Rank > InRank);
+    layer_.apply_into(detail::writable_as<T, ResultRank>(y), detail::readable_as<T>(x), Rank - InRank);
   }
 
  private:
-  template <bool IsBatch>
+  template <int BatchRank>
   static auto result(const AnyArray& y) {
-    Array<T, IsBatch ? 2 : 1> typed(y);
+    Array<T, BatchRank + 1> typed(y);
     if constexpr (OutRank == 1) {
       return typed;
-    } else if constexpr (IsBatch) {
-      return slice(typed, whole, 0);
+    } else if constexpr (BatchRank > 0) {
+      return slice(typed, on(-1, 0));
     } else {
       return get_element(typed, {0});
     }

@@ -1,10 +1,12 @@
 // Estimates of condition numbers in the one-norm, and the calls that equilibrate a matrix and judge it by them.
 
+#include "array/storage.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/factorizations/factorization.hpp"
 #include "linalg/local/elementwise.hpp"
 #include "linalg/solvers/substitution.hpp"
 
+#include <kshard/array/detail/movement.hpp>
 #include <kshard/array/statistics.hpp>
 #include <kshard/linalg/lu.hpp>
 #include <kshard/linalg/matmul.hpp>
@@ -53,17 +55,9 @@ void apply_roots(const AnyArray& x, bool divides, const AnyArray& squares) {
   update_rows(queue_of(x), "kshard::condition", as_column(cells_of(x)), f, cells_of(squares));
 }
 
-/// Of the scaled matrix that `lu` holds the factors of. It is infinite if one of the pivots is of no use. The
-/// permutation only reorders the columns of the inverse, and is left out.
+/// Of the scaled matrix that `lu` holds the factors of. It is infinite if one of the pivots is of no use.
 double condition_of_lu(const Factorization& lu, const AnyArray& a, const Scaling& scaling) {
-  if (!lu.pivots.are_in_range(a.element_type())) return HUGE_VAL;
-  const AnyArray work = borrow_along(a, 0, a.element_type());
-  const double of_inverse = estimate_one_norm(work, [&](const AnyArray& x, Form form) {
-    const Triangular l{Triangle::lower, form, true};
-    const Triangular u{Triangle::upper, form};
-    substitute_in_place({lu.factors, form == Form::plain ? std::vector{l, u} : std::vector{u, l}}, x);
-  });
-  return of_inverse * scaled_one_norm(a, scaling);
+  return lu.pivots.are_in_range(a.element_type()) ? inverse_one_norm(lu) * scaled_one_norm(a, scaling) : HUGE_VAL;
 }
 
 /// Of the matrix scaled to a diagonal of ones; or an upper bound, where that already shows it not to be singular.
@@ -147,6 +141,17 @@ double estimate_one_norm(const AnyArray& x, FunctionRef<void(const AnyArray&, Fo
   return std::max(estimate, norm_of_product(Form::plain) / (1.5 * n));
 }
 
+/// The permutation only reorders the columns of the inverse, and is left out.
+double inverse_one_norm(const Factorization& lu) {
+  const Sharding rows(lu.sharding.mesh(), lu.sharding.partition().select({0}));
+  return estimate_one_norm(
+      borrow_array(lu.factors.type(), {lu.factors.order()}, rows), [&](const AnyArray& x, Form form) {
+        const Triangular l{Triangle::lower, form, true};
+        const Triangular u{Triangle::upper, form};
+        substitute_in_place({lu.factors, form == Form::plain ? std::vector{l, u} : std::vector{u, l}}, x);
+      });
+}
+
 void expect_well_conditioned(const char* call, const Factorization& factorization) {
   if (!factorization.condition) factorization.condition = condition_of_cholesky(factorization, *factorization.diagonal);
   const double condition = *factorization.condition;
@@ -172,6 +177,53 @@ AnyFactor AnyFactor::well_conditioned_lu(const char* call, const AnyArray& a, co
   }
   expect_well_conditioned(call, best);
   return AnyFactor(std::make_shared<const Factorization>(std::move(best)));
+}
+
+/// Both norms come from the factors, since that of the matrix would cost every factorisation a pass. The factors are
+/// taken in units of the largest pivot, so that only a huge condition overflows.
+double AnyFactor::estimate_condition() const {
+  const char* const call = "estimate_condition";
+  const ProfilingRegion region(call);
+  const Factorization& f = state();
+  if (f.factors.order() == 0) return 0;
+  const AnyArray l = triangle_of(call, f, Triangle::lower, f.sharding);
+  const AnyArray u = f.is_lu() ? triangle_of(call, f, Triangle::upper, f.sharding) : l;
+  const AnyArray work = borrow_along(l, 0, l.element_type());
+  const double root = f.is_lu() ? std::sqrt(f.pivots.largest) : f.pivots.largest;
+  const auto in_units = [&](const AnyArray& x, double factor) { rescale(queue_of(x), cells_of(x), factor); };
+
+  // The matrix is `l u` with its rows permuted, which changes neither norm, and with its columns scaled back.
+  const AnyArray exponents = zero_exponents(l, 0);
+  if (f.scaling) {
+    move_into(exponents, resharding(f.scaling->columns));
+    add_and_floor(exponents, -kshard::min(Array<double, 1>(exponents)));
+  }
+  const Scaling scaled{exponents, zero_exponents(as_matrix(work), 1)};
+  const Scaling unscaled{negated(exponents), scaled.columns};
+  const auto scale_if = [&](bool is_due, const AnyArray& x, const Scaling& scaling) {
+    if (is_due && f.scaling) scale_into(as_matrix(x), as_matrix(x), scaling);
+  };
+  const auto form_of_u = [&](Form form) { return f.is_lu() == (form == Form::plain) ? Form::plain : Form::adjoint; };
+
+  const double of_matrix = estimate_one_norm(work, [&](const AnyArray& x, Form form) {
+    scale_if(form == Form::plain, x, unscaled);
+    in_units(x, 1 / root);
+    if (form == Form::adjoint) matmul_into(x, l, x, {1, 0, form});
+    matmul_into(x, u, x, {1, 0, form_of_u(form)});
+    if (form == Form::plain) matmul_into(x, l, x, {});
+    in_units(x, 1 / root);
+    scale_if(form == Form::adjoint, x, unscaled);
+  });
+  return of_matrix * estimate_one_norm(work, [&](const AnyArray& x, Form form) {
+           const Triangular lower{Triangle::lower, form, f.is_lu()};
+           const Triangular upper{f.is_lu() ? Triangle::upper : Triangle::lower, form_of_u(form)};
+           scale_if(form == Form::adjoint, x, scaled);
+           in_units(x, root);
+           substitute_in_place({f.factors, form == Form::plain ? std::vector{lower, upper} : std::vector{upper, lower}},
+                               x);
+           in_units(x, root);
+           scale_if(form == Form::plain, x, scaled);
+         });
 }
 
 double estimate_condition(const AnyArray& a, const FactorOptions& options) {

@@ -74,11 +74,6 @@ void update(const AnyArray& vector, const F& f, const Vectors&... others) {
   assign<double>(queue_of(vector), "kshard::scale", cells_of(vector), f, exponents_in(vector), exponents_in(others)...);
 }
 
-void add_and_floor(const AnyArray& exponents, double offset) {
-  const auto whole = KOKKOS_LAMBDA(double exponent) { return std::floor(exponent + offset); };
-  update(exponents, whole);
-}
-
 }  // namespace
 
 /// The sums are products with a vector of ones, in bands of rows small enough to stay in cache.
@@ -107,6 +102,11 @@ AnyArray line_sums(const AnyArray& a, int dim, FunctionRef<void(const Strided&, 
 
 AnyArray zero_exponents(const AnyArray& a, int dim) {
   return allocate("scale", element_type<double>(), {a.shape()[dim]}, sharding_along(a, dim), {}, Zeroed::everything);
+}
+
+void add_and_floor(const AnyArray& exponents, double offset) {
+  const auto whole = KOKKOS_LAMBDA(double exponent) { return std::floor(exponent + offset); };
+  update(exponents, whole);
 }
 
 AnyArray negated(const AnyArray& exponents) {
@@ -161,7 +161,7 @@ void scale_into(const AnyArray& target, const AnyArray& source, const Scaling& s
 
 void scale_patch(const Patch& patch, const Scaling& scaling) {
   const auto distributed_as = [&](const DistributedRange& range, const AnyArray& exponents) {
-    Patch column = patch.scratch(patch.queue(), exponents.element_type(), range, {{0, 1}, BlockCyclic()});
+    Patch column = patch.scratch(patch.queue(), exponents.element_type(), range, {{0, 1}, AxisDistribution()});
     column.from(Patch(as_matrix(exponents))).run();
     return column;
   };

@@ -21,6 +21,7 @@ AnyArray line_sums(const AnyArray& a, int dim, FunctionRef<void(const Strided&, 
 AnyArray zero_exponents(const AnyArray& a, int dim);
 
 AnyArray negated(const AnyArray& exponents);
+void add_and_floor(const AnyArray& exponents, double offset);
 
 /// The exponents that bring the sum of the magnitudes in each row (0) or column (1) of a finite matrix just below
 /// 2^`target`, once the other dimension is scaled by `others`, if there are any.

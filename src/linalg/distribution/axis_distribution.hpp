@@ -25,20 +25,33 @@ inline Layout make_layout(const Grid& grid, const std::vector<AxisPartition>& di
     for (const int axis : dim.axes) entries.back().names.push_back(grid.axes()[static_cast<std::size_t>(axis)].name);
   }
   Partition partition(grid, PartitionSpec(std::move(entries)));
-  for (std::size_t d = 0; d < dims.size(); ++d) partition = partition.with_cuts(static_cast<int>(d), dims[d].cuts);
+  for (std::size_t d = 0; d < dims.size(); ++d) {
+    if (!dims[d].cuts.is_even()) partition = partition.with_cuts(static_cast<int>(d), dims[d].cuts);
+  }
   return {std::move(partition), shape};
 }
 
+inline AxisPartition even_partition(const Grid& grid, const AxisList& axes, Index extent) {
+  return {axes, Cuts::even(extent, grid.block_count(axes))};
+}
+
+/// Cut only by those of its grid axes that are not taken.
+inline AxisPartition without_axes(const Grid& grid, const AxisPartition& dim, const AxisList& taken) {
+  AxisList left = dim.axes;
+  for (const int axis : taken) left.erase(std::remove(left.begin(), left.end(), axis), left.end());
+  return left == dim.axes ? dim : even_partition(grid, left, dim.cuts.extent());
+}
+
 /// How the indices of one dimension are distributed block-cyclically over the ranks along one axis of a grid.
-class BlockCyclic {
+class AxisDistribution {
  public:
   /// Every rank has every index.
-  BlockCyclic() = default;
+  AxisDistribution() = default;
 
-  static BlockCyclic along(const Grid& grid, int axis, Index block) { return {axis, grid.size(axis), block, 0}; }
+  static AxisDistribution along(const Grid& grid, int axis, Index block) { return {axis, grid.size(axis), block, 0}; }
 
   /// All indices go to the ranks that have `index` here.
-  BlockCyclic all_on_owner_of(Index index) const { return {axis_, process_count_, unbounded, owner(index)}; }
+  AxisDistribution all_on_owner_of(Index index) const { return {axis_, process_count_, unbounded, owner(index)}; }
 
   /// The coordinate of the ranks that have an index, and that of a rank.
   int owner(Index index) const { return static_cast<int>((index / block_ + first_) % process_count_); }
@@ -65,7 +78,7 @@ class BlockCyclic {
  private:
   static constexpr Index unbounded = std::numeric_limits<Index>::max();
 
-  BlockCyclic(int axis, int process_count, Index block, int first)
+  AxisDistribution(int axis, int process_count, Index block, int first)
       : axis_(axis), process_count_(process_count), block_(block), first_(first) {}
 
   Index below(Index index, int coordinate) const {

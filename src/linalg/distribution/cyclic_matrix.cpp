@@ -8,9 +8,21 @@
 namespace kshard::detail {
 namespace {
 
+constexpr Index max_block = Index{1} << 30;
+
 /// Wide enough for gemm to run at full speed, unless that would leave a rank fewer than a few blocks of columns.
-Index usual_block(Index order, const Grid& grid, Index widest) {
-  return std::clamp<Index>(round_up(order / (Index{4} * std::max(grid.size(0), grid.size(1))), 32), 32, widest);
+Index usual_block(const Dims& shape, const Grid& grid, Index widest) {
+  const Index shortest_side = std::min(shape[0] / grid.size(0), shape[1] / grid.size(1));
+  return std::clamp<Index>(round_up(shortest_side / 4, 32), 32, widest);
+}
+
+/// The divisor of `ranks` that leaves the shards nearest to squares, and for a square matrix that of `Grid::xy`.
+int usual_grid_rows(int ranks, const Dims& shape) {
+  const double best =
+      std::sqrt(ranks * static_cast<double>(shape[0]) / static_cast<double>(std::max<Index>(shape[1], 1)));
+  int rows = static_cast<int>(std::clamp<double>(best, 1, ranks));
+  while (ranks % rows != 0) --rows;
+  return rows;
 }
 
 Diagonal join(const Diagonal& a, const Diagonal& b) {
@@ -39,22 +51,30 @@ Diagonal read_block(Queue& queue, const Strided& diagonal, Index first) {
 
 }  // namespace
 
-CyclicMatrix CyclicMatrix::copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle,
-                                   StorageOrder storage, const FactorOptions& options) {
-  const Mesh& mesh = a.mesh();
-  const Index order = a.shape()[0];
+CyclicMatrix CyclicMatrix::create(const char* call, const Mesh& mesh, const ElementType& type, const Dims& shape,
+                                  StorageOrder storage, const FactorOptions& options, Index widest) {
   if (options.block < 1 && options.block != automatic) fail("{}: a block cannot be {} wide", call, options.block);
   if (options.grid_rows != automatic && (options.grid_rows < 1 || mesh.size() % options.grid_rows != 0)) {
     fail("{}: grid_rows must divide the {} ranks, and {} does not", call, mesh.size(), options.grid_rows);
   }
-  const Grid grid = Grid::xy(mesh.size(), options.grid_rows);
-  const Index usual = usual_block(order, grid, queue_of(mesh).tuning().factor_block);
-  const Index block = std::min(options.block == automatic ? usual : options.block, std::max<Index>(order, 1));
+  const Grid grid =
+      Grid::xy(mesh.size(), options.grid_rows == automatic ? usual_grid_rows(mesh.size(), shape) : options.grid_rows);
+  const Index usual = usual_block(shape, grid, widest == automatic ? queue_of(mesh).tuning().factor_block : widest);
+  const Index block = options.block == automatic ? usual : std::min(options.block, max_block);
   const auto allocate_agreed = [&](Index bytes, Index max_bytes) {
     return allocate_everywhere(call, mesh, Space::device, bytes, max_bytes, "kshard::factor");
   };
-  const auto range = [&](int axis) { return DistributedRange{{0, order}, BlockCyclic::along(grid, axis, block)}; };
-  CyclicMatrix result(Patch(mesh, grid, a.element_type(), range(0), range(1), allocate_agreed, storage), block);
+  const auto range = [&](int axis) {
+    return DistributedRange{{0, shape[axis]}, AxisDistribution::along(grid, axis, block)};
+  };
+  return {Patch(mesh, grid, type, range(0), range(1), allocate_agreed, storage), block};
+}
+
+CyclicMatrix CyclicMatrix::copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle,
+                                   StorageOrder storage, const FactorOptions& options, Index widest) {
+  CyclicMatrix result = create(call, a.mesh(), a.element_type(), a.shape(), storage, options, widest);
+  const Index order = result.order();
+  const Index block = result.block_size();
   const Patch source(a);
   if (!triangle) {
     result.from(source).run();
@@ -71,6 +91,11 @@ CyclicMatrix CyclicMatrix::copy_of(const char* call, const AnyArray& a, std::opt
   }
   result.by_schedule(source, std::move(stair)).run();
   return result;
+}
+
+bool CyclicMatrix::fits_int() const {
+  const Index largest_shard = down().count(rows().span, 0) * across().count(columns().span, 0);
+  return std::max({rows().span.end, columns().span.end, largest_shard}) <= std::numeric_limits<int>::max();
 }
 
 bool is_factored_whole(const AnyArray& a, const FactorOptions& options) {

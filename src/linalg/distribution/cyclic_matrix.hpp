@@ -6,15 +6,25 @@
 
 namespace kshard::detail {
 
-/// A square matrix whose blocks are distributed cyclically over a grid of all ranks, so that each rank has work until
-/// the last steps.
+/// A matrix whose blocks are distributed cyclically over a grid of all ranks, so that each rank has work until the last
+/// steps.
 class CyclicMatrix : public Patch {
  public:
-  /// Collective: a copy of `a`, or of a little more than one triangle of it.
-  static CyclicMatrix copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle,
-                              StorageOrder storage, const FactorOptions& options);
+  /// Collective. Its elements are not initialised. An automatic block is at most `widest`, or the tuning's.
+  static CyclicMatrix create(const char* call, const Mesh& mesh, const ElementType& type, const Dims& shape,
+                             StorageOrder storage, const FactorOptions& options, Index widest = automatic);
 
-  Index order() const { return rows().span.end; }
+  /// Collective: a copy of `a`, or of a little more than one triangle of a square one.
+  static CyclicMatrix copy_of(const char* call, const AnyArray& a, std::optional<Triangle> triangle,
+                              StorageOrder storage, const FactorOptions& options, Index widest = automatic);
+
+  /// Those which distribute another matrix's rows as this one's.
+  FactorOptions options() const { return {block_, grid().size(0)}; }
+
+  Dims shape() const { return {rows().span.end, columns().span.end}; }
+
+  /// The length of the diagonal, along which the blocks are counted.
+  Index order() const { return std::min(rows().span.end, columns().span.end); }
   Index block_size() const { return block_; }
   Index block_count() const { return ceil_div(order(), block_); }
 
@@ -27,8 +37,11 @@ class CyclicMatrix : public Patch {
   Span after(Span span) const { return {span.end, order()}; }
 
   /// How the rows are distributed down the grid, and the columns across it.
-  const BlockCyclic& down() const { return rows().distribution; }
-  const BlockCyclic& across() const { return columns().distribution; }
+  const AxisDistribution& down() const { return rows().distribution; }
+  const AxisDistribution& across() const { return columns().distribution; }
+
+  /// Whether ScaLAPACK's `int` can count its extents, and the elements of each rank.
+  bool fits_int() const;
 
   /// The rank that has a diagonal element.
   int rank_at(Index index) const { return down().owner(index) * grid().size(1) + across().owner(index); }

@@ -47,14 +47,21 @@ class LookAheadQueue {
     return !posted_.empty();
   }
 
-  /// `gemm` on the main queue. A CPU takes it in strips while something travels.
+  /// Has `work` take all of `count` rows or columns. A CPU takes them in strips while something travels.
+  void in_strips(Index count, FunctionRef<void(Span)> work) {
+    const Index width = main_.tuning().rows_between_polls;
+    for (Span strip; strip.end < count;) {
+      strip = {strip.end, count - strip.end >= 2 * width && progress() ? strip.end + width : count};
+      work(strip);
+    }
+  }
+
+  /// `gemm` on the main queue, in such strips.
   void multiply(const Strided& c, const MatrixOperand& a, const MatrixOperand& b, const Number& alpha,
                 const Number& beta) {
-    const Index strip = main_.tuning().rows_between_polls;
-    for (Span rows; rows.end < c.extents[0];) {
-      rows = {rows.end, c.extents[0] - rows.end >= 2 * strip && progress() ? rows.end + strip : c.extents[0]};
+    in_strips(c.extents[0], [&](Span rows) {
       gemm(main_, row_range(c, rows), a.part(rows, {0, a.columns()}), b, alpha, beta);
-    }
+    });
   }
 
   /// Returns `factor()`, and has the main queue `update` other columns. One queue takes the panel first, so that it

@@ -87,16 +87,45 @@ Transfer Patch::by_schedule(const Patch& source, CommSchedule schedule) const {
   return Transfer::of(source.mesh_, std::move(schedule), {Field{type(), source.memory_, memory_}});
 }
 
-Broadcast Patch::broadcast(LookAheadQueue& look_ahead, const BlockCyclic& rows, const BlockCyclic& columns) const {
+BroadcastTree Patch::tree_from(const Patch& source, Index first_row) const {
+  if (layout_.shape().size() == 0) return {};
+  Dims first{source.place(0, first_row), source.place(1, columns().span.begin)};
+  if (source.order_ == StorageOrder::column_major) std::swap(first[0], first[1]);
+  const AxisList& repeated = source.layout_.replica_axes();
+  for (const int axis : layout_.replica_axes()) {
+    if (grid().size(axis) == 1 || std::count(repeated.begin(), repeated.end(), axis) > 0) continue;
+    return {grid(), axis, grid().coordinate(source.layout_.owner(first), axis)};
+  }
+  return {};
+}
+
+void Patch::fetch(Queue& after, const Patch& source, const std::vector<Run>& rows) const {
+  const LookAheadQueue order(after);
+  const BroadcastTree tree = tree_from(source, rows.front().source);
+  order.run(by_schedule(source, tree.from_source(plan_from(source, rows, columns().span))));
+  for (CommSchedule& stage : stages_of(tree)) order.run(by_schedule(*this, std::move(stage)));
+}
+
+Broadcast Patch::broadcast(LookAheadQueue& look_ahead, const AxisDistribution& rows,
+                           const AxisDistribution& columns) const {
   const auto nothing_yet = [](Index, Index) { return Memory(); };
   Patch copy(mesh_, grid(), type(), {ranges_[0].span, rows}, {ranges_[1].span, columns}, nothing_yet, order_);
   CommSchedule schedule = copy.plan_from(*this, {unmoved(ranges_[0].span)}, ranges_[1].span);
+  const BroadcastTree tree = copy.tree_from(*this, ranges_[0].span.begin);
   const bool stays = schedule.receives.empty() && copy.cells_.extents == cells_.extents;
   if (stays) schedule.locals.clear();
   copy.memory_ = stays ? memory_ : look_ahead.queue().borrow(Space::device, bytes_of(copy.cells_.extents, type()));
   copy.cells_.data = copy.memory_.data();
-  Transfer transfer = look_ahead.post(mesh_, std::move(schedule), {type(), memory_, copy.memory_});
-  return {std::move(copy), std::move(transfer)};
+  Transfer transfer = look_ahead.post(mesh_, tree.from_source(std::move(schedule)), {type(), memory_, copy.memory_});
+  return {std::move(copy), std::move(transfer), tree};
+}
+
+const Patch& Broadcast::await(LookAheadQueue& look_ahead) const {
+  transfer.wait_for_arrival();
+  for (CommSchedule& stage : patch.stages_of(tree)) {
+    look_ahead.post(patch.mesh_, std::move(stage), {patch.type(), patch.memory_, patch.memory_}).wait_for_arrival();
+  }
+  return patch;
 }
 
 }  // namespace kshard::detail

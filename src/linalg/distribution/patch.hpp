@@ -1,6 +1,7 @@
 #pragma once
 
 #include "linalg/distribution/axis_distribution.hpp"
+#include "linalg/distribution/broadcast_tree.hpp"
 #include "linalg/distribution/look_ahead.hpp"
 
 #include <kshard/array/any_array.hpp>
@@ -10,7 +11,7 @@ namespace kshard::detail {
 /// The rows or the columns of a patch: which ones, and who has them.
 struct DistributedRange {
   Span span;
-  BlockCyclic distribution;
+  AxisDistribution distribution;
 };
 
 enum class StorageOrder { row_major, column_major };
@@ -18,7 +19,8 @@ enum class StorageOrder { row_major, column_major };
 struct Broadcast;
 
 /// A rectangle of a matrix, spread over the ranks of a mesh and indexed as in the whole matrix. It repeats along the
-/// grid axes that distribute neither its rows nor its columns. A shallow handle, and only `broadcast` communicates.
+/// grid axes that distribute neither its rows nor its columns. A shallow handle, and only `fetch` and `broadcast`
+/// communicate.
 class Patch {
  public:
   /// A user's matrix, as it stands. Only transfers may use it.
@@ -42,6 +44,7 @@ class Patch {
   const Grid& grid() const { return layout_.grid(); }
   const ElementType& type() const { return cells_.type; }
   StorageOrder storage_order() const { return order_; }
+  const Memory& memory() const { return memory_; }
   const DistributedRange& rows() const { return ranges_[0]; }
   const DistributedRange& columns() const { return ranges_[1]; }
 
@@ -63,8 +66,13 @@ class Patch {
     return by_schedule(source, plan_from(source, rows, columns));
   }
 
+  /// Runs such a transfer in the order of `after`, from a patch on the same grid. Replicas get their elements by a
+  /// tree.
+  void fetch(Queue& after, const Patch& source, const std::vector<Run>& rows) const;
+  void fetch(Queue& after, const Patch& source) const { fetch(after, source, {unmoved(rows().span)}); }
+
   /// Starts on a copy that is distributed another way. Where a rank's part stays the same, the two share it.
-  Broadcast broadcast(LookAheadQueue& look_ahead, const BlockCyclic& rows, const BlockCyclic& columns) const;
+  Broadcast broadcast(LookAheadQueue& look_ahead, const AxisDistribution& rows, const AxisDistribution& columns) const;
 
  protected:
   static Run unmoved(Span span) { return {span.size(), span.begin, span.begin}; }
@@ -72,6 +80,13 @@ class Patch {
   Transfer by_schedule(const Patch& source, CommSchedule schedule) const;
 
  private:
+  friend struct Broadcast;
+
+  BroadcastTree tree_from(const Patch& source, Index first_row) const;
+  std::vector<CommSchedule> stages_of(const BroadcastTree& tree) const {
+    return tree.stages(mesh_.rank(), mesh_.size(), cells_.extents.size());
+  }
+
   int stored_axis(int dim) const { return order_ == StorageOrder::row_major ? dim : 1 - dim; }
   Index place(int dim, Index index) const;
   AxisMap map_from(const Patch& source, int dim, const std::vector<Run>& runs) const;
@@ -87,14 +102,12 @@ class Patch {
 
 /// A patch that is on its way.
 struct Broadcast {
-  /// Waits for what this rank receives, and not for what it sends.
-  const Patch& await() const {
-    transfer.wait_for_arrival();
-    return patch;
-  }
+  /// Collective, and called once. Waits for what this rank receives, and not for what it sends.
+  const Patch& await(LookAheadQueue& look_ahead) const;
 
   Patch patch;
   Transfer transfer;
+  BroadcastTree tree;
 };
 
 }  // namespace kshard::detail

@@ -46,9 +46,9 @@ class CholeskySweep {
   }
 
   Panel make_panel(Span k, FunctionRef<void()> update_rest) {
-    const Patch by_rows = look_ahead_.fork([&] { return factor(k); }, update_rest).await();
+    const Patch by_rows = look_ahead_.fork([&] { return factor(k); }, update_rest).await(look_ahead_);
     const Patch by_columns = scratch({a_.after(k), a_.across()}, by_rows.columns());
-    look_ahead_.run(by_columns.from(by_rows));
+    by_columns.fetch(look_ahead_.queue(), by_rows);
     look_ahead_.join();
     return {by_rows, by_columns};
   }
@@ -59,13 +59,13 @@ class CholeskySweep {
       potrf(queue, diagonal, failed_minors_.as<int>() + factored_.size());
       factored_.push_back(k.begin);
     }
-    const Patch top = scratch({k, BlockCyclic()}, {k, a_.across()});
-    look_ahead_.run(top.from(a_));
+    const Patch top = scratch({k, AxisDistribution()}, {k, a_.across()});
+    top.fetch(queue, a_);
     // `below = a top^-H`, transposed.
     solve_left(queue, top.cells(), {Triangle::lower, Form::conjugated}, flipped(a_.cells(a_.after(k), k)));
     const Patch below = scratch({a_.after(k), a_.down()}, {k, a_.across()});
     copy(queue, below.cells(), a_.cells(a_.after(k), k));
-    return below.broadcast(look_ahead_, a_.down(), BlockCyclic());
+    return below.broadcast(look_ahead_, a_.down(), AxisDistribution());
   }
 
   /// Takes a panel's share off one block of columns.
@@ -96,15 +96,15 @@ Index cholesky_in_one_call(const CyclicMatrix& a) {
 
 }  // namespace
 
-AnyFactor AnyFactor::cholesky(const AnyArray& a, const FactorOptions& options) {
-  const ProfilingRegion region = begin_call("cholesky", {&a}, to_string(options));
-  expect_square("cholesky", a);
-  const CyclicMatrix l = CyclicMatrix::copy_of("cholesky", a, Triangle::lower, StorageOrder::column_major, options);
+AnyFactor AnyFactor::cholesky(const char* call, const AnyArray& a, const FactorOptions& options) {
+  const ProfilingRegion region = begin_call(call, {&a}, to_string(options));
+  expect_square(call, a);
+  const CyclicMatrix l = CyclicMatrix::copy_of(call, a, Triangle::lower, StorageOrder::column_major, options);
   const Diagonal pivots =
       read_diagonal(l, is_factored_whole(a, options) ? cholesky_in_one_call(l) : CholeskySweep(l).run());
   if (const Index pivot = pivots.first_bad; pivot != Diagonal::nowhere) {
-    expect_finite("cholesky", a, {-pivot, 0, pivot});
-    fail_at(pivot, "cholesky: the matrix is not positive definite: pivot {} is not positive", pivot);
+    expect_finite(call, a, {-pivot, 0, pivot});
+    fail_at(pivot, "{}: the matrix is not positive definite: pivot {} is not positive", call, pivot);
   }
   Factorization result{l, a.sharding(), pivots, 2 * pivots.log_magnitude};
   result.diagonal = diagonal(a);

@@ -60,6 +60,20 @@ void AnyFactor::solve_into(const AnyArray& x, const AnyArray& b) const {
   solve_with("solve", state(), x, b);
 }
 
+AnyArray AnyFactor::half_solve(const AnyArray& b, Form form) const {
+  const ProfilingRegion region("half_solve");
+  AnyArray x = allocate("half_solve", b.element_type(), b.shape(), b.sharding(), {}, Zeroed::nothing, b.names());
+  half_solve_into(x, b, form);
+  return x;
+}
+
+void AnyFactor::half_solve_into(const AnyArray& x, const AnyArray& b, Form form) const {
+  const ProfilingRegion region = begin_call("half_solve", {&b, &x}, "form", form);
+  begin_solve(state(), {&b, &x});
+  expect_result_shape("half_solve", x, b.shape());
+  substitute("half_solve", {state().factors, {{Triangle::lower, form}}}, std::nullopt, x, b);
+}
+
 AnyArray AnyFactor::inverse() const {
   const ProfilingRegion region("inverse");
   AnyArray x = identity("inverse", state().factors.type(), state().factors.order(), state().sharding, {});

@@ -35,6 +35,9 @@ AnyArray triangle_of(const char* call, const Factorization& factorization, Trian
 /// Throws a `PivotError` if no digit of a solution could be trusted. Collective while the condition is unknown.
 void expect_well_conditioned(const char* call, const Factorization& factorization);
 
+/// Collective: that of the inverse of the factors' product, by `estimate_one_norm`.
+double inverse_one_norm(const Factorization& lu);
+
 /// Collective: a lower bound of a square matrix's one-norm, seldom under a third of it, from at most 10 products; or
 /// infinity if one overflows. `multiply` replaces the workspace `x` by its product with the matrix or its adjoint.
 double estimate_one_norm(const AnyArray& x, FunctionRef<void(const AnyArray&, Form)> multiply);

@@ -1,8 +1,8 @@
-// Right-looking LU with partial pivoting. One rank factors each panel whole, which takes a few messages where a search
-// among ranks would take some for each column. The next panel goes first, and travels while the rest is updated.
+// Right-looking LU with partial pivoting. The next panel goes first, and travels while the rest is updated.
 
 #include "linalg/arguments.hpp"
 #include "linalg/factorizations/factorization.hpp"
+#include "linalg/factorizations/pivot_search.hpp"
 #include "linalg/local/lapack.hpp"
 
 #include <map>
@@ -58,10 +58,10 @@ class LuSweep {
       const Span k = a_.block(number);
       const Span ahead = a_.block(number + 1);
       const Swaps swaps = await_swaps(k);
-      const Patch u = swap_rows(swaps, {k, BlockCyclic()}, a_.after(k));
-      solve_left(a_.queue(), panel.top.await().cells(), {Triangle::lower, Form::plain, true}, u.cells());
+      const Patch u = swap_rows(swaps, {k, AxisDistribution()}, a_.after(k));
+      solve_left(a_.queue(), panel.top.await(look_ahead_).cells(), {Triangle::lower, Form::plain, true}, u.cells());
 
-      const Patch l = panel.below.await();
+      const Patch l = panel.below.await(look_ahead_);
       subtract(l, u, ahead);
       if (ahead.size() > 0) {
         panel = look_ahead_.fork([&] { return factor_panel(ahead); }, [&] { subtract(l, u, a_.after(ahead)); });
@@ -85,24 +85,28 @@ class LuSweep {
     Queue& queue = look_ahead_.queue();
     const auto rows_from = [&](const Patch& source, const DistributedRange& rows, StorageOrder order) {
       Patch part = a_.scratch(queue, a_.type(), rows, {k, a_.across()}, order);
-      look_ahead_.run(part.from(source));
+      part.fetch(queue, source);
       return part;
     };
-    const Patch whole =
-        rows_from(a_, {{k.begin, a_.order()}, a_.down().all_on_owner_of(k.begin)}, StorageOrder::column_major);
-    const bool is_mine = whole.cells().extents.size() > 0;
+    const bool is_gathered = a_.grid().size(0) == 1 || a_.order() - k.begin <= queue.tuning().max_gathered_rows;
+    const Patch source = is_gathered ? rows_from(a_, {{k.begin, a_.order()}, a_.down().all_on_owner_of(k.begin)},
+                                                 StorageOrder::column_major)
+                                     : Patch(a_);
+    const bool factors_alone = is_gathered && source.cells().extents.size() > 0;
     const Memory pivots = queue.borrow(Space::device, k.size() * Index{sizeof(int)});
-    if (is_mine) getrf(queue, whole.cells(), pivots.as<int>());
+    if (factors_alone) getrf(queue, source.cells(), pivots.as<int>());
 
-    const Patch top = rows_from(whole, {k, BlockCyclic()}, StorageOrder::row_major);
-    const Patch below = rows_from(whole, {a_.after(k), a_.down()}, StorageOrder::row_major);
-    Panel panel{top.broadcast(look_ahead_, BlockCyclic(), BlockCyclic()),
-                below.broadcast(look_ahead_, a_.down(), BlockCyclic())};
+    const Patch top = rows_from(source, {k, AxisDistribution()}, StorageOrder::row_major);
+    const Patch below = rows_from(source, {a_.after(k), a_.down()}, StorageOrder::row_major);
+    pivots_ =
+        is_gathered ? std::vector<int>(static_cast<std::size_t>(k.size())) : factor_together(queue, a_, top, below);
+    Panel panel{top.broadcast(look_ahead_, AxisDistribution(), AxisDistribution()),
+                below.broadcast(look_ahead_, a_.down(), AxisDistribution())};
     store(queue, top);
     store(queue, below);
 
     // Only now does the host wait for the panel, with the copies queued behind it.
-    pivots_ = is_mine ? read_ints(queue, pivots, k.size()) : std::vector<int>(static_cast<std::size_t>(k.size()));
+    if (factors_alone) pivots_ = read_ints(queue, pivots, k.size());
     pivots_request_ = network_of(a_.mesh()).all().start_broadcast(pivots_.data(), pivots.bytes(), a_.rank_at(k.begin));
     return panel;
   }
@@ -124,7 +128,7 @@ class LuSweep {
   /// Swaps the rows of some columns, and returns those of the diagonal block instead of storing them.
   Patch swap_rows(const Swaps& swaps, const DistributedRange& block, Span columns) {
     Patch rows = a_.scratch(block, {columns, a_.across()});
-    rows.from(a_, swaps.into_block, columns).run();
+    rows.fetch(a_.queue(), a_, swaps.into_block);
     a_.from(a_, swaps.out_of_block, columns).run();
     return rows;
   }

@@ -23,15 +23,20 @@ MatrixOperand unconjugated(Queue& queue, const MatrixOperand& a, std::optional<S
   return copy->cells;
 }
 
+bool is_for_gemv(const Strided& c, const MatrixOperand& a, const MatrixOperand& b) {
+  return is_contiguous_column(c) && is_contiguous_column(b.cells) && b.form == Form::plain && a.form != Form::adjoint;
+}
+
 /// The vendor sees each row-major matrix as its column-major transpose.
 void gemm_tile(Queue& queue, const Strided& c, const MatrixOperand& left, const MatrixOperand& right,
                const Number& alpha, const Number& beta) {
+  if (is_for_gemv(c, left, right)) {
+    return vendor::blas().gemv(queue, letter_of(left.transposed().form), alpha, flipped(left.cells), right.cells, beta,
+                               c);
+  }
   std::optional<Scratch> copies[2];
   const MatrixOperand a = unconjugated(queue, left, copies[0]);
   const MatrixOperand b = unconjugated(queue, right, copies[1]);
-  if (is_contiguous_column(c) && is_contiguous_column(b.cells) && b.form == Form::plain && a.form != Form::adjoint) {
-    return vendor::blas().gemv(queue, a.form == Form::plain ? 'T' : 'N', alpha, flipped(a.cells), b.cells, beta, c);
-  }
   vendor::blas().gemm(queue, letter_of(b.form), letter_of(a.form), alpha, flipped(b.cells), flipped(a.cells), beta,
                       flipped(c));
 }
@@ -42,7 +47,7 @@ Dims tile_for(const Tuning& tuning, const Strided& c, const MatrixOperand& a, co
   Dims tile = Dims::filled(3, max_extent);
   const auto fit = [&](const MatrixOperand& x, int rows_dim, int columns_dim) {
     if (transposes(x.form)) std::swap(rows_dim, columns_dim);
-    if (x.form == Form::conjugated) {
+    if (x.form == Form::conjugated && !is_for_gemv(c, a, b)) {
       for (const int dim : {rows_dim, columns_dim}) tile[dim] = std::min<Index>(tile[dim], 1024);
     }
     if (x.cells.strides[0] > max_extent) tile[rows_dim] = 1;  // the distance between rows is an `int` too
@@ -148,6 +153,47 @@ void gemm(Queue& queue, const Strided& c, const MatrixOperand& a, const MatrixOp
         gemm_tile(queue, submatrix(c, i, j), a.part(i, k), b.part(k, j), alpha, k.begin == 0 ? beta : Number(1));
       }
     }
+  }
+}
+
+void gemm_batch(Queue& queue, const Strided& c, const Strided& a, Form form_a, const Strided& b, Form form_b,
+                const Number& alpha, const Number& beta) {
+  if (c.extents.size() == 0) return;
+  const int rank = c.extents.rank() - 2;
+  const auto leading = [&](const Dims& values) {
+    Dims part;
+    for (int d = 0; d < rank; ++d) part.push_back(values[d]);
+    return part;
+  };
+  const auto strides_of = [&](const Strided& x) {
+    Dims strides = leading(x.strides);
+    for (int d = 0; d < rank; ++d) strides[d] = x.extents[d] == 1 ? 0 : strides[d];
+    return strides;
+  };
+  const auto matrix_at = [&](const Strided& x, Index offset) {
+    return Strided{
+        x.data + offset * x.type.bytes, x.space, x.type, {x.extents[rank], x.extents[rank + 1]}, {x.strides[rank], 1}};
+  };
+  const Offsets<3> batch(leading(c.extents), strides_of(a), strides_of(b), strides_of(c));
+  for (Index done = 0; done < batch.size();) {
+    const auto cursor = batch.locate(done);
+    const MatrixOperand left(matrix_at(a, cursor.at[0]), form_a);
+    const MatrixOperand right(matrix_at(b, cursor.at[1]), form_b);
+    const Strided result = matrix_at(c, cursor.at[2]);
+    const auto suits_vendor = [](const MatrixOperand& x) {
+      return x.form != Form::conjugated && x.columns() > 0 && x.cells.extents[0] * x.cells.strides[0] <= max_for_blas;
+    };
+    if (!queue.tuning().has_lapack || alpha == 0.0 || !suits_vendor(left) || !suits_vendor(right) ||
+        !suits_vendor(result)) {
+      gemm(queue, result, left, right, alpha, beta);
+      ++done;
+      continue;
+    }
+    const Index count = std::min(batch.row_length() - done % batch.row_length(), max_for_blas);
+    vendor::gemm_batch(queue, letter_of(right.form), letter_of(left.form), alpha, flipped(right.cells),
+                       flipped(left.cells), beta, flipped(result),
+                       {static_cast<int>(count), batch.row_stride(1), batch.row_stride(0), batch.row_stride(2)});
+    done += count;
   }
 }
 

@@ -38,6 +38,10 @@ inline constexpr Index max_for_blas = std::numeric_limits<int>::max() / 2;
 void gemm(Queue& queue, const Strided& c, const MatrixOperand& a, const MatrixOperand& b, const Number& alpha = 1,
           const Number& beta = 0, Index max_extent = max_for_blas);
 
+/// The same for the row-major matrices in the last two axes. An operand repeats along its other axes of extent 1.
+void gemm_batch(Queue& queue, const Strided& c, const Strided& a, Form form_a, const Strided& b, Form form_b,
+                const Number& alpha, const Number& beta);
+
 /// How to read a triangular matrix.
 struct Triangular {
   Triangle triangle = Triangle::lower;

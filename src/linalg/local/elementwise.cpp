@@ -1,6 +1,7 @@
 #include "array/cells.hpp"
 #include "core/strided.hpp"
 #include "linalg/local/elementwise.hpp"
+#include "linalg/local/submatrix.hpp"
 
 namespace kshard::detail {
 namespace {
@@ -76,6 +77,39 @@ void conjugate_into(Queue& queue, const Strided& y, const Strided& x) {
   });
 }
 
+void multiply_elements(Queue& queue, const Strided& y, const Strided& factors) {
+  with_number(y.type, [&](auto zero) {
+    using T = decltype(zero);
+    assign<T>(queue, "kshard::multiply", y, Multiply(), operand<const T>(y), operand<const T>(factors));
+  });
+}
+
+void scale_cells(Queue& queue, const Strided& a, int dim, const Number* factors) {
+  Scratch repeated(queue, a.type, 1, a.extents[dim]);
+  upload_numbers(queue, repeated.cells, factors);
+  repeated.cells.strides = {1 - dim, dim};
+  multiply_elements(queue, a, repeated.cells);
+}
+
+void upload_numbers(Queue& queue, const Strided& target, const Number* numbers) {
+  with_number(target.type, [&](auto zero) {
+    using T = decltype(zero);
+    std::vector<T> elements(static_cast<std::size_t>(target.extents.size()));
+    std::transform(numbers, numbers + elements.size(), elements.begin(), narrow<T>);
+    queue.upload(target.data, elements.data(), target.extents.size() * target.type.bytes);
+  });
+}
+
+std::vector<Number> download_numbers(Queue& queue, const Strided& source) {
+  return with_number(source.type, [&](auto zero) {
+    std::vector<decltype(zero)> elements(static_cast<std::size_t>(source.extents.size()));
+    copy(queue, dense(elements.data(), Space::host, source.type, source.extents), source, WaitFor::result);
+    std::vector<Number> numbers(elements.size());
+    std::transform(elements.begin(), elements.end(), numbers.begin(), Convert<Number>());
+    return numbers;
+  });
+}
+
 void magnitudes_into(Queue& queue, const Strided& y, const Strided& x) {
   with_number(x.type, [&](auto zero) {
     assign<double>(queue, "kshard::magnitudes", y, Magnitude(), operand<const decltype(zero)>(x));
@@ -88,6 +122,11 @@ void fill_with(Queue& queue, const Strided& cells, double value) {
 }
 
 void keep_triangle(Queue& queue, const Strided& a, Triangle triangle, const Dims& origin) {
+  if (a.extents.size() == 0) return;
+  if (is_column_major(a)) {
+    const Triangle other = triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
+    return keep_triangle(queue, flipped(a), other, {origin[1], origin[0]});
+  }
   const Index parts = parts_of(a.type);
   const Index offset = parts * (origin[1] - origin[0]);
   const Operand<Counter> past_diagonal = triangle == Triangle::lower

@@ -69,12 +69,23 @@ void rescale(Queue& queue, const Strided& y, const Number& beta);
 /// For complex cells. `y` may be `x`.
 void conjugate_into(Queue& queue, const Strided& y, const Strided& x);
 
+/// `y *= factors`, whose strides may be 0.
+void multiply_elements(Queue& queue, const Strided& y, const Strided& factors);
+
+/// Multiplies each row (0) or column (1) of a matrix by a number of the host's.
+void scale_cells(Queue& queue, const Strided& a, int dim, const Number* factors);
+
+/// Both convert between the four element types and the host's numbers, in row-major order. The target is dense, and the
+/// host waits only for the download.
+void upload_numbers(Queue& queue, const Strided& target, const Number* numbers);
+std::vector<Number> download_numbers(Queue& queue, const Strided& source);
+
 /// `y` holds doubles.
 void magnitudes_into(Queue& queue, const Strided& y, const Strided& x);
 
 void fill_with(Queue& queue, const Strided& cells, double value);
 
-/// Zeroes what lies outside a triangle of a larger row-major matrix, of which `a` is the part that starts at `origin`.
+/// Zeroes what lies outside a triangle of a larger matrix, of which `a` is the part that starts at `origin`.
 void keep_triangle(Queue& queue, const Strided& a, Triangle triangle, const Dims& origin = {0, 0});
 
 }  // namespace kshard::detail

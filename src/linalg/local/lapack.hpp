@@ -20,4 +20,19 @@ Memory geqrf(Queue& queue, const Strided& a);
 /// `c = q c`, or `c = q^H c`.
 void unmqr(Queue& queue, bool is_adjoint, const Strided& a, const Memory& factors, const Strided& c);
 
+/// Sets all of `t`, whose order is the lesser extent of `a`.
+void geqrt(Queue& queue, const Strided& a, const Strided& t);
+
+/// Sets `v` to the reflectors that a QR factorisation has left below the diagonal of `a`, with their ones and zeros.
+void unpack_reflectors(Queue& queue, const Strided& v, const Strided& a);
+
+/// The largest orders whose workspace LAPACK can count in an `int`.
+inline constexpr Index max_heevd_order = 32000;
+inline constexpr Index max_gesvd_order = 20000;
+
+/// These two wait, and return whether they have converged. `values` is a dense vector of reals. Without `u` and `vh`,
+/// which are then empty, only the values are found.
+bool heevd(Queue& queue, const Strided& a, bool wants_vectors, const Strided& values);
+bool gesvd(Queue& queue, const Strided& a, const Strided& values, const Strided& u, const Strided& vh);
+
 }  // namespace kshard::detail

@@ -45,6 +45,12 @@ struct Scratch {
       : memory(queue.borrow(Space::device, rows * columns * type.bytes)),
         cells(dense(memory.data(), Space::device, type, {rows, columns})) {}
 
+  static Scratch column_major(Queue& queue, const ElementType& type, Index rows, Index columns) {
+    Scratch transposed(queue, type, columns, rows);  // NOLINT(readability-suspicious-call-argument)
+    transposed.cells = flipped(transposed.cells);
+    return transposed;
+  }
+
   Memory memory;
   Strided cells;
 };

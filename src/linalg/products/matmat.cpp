@@ -7,16 +7,6 @@
 namespace kshard::detail {
 namespace {
 
-/// Only this rank can know that the result overlaps an operand, so it copies the operand by itself.
-AnyArray apart_from(const AnyArray& result, const AnyArray& operand) {
-  const ArrayState& state = operand.state();
-  if (!state.memory.overlaps(result.state().memory)) return operand;
-  AnyArray copied = wrap_memory(workspace(Space::device, bytes_of(state.storage.extents, state.storage.type)),
-                                state.storage.type, state.sharding, state.layout, state.ghosts);
-  copy(queue_of(operand), copied.state().storage, state.storage);
-  return copied;
-}
-
 /// What this rank multiplies of a matrix in one step.
 struct StepPart {
   Strided cells;
@@ -49,6 +39,16 @@ Memory prepare_sums(const Product& product, const AnyArray& c, const Number& bet
 }
 
 }  // namespace
+
+AnyArray apart_from(const AnyArray& result, const AnyArray& operand) {
+  const ArrayState& state = operand.state();
+  if (!state.memory.overlaps(result.state().memory)) return operand;
+  AnyArray copied =
+      wrap_memory(workspace(Space::device, bytes_of(state.storage.extents, state.storage.type)), state.storage.type,
+                  state.sharding, state.layout, state.ghosts, state.names, state.serial);
+  copy(queue_of(operand), copied.state().storage, state.storage);
+  return copied;
+}
 
 /// A transfer follows what the main queue has been given when it starts, and holds up the second queue until then. So
 /// the next panels start before this step's product, and arrive before anything starts that follows it.

@@ -51,6 +51,14 @@ AxisNames inherited_names(const std::vector<FreeAxis>& axes) {
   return names;
 }
 
+AnyArray allocate_product(const char* call, const AnyArray& a, const AnyArray& b,
+                          const std::optional<Sharding>& sharding, const MatmulOptions& options) {
+  const Dims shape = product_shape(a.shape(), b.shape(), a.element_type(), options);
+  const std::vector<FreeAxis> axes = free_axes(a, b, options);
+  return allocate(call, a.element_type(), shape, sharding ? *sharding : inherited_sharding(axes), {}, Zeroed::nothing,
+                  inherited_names(axes));
+}
+
 ProfilingRegion begin_product(const char* call, std::initializer_list<const AnyArray*> arrays,
                               const MatmulOptions& options) {
   return begin_call(call, arrays, "alpha", options.alpha.real(), options.alpha.imag(), "beta", options.beta.real(),
@@ -107,10 +115,8 @@ AnyArray matmul(const char* call, const AnyArray& a, const AnyArray& b, const st
                 MatmulOptions options) {
   const ProfilingRegion region = begin_product(call, {&a, &b}, options);
   expect_reachable(call, a.mesh(), sharding);
-  const Dims shape = product_shape(a.shape(), b.shape(), a.element_type(), options);
-  const std::vector<FreeAxis> axes = free_axes(a, b, options);
-  AnyArray result = allocate(call, a.element_type(), shape, sharding ? *sharding : inherited_sharding(axes), {},
-                             Zeroed::nothing, inherited_names(axes));
+  const auto allocate_result = a.rank() > 2 || b.rank() > 2 ? allocate_batched_product : allocate_product;
+  AnyArray result = allocate_result(call, a, b, sharding, options);
   options.beta = 0;
   matmul_into(result, a, b, options);
   return result;
@@ -118,6 +124,7 @@ AnyArray matmul(const char* call, const AnyArray& a, const AnyArray& b, const st
 
 void matmul_into(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options) {
   const ProfilingRegion region = begin_product("matmul", {&a, &b, &c}, options);
+  if (a.rank() > 2 || b.rank() > 2) return multiply_batches(c, a, b, options);
   expect_result_shape("matmul", c, product_shape(a.shape(), b.shape(), a.element_type(), options));
   c.rank() == 2 ? multiply_matrices(c, a, b, options) : multiply_with_vector(c, a, b, options);
 }

@@ -84,6 +84,14 @@ Dims product_shape(const Dims& a, const Dims& b, const ElementType& type, const 
 /// Throws unless the arrays fit each other.
 Product product_of(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
 
+/// Only this rank can know that the result overlaps an operand, so it copies the operand by itself.
+AnyArray apart_from(const AnyArray& result, const AnyArray& operand);
+
+/// The result of `matmul`, and `matmul_into`, where an operand has more than two axes.
+AnyArray allocate_batched_product(const char* call, const AnyArray& a, const AnyArray& b,
+                                  const std::optional<Sharding>& sharding, const MatmulOptions& options);
+void multiply_batches(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
+
 /// `matmul_into` for two matrices.
 void multiply_matrices(const AnyArray& c, const AnyArray& a, const AnyArray& b, const MatmulOptions& options);
 

@@ -30,7 +30,7 @@ void solve_few(const CyclicMatrix& t, const Triangular& how, const Patch& x) {
   for (Index number = 0; number < t.block_count(); ++number) {
     const auto [k, done, rest] = step(t, how, number);
     const Patch unknowns = x.scratch({k, t.down()}, {columns, t.across().all_on_owner_of(k.begin)});
-    const Patch along_row = x.scratch({k, t.down()}, {columns, BlockCyclic()});
+    const Patch along_row = x.scratch({k, t.down()}, {columns, AxisDistribution()});
     unknowns.from(x).run();
     if (!transposes(how.form))
       gemm(queue, along_row.cells(), {t.cells(k, done), how.form}, x.cells(done, columns), -1, 0);
@@ -54,17 +54,18 @@ void solve_many(const CyclicMatrix& t, const Triangular& how, const Patch& x) {
     const Patch panel =
         t.scratch({is_transposed ? k : all, t.down()}, {is_transposed ? all : k, t.across()}, t.storage_order());
     copy(queue, panel.cells(), t.cells(panel.rows().span, panel.columns().span));
-    return is_transposed ? panel.broadcast(look_ahead, BlockCyclic(), t.down())
-                         : panel.broadcast(look_ahead, t.down(), BlockCyclic());
+    return is_transposed ? panel.broadcast(look_ahead, AxisDistribution(), t.down())
+                         : panel.broadcast(look_ahead, t.down(), AxisDistribution());
   };
   if (t.order() == 0) return;
   Broadcast next = fetch(0);
   for (Index number = 0; number < t.block_count(); ++number) {
     const Step now = step(t, how, number);
-    const Patch panel = (number + 1 < t.block_count() ? std::exchange(next, fetch(number + 1)) : next).await();
+    const Patch panel =
+        (number + 1 < t.block_count() ? std::exchange(next, fetch(number + 1)) : next).await(look_ahead);
     solve_left(queue, panel.cells(now.k, now.k), how, x.cells(now.k, columns));
-    const Patch unknowns = x.scratch({now.k, BlockCyclic()}, x.columns());
-    unknowns.from(x).run();
+    const Patch unknowns = x.scratch({now.k, AxisDistribution()}, x.columns());
+    unknowns.fetch(queue, x);
     const Strided factors = is_transposed ? panel.cells(now.k, now.rest) : panel.cells(now.rest, now.k);
     look_ahead.multiply(x.cells(now.rest, columns), {factors, how.form}, unknowns.cells(), -1, 1);
   }
@@ -76,10 +77,11 @@ Patch solution(const TriangularSystem& system, const AnyArray& b) {
   const CyclicMatrix& t = system.factors;
   const Patch given(as_matrix(b));
   const Span columns = given.columns().span;
-  const bool are_few = columns.size() <= t.block_size();
-  Patch x = are_few ? t.scratch(t.columns(), {columns, BlockCyclic()})
-                    : t.scratch(t.rows(),
-                                {columns, BlockCyclic::along(t.grid(), 1, ceil_div(columns.size(), t.grid().size(1)))});
+  const bool are_few = columns.size() <= std::min(t.block_size(), t.order());
+  Patch x =
+      are_few ? t.scratch(t.columns(), {columns, AxisDistribution()})
+              : t.scratch(t.rows(),
+                          {columns, AxisDistribution::along(t.grid(), 1, ceil_div(columns.size(), t.grid().size(1)))});
   if (system.permutation == nullptr) {
     x.from(given).run();
   } else {
