@@ -6,6 +6,8 @@
 namespace kshard::bench {
 namespace {
 
+using Field = Array<double, 3>;
+
 struct MinusLaplacian {
   KOKKOS_FUNCTION double operator()(Neighborhood<double, 3> u) const {
     return 6 * u(0, 0, 0) - (u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1));
@@ -13,7 +15,6 @@ struct MinusLaplacian {
 };
 
 Outcome race_krylov(const Options& options, Index n, bool is_gmres) {
-  using Field = Array<double, 3>;
   const Mesh mesh(MPI_COMM_WORLD, {{"x", automatic}});
   const Field b = random::normal<double, 3>(random::key(0), {n, n, n}, partitioned(mesh));
   const Field x = zeros<double, 3>(b.shape(), b.sharding(), Ghosts(1));

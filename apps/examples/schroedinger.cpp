@@ -31,8 +31,7 @@ int find_states(int argc, char** argv) {
   const auto apply = [&](const Field& out, const Field& in) { ks::stencil_into(out, hamiltonian, in, well); };
   ks::EigshOptions four;
   four.count = 4;
-  const auto [energies, states] =
-      ks::eigsh(apply, ks::zeros<double, 4>({n, n, n, 6}, pencils, ks::Ghosts({1, 1, 1, 0})), four);
+  const auto [energies, states] = ks::eigsh(apply, ks::zeros<double, 4>({n, n, n, 6}, pencils, ks::Ghosts(1)), four);
 
   const std::string text = ks::to_text(energies);
   if (mesh.rank() == 0) std::cout << "energies: " << text << '\n';

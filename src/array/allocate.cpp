@@ -14,7 +14,7 @@ constexpr Index min_bytes_to_check = Index{64} << 20;
 
 /// Collective over the node. Throws if its ranks together ask for more than they could touch without being killed.
 void expect_room(const Communicator& node, Index bytes) {
-  const Headroom room = read_headroom();
+  Headroom room = read_headroom();
   const std::vector<Index> requests = node.all_gather({bytes, room.group_id});
   double on_node = 0;
   double in_group = 0;
@@ -22,6 +22,17 @@ void expect_room(const Communicator& node, Index bytes) {
     on_node += static_cast<double>(requests[i]);
     in_group += requests[i + 1] == room.group_id ? static_cast<double>(requests[i]) : 0;
   }
+  const auto is_short_anywhere = [&] {
+    const bool is_short =
+        on_node > static_cast<double>(room.node) || in_group > static_cast<double>(room.group) || bytes > room.process;
+    const std::vector<Index> verdicts = node.all_gather({is_short ? 1 : 0});
+    return std::count(verdicts.begin(), verdicts.end(), 1) > 0;
+  };
+  if (!is_short_anywhere()) return;
+  release_unused_memory();
+  node.all_gather({0});  // so that all have released theirs
+  room = read_headroom();
+
   const auto expect = [&](double wanted, Index free, const char* where) {
     if (bytes == 0 || wanted <= static_cast<double>(free)) return;
     fail(ErrorCode::out_of_memory,
@@ -32,12 +43,10 @@ void expect_room(const Communicator& node, Index bytes) {
   expect(on_node, room.node, "on it");
   expect(in_group, room.group, "under the job's memory limit");
 
-  if (bytes <= room.process) return;
-  release_unused_memory();
-  if (const Index free = read_headroom().process; bytes > free) {
+  if (bytes > room.process) {
     fail(ErrorCode::out_of_memory,
          "cannot allocate {} of host memory: ulimit -v or ulimit -d leaves this rank {}; raise it, or use more ranks",
-         bytes_text(static_cast<double>(bytes)), bytes_text(static_cast<double>(free)));
+         bytes_text(static_cast<double>(bytes)), bytes_text(static_cast<double>(room.process)));
   }
 }
 
@@ -62,6 +71,15 @@ Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space,
     memory = space == Space::device ? network.context().allocate(bytes, label) : Memory(space, bytes, label);
   });
   return memory;
+}
+
+Memory borrow_everywhere(std::string_view call, const Mesh& mesh, Index bytes, Index max_bytes) {
+  const auto allocate_agreed = [&] {
+    return allocate_everywhere(call, mesh, Space::device, bytes, max_bytes, "kshard::workspace");
+  };
+  if (on_gpu) return allocate_agreed();
+  allocate_agreed();  // only to see that there is room; it touches no page
+  return queue_of(mesh).borrow(Space::device, bytes);
 }
 
 AnyArray allocate(std::string_view call, const ElementType& type, const Dims& shape, const Sharding& sharding,

@@ -21,6 +21,9 @@ Index bytes_of(const Dims& extents, const ElementType& type);
 Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space, Index bytes, Index max_bytes,
                            const std::string& label);
 
+/// The same for large workspace in device memory. A CPU keeps it for later calls, since it is slow to touch new pages.
+Memory borrow_everywhere(std::string_view call, const Mesh& mesh, Index bytes, Index max_bytes);
+
 /// A copy in workspace.
 template <class T>
 Memory uploaded(Queue& queue, const std::vector<T>& values) {

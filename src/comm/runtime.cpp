@@ -20,7 +20,7 @@ void start_mpi() {
   if (const auto warning = checks_launch() ? warning_before_open_mpi() : std::nullopt) warn(*warning);
 #endif
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);  // as ELPA needs with OpenMP
 }
 
 void check_world(const Communicator& world) {

@@ -11,6 +11,20 @@
 #include <kshard/random/arrays.hpp>
 
 namespace kshard::detail {
+namespace {
+
+/// `distance` counts real numbers from the real part of the row's diagonal element.
+struct LowerOrMirrored {
+  Index parts;
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(T lower, T mirrored, Index distance) const {
+    if (distance <= 0) return lower;
+    return distance < parts ? T(0) : mirrored;
+  }
+};
+
+}  // namespace
 
 bool is_replicated(const Layout& layout) {
   return layout.grid().block_count(layout.replica_axes()) == layout.grid().size();
@@ -55,16 +69,17 @@ AnyArray product_of(const char* call, const AnyArray& a, Form form_a, const AnyA
   return matmul(call, a, b, sharding, {1, 0, form_a, form_b});
 }
 
-void mirror_lower_triangle(const char* call, const AnyArray& a) {
-  Queue& queue = queue_of(a);
-  keep_triangle(queue, cells_of(a), Triangle::lower, a.box().lo);
-  const AnyArray upper = adjoint_of(call, a, a.sharding());
-  fill_with(queue, diagonal_within(cells_of(upper), a.box().lo), 0);
-  axpby(queue, cells_of(a), 1, cells_of(upper), 1);
-  if (is_real(a.element_type())) return;
-  Strided imaginary = real_parts(diagonal_within(cells_of(a), a.box().lo));
-  imaginary.data += imaginary.type.bytes;
-  fill_with(queue, imaginary, 0);
+AnyArray hermitian_from_lower(const char* call, const AnyArray& a) {
+  AnyArray result = adjoint_of(call, a, a.sharding());
+  const Strided reals = as_real(cells_of(result));
+  const Index parts = parts_of(a.element_type());
+  const Operand<Counter> past_diagonal{{parts * (a.box().lo[1] - a.box().lo[0])}, {-parts, 1}};
+  with_real(reals.type, [&](auto zero) {
+    using T = decltype(zero);
+    assign<T>(queue_of(a), "kshard::hermitian", reals, LowerOrMirrored{parts}, operand<const T>(as_real(cells_of(a))),
+              operand<const T>(reals), past_diagonal);
+  });
+  return result;
 }
 
 double keep_hermitian_part(const char* call, const AnyArray& a) {

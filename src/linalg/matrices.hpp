@@ -28,9 +28,10 @@ AnyArray adjoint_of(const char* call, const AnyArray& a, const std::optional<Sha
 AnyArray product_of(const char* call, const AnyArray& a, Form form_a, const AnyArray& b, Form form_b,
                     const Sharding& sharding);
 
-/// Both work in place. The first reads only the lower triangle, and the second returns the Frobenius norm of what it
-/// has taken away.
-void mirror_lower_triangle(const char* call, const AnyArray& a);
+/// Only the lower triangle of `a` counts, and the real part of its diagonal.
+AnyArray hermitian_from_lower(const char* call, const AnyArray& a);
+
+/// In place. Returns the Frobenius norm of what it has taken away.
 double keep_hermitian_part(const char* call, const AnyArray& a);
 
 /// Multiplies each row (0) or column (1) by its own factor.

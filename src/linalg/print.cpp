@@ -47,8 +47,9 @@ std::string to_string(const EighOptions& options) {
 std::string to_string(Extremum end) { return detail::enumerator(end, {"lowest", "highest"}); }
 
 std::string to_string(const EigshOptions& options) {
-  return detail::record("EigshOptions", {"relative", "max_iterations", "which", "count"}, options.relative,
-                        options.max_iterations, options.which, options.count);
+  return detail::record("EigshOptions", {"relative", "max_iterations", "which", "count", "perturbs_guesses"},
+                        options.relative, options.max_iterations, options.which, options.count,
+                        options.perturbs_guesses);
 }
 
 std::string to_string(const RandomizedSvdOptions& options) {

@@ -45,7 +45,7 @@ TEST(Eigh, HasSmallResidualsOnLapacksKindsOfMatrix) {
     for (double& value : expected) value *= dice.one_in(3) ? -1 : 1;
     std::sort(expected.begin(), expected.end());
     const Dense matrix = kind == spectrum_kinds ? trial.rounded(wilkinson(n)) : trial.with_eigenvalues(expected);
-    const int exponent = dice.one_in(3) ? dice.one_of(trial.near_the_ends()) : 0;
+    const int exponent = dice.one_in(3) ? dice.one_of(trial.near_the_ends()) : dice.one_of<int>({0, -16, -70, 70});
     const AnyArray a = spread_lower(dice, trial, times_two_to(exponent, matrix));
     const EighOptions options = any_options(dice, n);
     SCOPED_TRACE(to_string(a) + " of kind " + std::to_string(kind) + " times 2^" + std::to_string(exponent) + " with " +
@@ -58,12 +58,35 @@ TEST(Eigh, HasSmallResidualsOnLapacksKindsOfMatrix) {
     EXPECT_TRUE(std::is_sorted(w.begin(), w.end()) && values.box().shape() == values.shape());
     EXPECT_TRUE(v.columns < n || vectors.box() == a.box());
     EXPECT_TRUE(trial.is_negligible(matrix * v - v * diagonal_matrix(w), scale));
-    EXPECT_TRUE(trial.is_orthonormal(v));
+    EXPECT_TRUE(trial.is_negligible(adjoint(v) * v - Dense::identity(v.columns), static_cast<double>(n)));
     const std::vector<double> alone = collect_reals(detail::eigh(a, std::nullopt, false, options).first, -exponent);
     EXPECT_TRUE(trial.is_negligible(diagonal_matrix(alone) - diagonal_matrix(w), scale));
     if (kind == spectrum_kinds) return;
     EXPECT_TRUE(trial.is_negligible(diagonal_matrix(part_of(expected, options.subset)) - diagonal_matrix(w), scale));
   });
+}
+
+TEST(Eigh, TakesMatricesWhoseReductionUnderflows) {
+  Dice dice;
+  const std::vector<Mesh> meshes{plane()};
+  const auto expect_pairs = [&](Index n, const std::function<double(Index)>& at_distance) {
+    for (const ElementType& type : {element_type<double>(), element_type<Kokkos::complex<double>>()}) {
+      Trial trial(dice, meshes, type);
+      const Dense matrix = Dense::of(n, n, [&](Index i, Index j) { return at_distance(std::abs(i - j)); });
+      const AnyArray a = trial.spread(matrix, KSHARD_ELPA != 0 ? partitioned(plane()) : replicated(plane()));
+      const auto [values, vectors] = detail::eigh(a, std::nullopt, true, {});
+      const Dense v = collect(vectors);
+      EXPECT_TRUE(
+          trial.is_negligible(matrix * v - v * diagonal_matrix(collect_reals(values)), one_norm(matrix) * std::sqrt(n)))
+          << to_string(a);
+      EXPECT_TRUE(trial.is_negligible(adjoint(v) * v - Dense::identity(n), static_cast<double>(n))) << to_string(a);
+    }
+  };
+  for (const Index n : {33, 64, 90}) expect_pairs(n, [](Index) { return 1; });
+  expect_pairs(40, [](Index distance) {
+    return distance < 2 ? 2.0 - static_cast<double>(distance) : (distance == 2 ? 1e-160 : 0);
+  });
+  expect_pairs(40, [](Index distance) { return std::exp(-92.0 * static_cast<double>(distance * distance)); });
 }
 
 TEST(Eigh, SolvesTheGeneralisedProblem) {

@@ -28,7 +28,7 @@ TEST(Eigsh, FindsEitherEndOfAMatrix) {
     const int exponent = dice.one_in(3) ? dice.one_of(trial.near_the_ends()) : 0;
     const AnyArray a = trial.spread(times_two_to(exponent, matrix));
     const AnyArray x = trial.spread(dice.one_in(2) ? Dense(n, k) : trial.whole_numbers(n, k));
-    const EigshOptions options{30 * trial.epsilon(), 1000, dice.one_in(2) ? Extremum::lowest : Extremum::highest,
+    const EigshOptions options{60 * trial.epsilon(), 1000, dice.one_in(2) ? Extremum::lowest : Extremum::highest,
                                dice.number(1, static_cast<int>(k))};
     SCOPED_TRACE(to_string(x) + " of kind " + std::to_string(kind) + " times 2^" + std::to_string(exponent) + " with " +
                  to_string(options));

@@ -160,6 +160,16 @@ TEST(Gmres, StagnatesOnAShiftUnlessItHasRoomForIt) {
   EXPECT_EQ(get_element(x, {11}), 1);
 }
 
+TEST(Gmres, GoesOnWhereRoundingPutsTheResidualJustAboveItsEstimate) {
+  const Array<float, 2> a = astype<float>(laplacian(30, false));
+  CgOptions options;
+  options.restart = 4;
+  for (const int seed : {0, 1, 2}) {
+    const auto b = random::normal<float, 1>(random::key(seed), {30}, partitioned(line()));
+    EXPECT_TRUE(gmres(a, b, zeros_like(b), options).converged);
+  }
+}
+
 TEST(Gmres, KeepsALongBasisOrthogonal) {
   Dice dice;
   const std::vector<Mesh> meshes{plane()};

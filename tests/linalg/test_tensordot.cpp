@@ -85,6 +85,10 @@ TEST(Tensordot, SendsNoFieldOfABlock) {
   again();
   EXPECT_EQ(kokkos_events_of(again).allocations, std::vector<std::string>());
 
+  // A small operand that is cut leaves a large one's cuts to the result.
+  const auto fields = ones<double, 4>({3, 1, 14, 14}, {plane(), P(none, none, "x", "y")});
+  EXPECT_TRUE(tensordot<4>(ones<double, 2>({3, 3}, partitioned(plane())), fields, 1).box() == fields.box());
+
   EXPECT_ERROR(tensordot<2>(block, overlaps, 1), "tensordot: the result has 4 axes, and not 2");
   EXPECT_ERROR(tensordot<4>(block, overlaps, {"z", 0}),
                "axis 2 of shape (14, 14, 20, 3) is summed with axis 0 of shape (3, 3)");

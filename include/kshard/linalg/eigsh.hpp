@@ -30,6 +30,10 @@ struct EigshOptions {
   /// the last of them converge much faster.
   Index count = automatic;
 
+  /// Whether the guesses get noise of the root of the tolerance. Without it, guesses that lack a wanted vector, as
+  /// symmetric ones may, converge to others. Turn it off to go on from an earlier call.
+  bool perturbs_guesses = true;
+
   /// Called on each rank that has one, with the number of iterations so far and the largest residual that counts.
   std::function<void(Index iterations, double residual)> monitor = {};
 };

@@ -13,7 +13,7 @@ namespace kshard {
 struct CgOptions {
   double relative = 1e-5;            ///< The residual to reach, as a fraction of `norm(b)`.
   double absolute = 0;               ///< A residual that is small enough whatever `b` is.
-  Index max_iterations = automatic;  ///< By default ten times the number of elements.
+  Index max_iterations = automatic;  ///< By default ten times the elements, and for `gmres` so many restarts.
 
   /// Whether any other end is a `ConvergenceError`. If not, it is for the caller to look at the result.
   bool must_converge = true;

@@ -33,7 +33,8 @@ std::string to_string(const SummedAxes& axes);
 struct TensordotOptions {
   bool conjugates_a = false;  ///< As for the inner products of complex fields.
 
-  /// That of a new result. By default its axes are cut as they are in `a`, and in `b` over the mesh axes that are left.
+  /// That of a new result. By default its axes are cut as in the operand that gives it more elements, and as in the
+  /// other over the mesh axes that are left.
   std::optional<Sharding> sharding = {};
 };
 
@@ -54,7 +55,7 @@ void tensordot_into(const char* call, const AnyArray& c, const AnyArray& a, cons
 
 /// The sums of products over pairs of axes, as in NumPy. The result has the other axes of `a`, and then those of `b`.
 /// Collective. An operand is read where it lies, unless it has ghosts, its summed axes are neither its first nor its
-/// last, or it is the smaller one and they are cut otherwise than their partners.
+/// last, or it is the smaller one and its cuts do not suit the other's.
 /// @param a,b Arrays of one type, on any shardings.
 /// @param axes The pairs. It throws unless they leave `Rank` axes.
 /// @param options Whether `a` is conjugated, and the result's sharding.

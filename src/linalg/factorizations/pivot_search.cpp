@@ -96,23 +96,24 @@ class PivotSearch {
     if (takes_part()) take_pivot(column);
   }
 
+  /// Each row is offered by one rank alone, since the copies of the diagonal block may differ by rounding.
   void offer_own_row(Index column) {
     const Reducer choice{Candidate{-1, 0}, BetterCandidate()};
     const Strided cells = column_range(panel_, {column, column + 1});
+    const Box<1> rows{{a_.down().owner(k_.begin) == place_ ? column : k_.size()}, {cells.extents[0]}};
     const Candidate own = with_real(cells.type, [&](auto zero) {
       const CandidateAt<decltype(zero)> at{operand<decltype(zero)>(cells).first, parts_of(cells.type)};
-      return fold(queue_, "kshard::pivot", choice, BoxLoop(Box<1>{{column}, {cells.extents[0]}}, at));
+      return fold(queue_, "kshard::pivot", choice, BoxLoop(rows, at));
     });
-    best() = {own.size, global_row(own.row)};
+    best() = {own.size, own.size < 0 ? a_.order() : global_row(own.row)};
     copy(queue_, best_row(), row(own.row), WaitFor::count);
   }
 
   void take_pivot(Index column) {
     const Index from = best().row;
-    if (from != k_.begin + column) {
-      if (from < k_.end || a_.down().owner(from) == place_) copy(queue_, row(local_row(from)), row(column));
-      copy(queue_, row(column), best_row(), WaitFor::count);
-    }
+    const bool has_row = from < k_.end || a_.down().owner(from) == place_;
+    if (has_row && from != k_.begin + column) copy(queue_, row(local_row(from)), row(column));
+    copy(queue_, row(column), best_row(), WaitFor::count);
     if (best().size == 0) return;
     const Number pivot = with_number(
         a_.type(), [&](auto zero) { return Convert<Number>()(operand<decltype(zero)>(best_row()).first[column]); });

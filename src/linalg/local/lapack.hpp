@@ -26,8 +26,8 @@ void geqrt(Queue& queue, const Strided& a, const Strided& t);
 /// Sets `v` to the reflectors that a QR factorisation has left below the diagonal of `a`, with their ones and zeros.
 void unpack_reflectors(Queue& queue, const Strided& v, const Strided& a);
 
-/// The largest orders whose workspace LAPACK can count in an `int`.
-inline constexpr Index max_heevd_order = 32000;
+/// The largest orders whose workspace the vendor can count in an `int`.
+inline constexpr Index max_heevd_order = gpu_vendor == GpuVendor::nvidia ? 23000 : 32000;
 inline constexpr Index max_gesvd_order = 20000;
 
 /// These two wait, and return whether they have converged. `values` is a dense vector of reals. Without `u` and `vh`,

@@ -57,19 +57,19 @@ class Batch {
 
   /// Each axis is cut as in the first operand that has it, over the mesh axes that are left.
   Sharding result_sharding() const {
+    const Mesh& mesh = (a_.shape().size() >= b_.shape().size() ? a_ : b_).mesh();
     std::vector<AxisPartition> dims;
     AxisList taken;
     for (const int d : kept_axes()) {
       const bool is_of_a =
-          d < rank_ - 2 ? a_.shape()[d] == shape_[d] && (shape_[d] > 1 || b_.shape()[d] == 1) : d == rank_ - 2;
+          d < rank_ - 2 ? a_.shape()[d] == shape_[d] && a_.mesh().grid() == mesh.grid() : d == rank_ - 2;
       const AnyArray& source = is_of_a ? a_ : b_;
-      const bool has_same_grid = source.mesh().grid() == a_.mesh().grid();
-      dims.push_back(
-          has_same_grid ? without_axes(a_.mesh().grid(), axis_partition_of(source.layout(), axis_in(is_of_a, d)), taken)
-                        : even_partition(a_.mesh().grid(), {}, shape_[d]));
+      const AxisPartition dim = axis_partition_of(source.layout(), axis_in(is_of_a, d));
+      const bool suits = source.mesh().grid() == mesh.grid() && dim.cuts.extent() == shape_[d];
+      dims.push_back(suits ? without_axes(mesh.grid(), dim, taken) : even_partition(mesh.grid(), {}, shape_[d]));
       taken.insert(taken.end(), dims.back().axes.begin(), dims.back().axes.end());
     }
-    return {a_.mesh(), make_layout(a_.mesh().grid(), dims).partition()};
+    return {mesh, make_layout(mesh.grid(), dims).partition()};
   }
 
   AxisNames result_names() const {

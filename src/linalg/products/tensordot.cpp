@@ -86,6 +86,7 @@ struct GroupedOperand {
 
   Layout spread_over(const Mesh& mesh) const {
     const Dims& shape = array.shape();
+    if (is_replicated(array.layout())) return replicated(mesh).layout(shape);
     return over_all_axes(mesh, static_cast<int>(std::max_element(shape.begin(), shape.end()) - shape.begin()))
         .layout(shape);
   }
@@ -151,7 +152,7 @@ class Contraction {
   }
 
   int rank() const { return static_cast<int>(a_.free.size() + b_.free.size()); }
-  Layout layout() const { return make_layout(mesh_.grid(), concatenated(a_.free, columns_)); }
+  Layout layout() const { return make_layout(mesh_.grid(), concatenated(rows_, columns_)); }
   Sharding sharding() const { return {mesh_, layout().partition()}; }
 
   AxisNames names() const {
@@ -163,13 +164,15 @@ class Contraction {
   }
 
   void run(const AnyArray& c, MatmulOptions options) const {
-    const bool is_in_place = lies_densely_as(c, mesh_, layout());
-    const AnyArray result = is_in_place ? c : borrow_array(c.element_type(), c.shape(), sharding());
+    const auto [rows, columns] = groups_for(c);
+    const Layout layout = make_layout(mesh_.grid(), concatenated(rows, columns));
+    const bool is_in_place = lies_densely_as(c, mesh_, layout);
+    const AnyArray result = is_in_place ? c : borrow_array(c.element_type(), c.shape(), {mesh_, layout.partition()});
     if (!is_in_place && options.beta != 0.0) move_into(result, resharding(c));
     options.a = form_of(a_.sums_first(), conjugates(options.a));
     options.b = form_of(!b_.sums_first(), conjugates(options.b));
     const AnyArray left = a_.matrix_on(mesh_);
-    matmul_into(as_matrix(result, a_.free, columns_), left, b_.matrix_on(mesh_), options);
+    matmul_into(as_matrix(result, rows, columns), left, b_.matrix_on(mesh_), options);
     if (!is_in_place) move_into(c, resharding(result));
   }
 
@@ -186,15 +189,39 @@ class Contraction {
       smaller.summed = larger.summed;
       smaller.free = without(grid, smaller.free, mesh_axes_of(larger.summed));
     }
-    const auto columns = [&] { return without(grid, b_.free, mesh_axes_of(a_.free)); };
-    if (!have_same_order(columns(), b_.free)) b_.free = in_row_major_order(grid, b_.free);
-    columns_ = columns();
+    // The operand with more free indices keeps their cuts in the result.
+    const bool a_keeps = selected(a.shape(), a_.free_axes).size() >= selected(b.shape(), b_.free_axes).size();
+    const Group& kept = (a_keeps ? a_ : b_).free;
+    Group& other = (a_keeps ? b_ : a_).free;
+    if (!have_same_order(without(grid, other, mesh_axes_of(kept)), other)) other = in_row_major_order(grid, other);
+    rows_ = a_keeps ? kept : without(grid, other, mesh_axes_of(kept));
+    columns_ = a_keeps ? without(grid, other, mesh_axes_of(kept)) : kept;
+  }
+
+  /// The cuts of `c` itself if its orders are those of the operands. Otherwise the usual ones, with as few replicas as
+  /// those orders allow.
+  std::pair<Group, Group> groups_for(const AnyArray& c) const {
+    std::pair<Group, Group> own;
+    for (int d = 0; d < c.rank(); ++d) {
+      (own.first.size() < rows_.size() ? own.first : own.second).push_back(axis_partition_of(c.layout(), d));
+    }
+    if (c.mesh() == mesh_ && have_same_order(own.first, rows_) && have_same_order(own.second, columns_)) return own;
+    std::pair usual(rows_, columns_);
+    const auto room_in = [](const Group& group) {
+      return !group.empty() && is_row_major(group) ? group.front().cuts.longest() : 0;
+    };
+    Group& roomier = room_in(rows_) >= room_in(columns_) ? usual.first : usual.second;
+    if (room_in(roomier) == 0) return usual;
+    AxisPartition& first = roomier.front();
+    first = even_partition(mesh_.grid(), concatenated(first.axes, layout().replica_axes()), first.cuts.extent());
+    return usual;
   }
 
   Mesh mesh_;
   GroupedOperand a_;
   GroupedOperand b_;
-  Group columns_;  // how the result's last axes are cut
+  Group rows_;  // how the axes of a new result are cut
+  Group columns_;
 };
 
 void expect_rank(const char* call, const Contraction& contraction, int rank) {

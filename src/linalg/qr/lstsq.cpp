@@ -73,9 +73,8 @@ bool has_full_rank(const Equilibrated& qr, const AnyArray& a, bool is_required) 
     fail_at(*pivot, "lstsq: the matrix is singular at pivot {}: that {} is a combination of those before it", *pivot,
             line);
   }
-  // Rounding leaves a singular matrix with a condition of about 1 / epsilon, and the estimate is a lower bound.
   const double condition = qr.condition();
-  if (condition * epsilon_of(a.element_type()) * (is_required ? 1 : 8) < 1) return true;
+  if (condition * epsilon_of(a.element_type()) < 1) return true;
   if (!is_required) return false;
   const Index last = qr.r.shape()[0] - 1;
   fail_at(last,

@@ -78,18 +78,23 @@ void reflect(LookAheadQueue& look_ahead, const Reflectors& h, Form form, const P
   if (form == Form::adjoint) reflect_stacked_rows(h, form, c, columns);
 }
 
-/// Each rank holds squares of the block, so that is no larger than the matrix.
-FactorOptions within(const AnyArray& a, FactorOptions options) {
+/// One rank factors the stack of a panel, which must cost no more than that rank's update. Each rank holds squares of
+/// the block, so that is no larger than the matrix either.
+CyclicMatrix copy_for_qr(const char* call, const AnyArray& a, FactorOptions options) {
+  const auto m = static_cast<double>(a.shape()[0]);
+  const auto n = static_cast<double>(std::max<Index>(a.shape()[1], 1));
+  const double ranks = a.mesh().size();
+  const double grid_rows = std::clamp(std::sqrt(ranks * m / n), 1.0, ranks);
+  const auto affordable = static_cast<Index>(std::sqrt(m * n / ranks / grid_rows));
+  const Index widest = std::clamp<Index>(affordable / 32 * 32, 32, queue_of(a).tuning().factor_block * 3 / 8);
   options.block = std::min(options.block, std::max<Index>(std::min(a.shape()[0], a.shape()[1]), 1));
-  return options;
+  return CyclicMatrix::copy_of(call, a, std::nullopt, by_columns, options, widest);
 }
 
 class PanelQr final : public Householder {
  public:
   PanelQr(const char* call, const AnyArray& a, const FactorOptions& options, const std::optional<AnyArray>& exponents)
-      : call_(call),
-        a_(CyclicMatrix::copy_of(call, a, std::nullopt, by_columns, within(a, options),
-                                 queue_of(a).tuning().factor_block / 2)) {
+      : call_(call), a_(copy_for_qr(call, a, options)) {
     if (exponents) scale_patch(a_, {zero_exponents(a, 0), *exponents});
     const Index height = a_.block_size() * a_.grid().size(0);
     for (Index number = 0; number < a_.block_count(); ++number) {
@@ -139,13 +144,15 @@ class PanelQr final : public Householder {
     for (Index number = 0; number < a_.block_count(); ++number) {
       const Reflectors h = next.await(look_ahead);
       const Span ahead = a_.block(number + 1);
-      const auto update_rest = [&] { reflect(look_ahead, h, Form::adjoint, a_, {ahead.end, a_.shape()[1]}); };
+      const Span rest{ahead.end, a_.shape()[1]};
+      const auto update_rest = [&] { reflect_own_rows(look_ahead, h, Form::adjoint, a_, rest); };
       reflect(look_ahead, h, Form::adjoint, a_, ahead);
       if (ahead.size() == 0) {
         update_rest();
       } else {
         next = look_ahead.fork([&] { return factor(look_ahead, number + 1); }, update_rest);
       }
+      reflect_stacked_rows(h, Form::adjoint, a_, rest);  // after the fork, since its messages make the host wait
       look_ahead.join();
     }
     look_ahead.finish();

@@ -81,9 +81,8 @@ class Gmres {
         type_(system.x().element_type()),
         steps_(std::min({restart, system.iterations_left(), system.x().shape().size()})),
         cells_(system.x().box().shape().size()),
-        basis_(allocate_everywhere("gmres", system.x().mesh(), Space::device, bytes_of({steps_ + 1, cells_}, type_),
-                                   bytes_of({steps_ + 1, system.x().layout().largest_shard().size()}, type_),
-                                   "kshard::gmres")) {}
+        basis_(borrow_everywhere("gmres", system.x().mesh(), bytes_of({steps_ + 1, cells_}, type_),
+                                 bytes_of({steps_ + 1, system.x().layout().largest_shard().size()}, type_))) {}
 
   std::optional<StopReason> cycle() {
     HessenbergProblem problem(system_.first_length());
@@ -95,8 +94,8 @@ class Gmres {
     copy(queue_, cells_of(vector(0)), cells_of(system_.r()));
     for (Index j = 0; j < steps_; ++j) {
       normalize(j, length);
-      const AnyArray& argument = preconditioned(system_.r());
-      system_.guard().run([&] { system_.apply()(system_.q(), argument); });
+      precondition();
+      system_.guard().run([&] { system_.apply()(system_.q(), system_.p()); });
       copy(queue_, cells_of(vector(j + 1)), cells_of(system_.q()));
       std::vector<Number> column = orthogonalize(j + 1, length);
       norm_of_a = std::max(norm_of_a, std::hypot(length_of(column), length));
@@ -134,15 +133,15 @@ class Gmres {
       using T = decltype(zero);
       launch(queue_, "kshard::gmres",
              element_loop(as_real(cells_of(system_.p())).extents, DivideAndCopy<T>{static_cast<T>(length)},
-                          reals_of<T>(vector(j)), reals_of<T>(system_.p())));
+                          reals_of<T>(vector(j)), reals_of<T>(argument())));
     });
   }
 
-  /// `p` itself, or `room` set to the preconditioner times that.
-  const AnyArray& preconditioned(const AnyArray& room) const {
-    if (!system_.is_preconditioned()) return system_.p();
-    system_.guard().run([&] { system_.precondition()(room, system_.p()); });
-    return room;
+  /// The operator always reads `p`, so that it never sees ghosts which the preconditioner has filled.
+  const AnyArray& argument() const { return system_.is_preconditioned() ? system_.r() : system_.p(); }
+
+  void precondition() const {
+    if (system_.is_preconditioned()) system_.guard().run([&] { system_.precondition()(system_.p(), system_.r()); });
   }
 
   /// Takes from vector `j` its parts along those before it, and returns them.
@@ -174,8 +173,9 @@ class Gmres {
     const Scratch weights(queue_, type_, count, 1);
     upload_numbers(queue_, weights.cells, y.data());
     gemm(queue_, as_dense_column(count), {rows({0, count}), Form::transposed}, weights.cells);
-    copy(queue_, cells_of(system_.p()), cells_of(vector(count)));
-    KrylovSystem::update(system_.x(), system_.in_units_of_x(1), preconditioned(system_.q()), 1);
+    copy(queue_, cells_of(argument()), cells_of(vector(count)));
+    precondition();
+    KrylovSystem::update(system_.x(), system_.in_units_of_x(1), system_.p(), 1);
   }
 
   KrylovSystem& system_;
@@ -190,7 +190,7 @@ class Gmres {
 }  // namespace
 
 CgResult gmres(const KrylovProblem& problem) {
-  KrylovSystem system("gmres", problem);
+  KrylovSystem system("gmres", problem, problem.options.restart);
   Gmres method(system, problem.options.restart);
   return system.solve([&] { return method.cycle(); });
 }

@@ -54,7 +54,7 @@ const char* advice_for(StopReason reason) {
 
 }  // namespace
 
-KrylovSystem::KrylovSystem(const char* call, const KrylovProblem& problem)
+KrylovSystem::KrylovSystem(const char* call, const KrylovProblem& problem, Index iterations_per_round)
     : region_(begin_call(call, {&problem.b, &problem.x}, to_string(problem.options),
                          problem.precondition ? "preconditioned" : "plain")),
       call_(call),
@@ -65,7 +65,11 @@ KrylovSystem::KrylovSystem(const char* call, const KrylovProblem& problem)
       p_(like_x()),
       q_(like_x()),
       x_before_(like_x()),
-      limit_(problem.options.max_iterations == automatic ? 10 * x().shape().size() : problem.options.max_iterations) {}
+      limit_(problem.options.max_iterations) {
+  const auto size = static_cast<double>(x().shape().size());
+  const double usual = 10 * size * std::min(static_cast<double>(iterations_per_round), size);
+  if (limit_ == automatic) limit_ = static_cast<Index>(std::min(usual, 0x1p62));
+}
 
 AnyArray KrylovSystem::like_x() const { return allocate_like(call_, x(), x().element_type(), Zeroed::ghosts); }
 
@@ -95,8 +99,8 @@ std::optional<StopReason> KrylovSystem::reason_at(double residual) const {
 bool KrylovSystem::goes_on(double length) {
   const double residual = std::ldexp(length, exponent_ - shift_);
   monitor_(++result_.iterations, std::ldexp(length, exponent_));
-  claims_convergence_ = residual <= goal_ || length <= epsilon_of(r_.element_type()) * first_length_;
-  return !claims_convergence_ && !reason_at(residual);
+  claims_convergence_ = residual <= cycle_goal_ || length <= epsilon_of(r_.element_type()) * first_length_;
+  return !claims_convergence_ && residual <= max_residual_ && is_finite(residual) && result_.iterations < limit_;
 }
 
 bool KrylovSystem::is_spoilt_by_rounding(double size_before, double size, double gain, double first_length) const {
@@ -112,14 +116,16 @@ std::optional<StopReason> KrylovSystem::run_cycle(FunctionRef<std::optional<Stop
   first_length_ = std::ldexp(before, shift_ - exponent_);
   rescale(queue_of(r_), cells_of(r_), std::ldexp(1.0, shift_ - exponent_));
   copy(queue_of(r_), cells_of(x_before_), cells_of(x()));
-  claims_convergence_ = false;
+  // After a claim that the true residual has refuted, a cycle aims far enough down to tell drift from stagnation.
+  cycle_goal_ = std::exchange(claims_convergence_, false) ? std::min(goal_, before / 4) : goal_;
   const std::optional<StopReason> breakdown = cycle();
   result_.residual = restart();
 
   // A cycle that has only run out of room need gain no more than would give five digits in a million iterations.
   const auto steps = static_cast<double>(result_.iterations - first_iteration);
   const double least_gain = claims_convergence_ || breakdown ? 0.5 : std::min(0.5, 1e-5 * steps);
-  const bool has_gained = result_.residual < (1 - least_gain) * before;
+  const bool was_modest = claims_convergence_ && cycle_goal_ > before / 4;
+  const bool has_gained = was_modest || result_.residual < (1 - least_gain) * before;
   std::optional<StopReason> reason = reason_at(result_.residual);
   if (result_.residual <= goal_) return reason;
   if (breakdown && !(breakdown == StopReason::singular && has_gained)) reason = breakdown;

@@ -14,7 +14,8 @@ namespace kshard::detail {
 /// collective.
 class KrylovSystem : NonCopyable {
  public:
-  KrylovSystem(const char* call, const KrylovProblem& problem);
+  /// The default limit counts rounds of so many iterations.
+  KrylovSystem(const char* call, const KrylovProblem& problem, Index iterations_per_round = 1);
 
   /// A cycle iterates while `goes_on`, or returns the reason for which it cannot.
   CgResult solve(FunctionRef<std::optional<StopReason>()> cycle);
@@ -86,6 +87,7 @@ class KrylovSystem : NonCopyable {
   CgResult result_;
   int exponent_ = 0;  // of a cycle's unit
   double first_length_ = 0;
+  double cycle_goal_ = 0;
   bool claims_convergence_ = false;
 };
 

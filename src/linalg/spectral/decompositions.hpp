@@ -18,6 +18,9 @@ struct Pairs {
 /// Of a Hermitian matrix within the safe range, which it destroys. The vectors are cut as it is.
 Pairs eigenpairs(const char* call, const AnyArray& a, Span wanted, bool wants_vectors, const FactorOptions& options);
 
+/// The same by ELPA, in a build that has it, for an order above the sides of the grid.
+Pairs pairs_by_elpa(const char* call, const AnyArray& a, Span wanted, bool wants_vectors, const FactorOptions& options);
+
 struct Triplets {
   AnyArray u;
   std::vector<double> values;  ///< Falling, and in units of 2^`exponent`.

@@ -1,11 +1,7 @@
-#include "array/cells.hpp"
 #include "array/storage.hpp"
-#include "linalg/distribution/cyclic_matrix.hpp"
 #include "linalg/local/elementwise.hpp"
 #include "linalg/local/lapack.hpp"
 #include "linalg/spectral/decompositions.hpp"
-#include "linalg/spectral/elpa.hpp"
-#include "vendor/device.hpp"
 
 #include <kshard/array/detail/movement.hpp>
 #include <kshard/linalg/eigh.hpp>
@@ -15,8 +11,6 @@ namespace {
 
 /// Up to this order a matrix is a message of a few kilobytes, and too small to give each rank a block.
 constexpr Index max_gathered_order = 32;
-
-constexpr Index elpa_block = 32;
 
 bool is_for_one_rank(const Layout& layout) {
   const Index order = layout.shape()[0];
@@ -57,109 +51,6 @@ Pairs pairs_by_lapack(const char* call, const AnyArray& a, Span wanted, bool wan
   return pairs;
 }
 
-/// ELPA wants a block on every rank, and on a GPU a power of two for its side.
-FactorOptions layout_for_elpa(const Mesh& mesh, Index order, FactorOptions options) {
-  if (options.grid_rows == automatic) options.grid_rows = Grid::xy(mesh.size()).size(0);
-  if (options.block == automatic) options.block = elpa_block;
-  if (options.grid_rows < 1 || options.block < 1) return options;  // which the matrix refuses
-  const int longer_side = std::max(options.grid_rows, mesh.size() / options.grid_rows);
-  if (order < longer_side) options.grid_rows = Grid::xy(mesh.size()).size(0);
-  const Index widest = std::clamp<Index>(order / longer_side, 1, options.block);
-  options.block = Index{1} << std::ilogb(static_cast<double>(widest));
-  return options;
-}
-
-/// Replaces the matrix by its lowest vectors, if any are wanted, and returns all its values.
-std::vector<double> run_elpa(const char* call, const CyclicMatrix& matrix, Index wanted_vectors) {
-  const Mesh& mesh = matrix.mesh();
-  const Strided& cells = matrix.cells();
-  if (!matrix.fits_int()) {
-    fail(ErrorCode::unsupported, "{}: ELPA takes under 2^31 elements on a rank, and the order is {}; use more ranks",
-         call, matrix.order());
-  }
-  const Index bytes = bytes_of(cells.extents, cells.type);
-  const Index copies = wanted_vectors > 0 ? 2 : 1;
-  const Index max_bytes = network_of(mesh).all().largest(bytes);
-  const Memory host = allocate_everywhere(call, mesh, Space::host, copies * bytes, copies * max_bytes, "kshard::elpa");
-  const auto on_host = [&](Index number) {
-    return dense(host.data() + number * bytes, Space::host, cells.type, flipped(cells).extents);
-  };
-  copy(matrix.queue(), on_host(0), flipped(cells), WaitFor::count);
-
-  const int gpu = device::gpu_number(matrix.queue().instance());
-  const Communicator& all = network_of(mesh).all();
-  all.all(true);  // MPI's own waits would not drive the started plans while a rank is late
-  const Communicator own = Communicator::duplicate(all.comm());
-  const ElpaProblem problem{own.fortran_handle(),
-                            matrix.grid().coordinate(mesh.rank(), 0),
-                            matrix.grid().coordinate(mesh.rank(), 1),
-                            static_cast<int>(matrix.order()),
-                            static_cast<int>(matrix.block_size()),
-                            static_cast<int>(cells.extents[0]),
-                            static_cast<int>(cells.extents[1]),
-                            static_cast<int>(std::max<Index>(wanted_vectors, 1)),
-                            !is_real(cells.type),
-                            gpu_vendor == GpuVendor::nvidia ? gpu : -1,
-                            gpu_vendor == GpuVendor::amd ? gpu : -1};
-  std::vector<double> values(static_cast<std::size_t>(matrix.order()));
-  all.agree(call, [&] {
-    if constexpr (KSHARD_ELPA != 0) {
-      const ProfilingRegion region("elpa");
-      const auto cause =
-          solve_with_elpa(problem, host.data(), values.data(), wanted_vectors > 0 ? on_host(1).data : nullptr);
-      if (cause) fail(ErrorCode::not_converged, "ELPA has failed: {}", *cause);
-    }
-    if (!std::all_of(values.begin(), values.end(), [](double value) { return is_finite(value); })) {
-      fail(ErrorCode::not_converged, "ELPA has found eigenvalues that are not finite");
-    }
-  });
-  all.broadcast(values.data(), matrix.order() * Index{sizeof(double)}, 0);
-  if (wanted_vectors > 0) copy(matrix.queue(), flipped(cells), on_host(1), WaitFor::count);
-  return values;
-}
-
-void round_to_single(const AnyArray& target, const AnyArray& source) {
-  assign<float>(queue_of(target), "kshard::round", as_real(cells_of(target)), Identity(),
-                operand<const double>(as_real(cells_of(source))));
-}
-
-/// ELPA is given double precision, since some builds have no other. It finds the lowest vectors, so the highest come
-/// from the negated matrix.
-Pairs pairs_by_elpa(const char* call, const AnyArray& a, Span wanted, bool wants_vectors,
-                    const FactorOptions& options) {
-  const Index n = a.shape()[0];
-  const bool is_negated = wants_vectors && n - wanted.begin < wanted.end;
-  if (is_negated) rescale(queue_of(a), cells_of(a), -1);
-  const ElementType type = accumulator_type(a.element_type());
-  const bool is_widened = type != a.element_type();
-  const CyclicMatrix matrix = [&] {
-    const AnyArray wide = is_widened ? new_matrix(call, type, a.shape(), a.sharding()) : a;
-    if (is_widened) widen_into(queue_of(a), cells_of(wide), cells_of(a));
-    return CyclicMatrix::copy_of(call, wide, std::nullopt, StorageOrder::column_major,
-                                 layout_for_elpa(a.mesh(), n, options));
-  }();
-  const Index lowest = is_negated ? n - wanted.begin : wanted.end;
-  const std::vector<double> values = run_elpa(call, matrix, wants_vectors ? lowest : 0);
-  Pairs pairs;
-  for (Index i = wanted.begin; i < wanted.end; ++i) {
-    pairs.values.push_back(is_negated ? -values[static_cast<std::size_t>(n - 1 - i)]
-                                      : values[static_cast<std::size_t>(i)]);
-  }
-  if (!wants_vectors) return pairs;
-
-  AnyArray vectors = new_matrix(call, type, {n, lowest}, cut_like(a, {n, lowest}));
-  Patch(vectors).from(matrix).run();
-  expect_converged(call, a.mesh(), is_finite_everywhere(a.mesh(), cells_of(vectors)), "ELPA");
-  if (is_negated || wanted.begin > 0) {
-    const Range columns = is_negated ? Range(lowest - 1, wanted.end < n ? Range::Bound(n - 1 - wanted.end) : none, -1)
-                                     : Range(wanted.begin, wanted.end);
-    vectors = move_to_new(slicing(vectors, {whole, columns}), cut_like(a, {n, wanted.size()}));
-  }
-  pairs.vectors = is_widened ? new_matrix(call, a.element_type(), vectors.shape(), vectors.sharding()) : vectors;
-  if (is_widened) round_to_single(pairs.vectors, vectors);
-  return pairs;
-}
-
 Span subset_of(const char* call, const Range& subset, Index order) {
   const auto resolved = [&](const std::optional<Index>& bound, Index open) {
     return bound.value_or(open) < 0 ? *bound + order : bound.value_or(open);
@@ -174,9 +65,7 @@ Span subset_of(const char* call, const Range& subset, Index order) {
 /// A copy within the safe range of the Hermitian matrix that has the lower triangle of `a`.
 ScaledMatrix hermitian_copy(const char* call, const AnyArray& a) {
   expect_finite(call, a, {-a.shape()[0], 0});
-  const AnyArray full = copy_of(call, unnamed(a));
-  mirror_lower_triangle(call, full);
-  return within_safe_range(call, full);
+  return within_safe_range(call, hermitian_from_lower(call, unnamed(a)));
 }
 
 }  // namespace

@@ -52,7 +52,8 @@ class Lobpcg {
     for (Index iterations = 0, last_gain = 0;;) {
       const double residual = find_residuals();
       // The images are updated and not computed, and so drift.
-      if (residual <= tolerance_ * norm_ && !is_fresh) {
+      const bool is_stalled = (iterations - last_gain) % (patience / 4) == patience / 4 - 1;
+      if ((residual <= tolerance_ * norm_ || is_stalled) && !is_fresh) {
         restart();
         is_fresh = true;
         continue;
@@ -60,11 +61,12 @@ class Lobpcg {
       monitor_(iterations, residual * std::fabs(unit_));
       if (residual <= tolerance_ * norm_) return std::nullopt;
       const double sum = std::accumulate(values_.begin(), values_.end(), 0.0);
-      if (residual < least_residual || sum < least_sum - 8 * epsilon_ * norm_ * static_cast<double>(k_))
+      if (residual < least_residual || sum < least_sum - 8 * epsilon_ * norm_) {
         last_gain = iterations;
-      least_residual = std::min(least_residual, residual);
-      least_sum = std::min(least_sum, sum);
-      if (iterations == options_.max_iterations || iterations - last_gain > patience) {
+        least_residual = std::min(least_residual, residual);
+        least_sum = std::min(least_sum, sum);
+      }
+      if (iterations == options_.max_iterations || iterations - last_gain > std::max(patience, last_gain / 2)) {
         return fmt::format("after {} iterations the residual is {:.2g} of the norm, and not {:.2g}; {}", iterations,
                            residual / norm_, tolerance_,
                            iterations == options_.max_iterations
@@ -126,7 +128,7 @@ class Lobpcg {
     if (size > 0) scale_by_power_of_two(basis_.array(), -std::ilogb(size));
     const Index dimension = x.shape().size() / k_;
     Index found = orthonormalize({0, k_}).end;
-    for (int draw = 1; draw <= max_draws && (draw == 1 || found < k_); ++draw) {
+    for (int draw = 1; draw <= max_draws && ((draw == 1 && options_.perturbs_guesses) || found < k_); ++draw) {
       clear(queue_, basis_.rows({found, k_}));
       draw_noise(draw, std::sqrt(std::max(tolerance_, epsilon_) / static_cast<double>(dimension)));
       axpby(queue_, basis_.rows({0, k_}), 1, spare_.rows({0, k_}), 1);

@@ -1,6 +1,11 @@
 // The QR-based dynamically weighted Halley iteration (QDWH) of Nakatsukasa, Bai and Gygi. Each step applies a rational
 // function to the singular values that takes the interval from a lower bound to 1 as near to 1 as any of its degree. So
 // six steps suffice, and all their work is in factorisations and products.
+//
+// Its steps by QR are backward stable only if the errors of each row are small beside that row. Without pivoting, and
+// with blocked reflectors, that fails where the singular values fall abruptly. Steps with small weights need only
+// Cholesky and are always stable, but gain a factor of just 20 each. They are for a singular matrix, and for a second
+// try.
 
 #include "array/storage.hpp"
 #include "linalg/factorizations/factorization.hpp"
@@ -28,13 +33,13 @@ struct HalleyWeights {
     a = root + std::sqrt(8 - 4 * d + 8 * (2 - square) / (square * root)) / 2;
     b = (a - 1) * (a - 1) / 4;
     c = a + b - 1;
-    next_bound = std::min(bound * (a + b * square) / (1 + c * square), 1.0);
   }
+
+  double operator()(double x) const { return std::min(x * (a + b * x * x) / (1 + c * x * x), 1.0); }
 
   double a;
   double b;
   double c;
-  double next_bound;
 };
 
 class Qdwh {
@@ -48,7 +53,7 @@ class Qdwh {
 
   /// A singular value that is zero would stay so. Noise at the level of rounding lifts it, and the next round takes up
   /// any that the estimate or rounding has still left behind.
-  AnyArray unitary_factor() const {
+  AnyArray unitary_factor(bool may_take_qr) {
     constexpr int max_rounds = 4;
     const double size = norm(x_, Norm::frobenius);
     if (size == 0) return identity(call_, x_.element_type(), n_, x_.sharding(), {});
@@ -56,14 +61,17 @@ class Qdwh {
     for (int round = 0; round < max_rounds; ++round) {
       double bound = least_singular_value();
       if (bound < epsilon_) {
+        may_take_qr = false;
         add_noise(round);
         bound = std::max(least_singular_value(), epsilon_ * epsilon_);
       }
-      const bool has_settled = iterate(bound);
+      const bool has_settled = iterate(bound, may_take_qr);
       if (has_settled && std::pow(norm(x_, Norm::frobenius), 2) > static_cast<double>(n_) - 0.5) return x_;
     }
     fail(ErrorCode::not_converged, "{}: the polar iteration has not converged", call_);
   }
+
+  bool has_taken_qr() const { return has_taken_qr_; }
 
  private:
   /// A lower bound, but for the error of the estimate.
@@ -80,16 +88,17 @@ class Qdwh {
     axpby(queue_of(x_), real_parts(cells_of(x_)), size, cells_of(noise), 1);
   }
 
-  bool iterate(double bound) const {
-    constexpr int max_steps = 12;
-    constexpr double max_weight_for_cholesky = 100;
+  bool iterate(double bound, bool may_take_qr) {
+    constexpr int max_steps = 40;
+    constexpr double min_bound_for_cholesky = 0.048;  // at which `c` is 100
     for (int step = 0; step < max_steps; ++step) {
-      const HalleyWeights weights(bound);
-      const AnyArray change =
-          weights.c > max_weight_for_cholesky ? damped_by_qr(weights.c) : damped_by_cholesky(weights.c);
+      const bool takes_qr = may_take_qr && bound < min_bound_for_cholesky;
+      has_taken_qr_ = has_taken_qr_ || takes_qr;
+      const HalleyWeights weights(takes_qr ? bound : std::max(bound, min_bound_for_cholesky));
+      const AnyArray change = takes_qr ? damped_by_qr(weights.c) : damped_by_cholesky(weights.c);
       axpby(queue_of(x_), cells_of(change), weights.b / weights.c - 1, cells_of(x_), weights.a - weights.b / weights.c);
       axpby(queue_of(x_), cells_of(x_), 1, cells_of(change), 1);
-      bound = weights.next_bound;
+      bound = weights(bound);
       // The convergence is cubic.
       if (1 - bound <= 5 * epsilon_ && norm(change, Norm::frobenius) <= std::cbrt(5 * epsilon_)) return true;
     }
@@ -125,12 +134,12 @@ class Qdwh {
   AnyArray x_;
   Index n_;
   double epsilon_;
+  bool has_taken_qr_ = false;
 };
 
 }  // namespace
 
-/// Without pivoting in its QR the iteration is not backward stable for every matrix, which shows in an `h` that is not
-/// Hermitian. It is once the columns are mixed at random.
+/// A loss of backward stability shows in an `h` that is not Hermitian.
 PolarFactors polar_factors(const char* call, const AnyArray& a, const FactorOptions& options) {
   const double rounding = epsilon_of(a.element_type()) * norm(a, Norm::frobenius);
   const double tolerance = 4 * rounding * std::log2(static_cast<double>(a.shape()[0]) + 3);
@@ -139,16 +148,12 @@ PolarFactors polar_factors(const char* call, const AnyArray& a, const FactorOpti
     factors = {u, product_of(call, u, Form::adjoint, a, Form::plain, a.sharding())};
     return keep_hermitian_part(call, factors.h);
   };
-  if (asymmetry_with(Qdwh(call, a, options).unitary_factor()) <= tolerance) return factors;
-
-  factors = {};
-  AnyArray mixing = new_matrix(call, a.element_type(), a.shape(), a.sharding());
-  draw_normal(mixing, random::key(0));
-  mixing = orthonormal_basis(call, mixing, options);
-  const AnyArray mixed =
-      Qdwh(call, product_of(call, a, Form::plain, mixing, Form::plain, a.sharding()), options).unitary_factor();
-  const double asymmetry = asymmetry_with(product_of(call, mixed, Form::plain, mixing, Form::adjoint, a.sharding()));
-  expect_converged(call, a.mesh(), asymmetry <= tolerance * std::sqrt(static_cast<double>(a.shape()[0]) + 8),
+  Qdwh iteration(call, a, options);
+  double asymmetry = asymmetry_with(iteration.unitary_factor(true));
+  if (!(asymmetry <= tolerance) && iteration.has_taken_qr()) {
+    asymmetry = asymmetry_with(Qdwh(call, a, options).unitary_factor(false));
+  }
+  expect_converged(call, a.mesh(), asymmetry <= 10 * tolerance * std::sqrt(static_cast<double>(a.shape()[0])),
                    "the polar iteration");
   return factors;
 }

@@ -26,6 +26,7 @@ class Kshard(CMakePackage, CudaPackage, ROCmPackage):
     variant("shared", default=True, description="Build shared libraries")
     variant("openmp", default=False, description="Run host kernels on OpenMP threads")
     variant("highway", default=True, description="Sort with vector instructions on CPUs")
+    variant("elpa", default=True, when="+linalg", description="Eigenvalues and the SVD of matrices that are cut")
     variant("apps", default=True, description="Build kshard-doctor and the other programs")
     for part, description in PARTS.items():
         variant(part, default=True, description=description)
@@ -40,6 +41,8 @@ class Kshard(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("fmt+pic", when="+shared")
     depends_on("random123")
     depends_on("highway@1:", when="+highway~cuda~rocm")
+    depends_on("elpa@2022.11: +mpi", when="+elpa")
+    depends_on("pkgconfig", type="build", when="+elpa")
     depends_on("hdf5@1.10:", when="+io")
     depends_on("cli11@2:", when="+apps")
     depends_on("iconv", when="+io")
@@ -79,6 +82,7 @@ class Kshard(CMakePackage, CudaPackage, ROCmPackage):
             self.define("KSHARD_BUILD_TESTS", self.run_tests),
             self.define("KSHARD_BENCH_PEERS", False),
             self.define("CMAKE_DISABLE_FIND_PACKAGE_hwy", not self.spec.satisfies("+highway")),
+            self.define("CMAKE_DISABLE_FIND_PACKAGE_KshardELPA", not self.spec.satisfies("+elpa")),
             self.define("MPI_CXX_COMPILER", self.spec["mpi"].mpicxx),
             *(self.define_from_variant(f"KSHARD_ENABLE_{part.upper()}", part) for part in PARTS),
         ]
