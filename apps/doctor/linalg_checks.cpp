@@ -67,7 +67,18 @@ std::string check_solvers(const Setup& setup) {
   const auto x = zeros_like(b);
   cg(a, b, x, CgOptions{1e-13});
   expect("cg", x, 1e-11, reference);
-  return "cholesky, lu, solve, lstsq and cg";
+  fill(x, 0);
+  gmres(a, b, x, CgOptions{1e-13});
+  expect("gmres", x, 1e-11, reference);
+
+  // An ELPA that was built with another MPI shows here.
+  const auto solvable = reshard(a, KSHARD_ELPA != 0 ? a.sharding() : replicated(setup.mesh));
+  const auto [w, v] = eigh(solvable);
+  expect("eigh", matmul(v, evaluate(matmul(b, v, w.sharding()) / w)), 1e-11, reference);
+  const auto [u, s, vh] = svd(solvable);
+  expect("svd", matmul(evaluate(matmul(b, u, s.sharding()) / s), vh), 1e-11, reference);
+  return fmt::format("cholesky, lu, solve, lstsq, cg and gmres; eigh and svd {} ELPA",
+                     KSHARD_ELPA != 0 ? "with" : "without");
 }
 
 }  // namespace kshard::doctor

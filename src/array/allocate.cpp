@@ -50,6 +50,10 @@ void expect_room(const Communicator& node, Index bytes) {
   }
 }
 
+void clear_ghosts(const AnyArray& array) {
+  for (const Region& part : ghost_regions(array)) clear(queue_of(array), part_of(array.state().storage, part));
+}
+
 }  // namespace
 
 Index bytes_of(const Dims& extents, const ElementType& type) {
@@ -99,16 +103,24 @@ AnyArray allocate(std::string_view call, const ElementType& type, const Dims& sh
   AnyArray array = wrap_memory(std::move(memory), type, sharding, std::move(layout), widths, names,
                                network_of(mesh).log().next_serial());
 
-  const Strided& storage = array.state().storage;
-  if (zeroed == Zeroed::everything) clear(queue_of(mesh), storage);
-  if (zeroed == Zeroed::ghosts) {
-    for (const Region& part : ghost_regions(array)) clear(queue_of(mesh), part_of(storage, part));
-  }
+  if (zeroed == Zeroed::everything) clear(queue_of(mesh), array.state().storage);
+  if (zeroed == Zeroed::ghosts) clear_ghosts(array);
   return array;
 }
 
 AnyArray allocate_like(std::string_view call, const AnyArray& model, const ElementType& type, Zeroed zeroed) {
   return allocate(call, type, model.shape(), model.sharding(), model.ghosts(), zeroed, model.names());
+}
+
+AnyArray borrow_like(std::string_view call, const AnyArray& model) {
+  const ArrayState& state = model.state();
+  const ElementType& type = model.element_type();
+  const Index bytes = bytes_of(state.storage.extents, type);
+  Memory memory = borrow_everywhere(call, model.mesh(), bytes, network_of(model.mesh()).all().largest(bytes));
+  AnyArray array = wrap_memory(std::move(memory), type, state.sharding, state.layout, state.ghosts, state.names,
+                               network_of(model.mesh()).log().next_serial());
+  clear_ghosts(array);
+  return array;
 }
 
 AnyArray borrow_array(const ElementType& type, const Dims& shape, const Sharding& sharding) {

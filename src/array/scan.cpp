@@ -117,8 +117,8 @@ void scan_lines(Queue& queue, const Tuning& tuning, T* out, const T* in, const S
 template <class T, class Combine>
 void scan_shard(const AxisRanks& ranks, T* out, const T* in, const ScanShape& shape, Index longest_block) {
   Queue& queue = queue_of(ranks.mesh);
+  if (ranks.count() == 1) return scan_lines<T, Combine>(queue, queue.tuning(), out, in, shape);
   const Tuning tuning = tuning_for_chunks(ranks.mesh);
-  if (ranks.count() == 1) return scan_lines<T, Combine>(queue, tuning, out, in, shape);
   if (!tuning.chunks_fit_cache) return scan_lines<T, Combine>(queue, tuning, out, in, shape, &ranks);
   const Index cached = 4 * tuning.chunk_bytes / Index{sizeof(T)};
   const Slabs parts({shape.outer, shape.inner}, std::max<Index>(cached / std::max<Index>(longest_block, 1), 512));

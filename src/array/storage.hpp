@@ -24,6 +24,9 @@ Memory allocate_everywhere(std::string_view call, const Mesh& mesh, Space space,
 /// The same for large workspace in device memory. A CPU keeps it for later calls, since it is slow to touch new pages.
 Memory borrow_everywhere(std::string_view call, const Mesh& mesh, Index bytes, Index max_bytes);
 
+/// Collective: an array like `model` on such workspace, with zeros in its ghosts.
+AnyArray borrow_like(std::string_view call, const AnyArray& model);
+
 /// A copy in workspace.
 template <class T>
 Memory uploaded(Queue& queue, const std::vector<T>& values) {

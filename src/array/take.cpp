@@ -85,13 +85,13 @@ void take_from_owners(const AnyArray& result, const AnyArray& array, const Strid
       counts_below(queue, SortedRun<SliceRequest>{requests.as<SliceRequest>(), count}, uploaded(queue, bounds));
 
   const Index room = 2 * std::max(cuts.longest(), result.layout().cuts(axis).longest());
-  const Index asked = Distributor(ranks.mesh, ranks.all(), ends, 0).arrivals();
-  const Index rounds = network_of(ranks.mesh).all().largest(ceil_div(asked, room));
+  const Distributor at_once(ranks.mesh, ranks.all(), ends, 0);
+  const Index rounds = network_of(ranks.mesh).all().largest(ceil_div(at_once.arrivals(), room));
   for (Index round = 0; round < rounds; ++round) {
     const Index turn = (round + ranks.place()) % rounds;  // so that ranks with few requests do not all come first
     std::vector<Index> shares = ends;
     for (Index& end : shares) end = (end + rounds - 1 - turn) / rounds;
-    const Distributor distributor(ranks.mesh, ranks.all(), shares, 0);
+    const Distributor distributor = rounds == 1 ? at_once : Distributor(ranks.mesh, ranks.all(), shares, 0);
     Index* const positions = shares.back() > 0 ? requests.as<Index>() + 2 * turn : nullptr;
 
     const ElementType index = element_type<Index>();

@@ -1,3 +1,4 @@
+#include "array/storage.hpp"
 #include "core/strided.hpp"
 #include "linalg/conditioning/scaling.hpp"
 #include "linalg/solvers/krylov_system.hpp"
@@ -71,7 +72,7 @@ KrylovSystem::KrylovSystem(const char* call, const KrylovProblem& problem, Index
   if (limit_ == automatic) limit_ = static_cast<Index>(std::min(usual, 0x1p62));
 }
 
-AnyArray KrylovSystem::like_x() const { return allocate_like(call_, x(), x().element_type(), Zeroed::ghosts); }
+AnyArray KrylovSystem::like_x() const { return borrow_like(call_, x()); }
 
 void KrylovSystem::load_b() const {
   move_into(r_, resharding(problem_.b.with_names(x().names())));  // a matrix's rows and columns have different names
