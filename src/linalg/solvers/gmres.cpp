@@ -7,7 +7,6 @@
 #include "linalg/matrices.hpp"
 #include "linalg/solvers/krylov_system.hpp"
 
-#include <kshard/layout/detail/slabs.hpp>
 #include <kshard/linalg/gmres.hpp>
 #include <kshard/linalg/norm.hpp>
 
@@ -97,6 +96,7 @@ class Gmres {
       normalize(j, length);
       precondition();
       system_.guard().run([&] { system_.apply()(system_.q(), system_.p()); });
+      copy(queue_, cells_of(vector(j + 1)), cells_of(system_.q()));
       std::vector<Number> column = orthogonalize(j + 1, length);
       norm_of_a = std::max(norm_of_a, std::hypot(length_of(column), length));
       if (!is_finite(length)) fault = StopReason::not_finite;
@@ -144,25 +144,11 @@ class Gmres {
     if (system_.is_preconditioned()) system_.guard().run([&] { system_.precondition()(system_.p(), system_.r()); });
   }
 
-  /// Takes from vector `j` its parts along those before it, and returns them. A CPU takes a new vector from `q` in
-  /// slabs, each of which is then multiplied while it is in cache.
-  std::vector<Number> project_out(Index j, bool is_new) const {
+  /// Takes from vector `j` its parts along those before it, and returns them.
+  std::vector<Number> project_out(Index j) const {
     const Mesh& mesh = system_.x().mesh();
     const Scratch parts(queue_, type_, j, 1);
-    clear(queue_, parts.cells);
-    const Strided& product = cells_of(system_.q());
-    const Slabs slabs(product.extents, queue_.tuning().blocks_for_cache
-                                           ? queue_.tuning().line_sum_terms * queue_.tuning().host_threads
-                                           : max_for_blas);
-    Span cells;
-    for (Index number = 0; number < slabs.count(); ++number) {
-      cells = {cells.end, cells.end + slabs[number].shape().size()};
-      const Strided piece = row_range(as_dense_column(j), cells);
-      if (is_new)
-        copy(queue_, dense(piece.data, Space::device, type_, slabs[number].shape()), part_of(product, slabs[number]));
-      if (system_.counts())
-        gemm(queue_, parts.cells, {column_range(rows({0, j}), cells), Form::conjugated}, piece, 1, 1);
-    }
+    gemm(queue_, parts.cells, {rows({0, j}), Form::conjugated}, as_dense_column(j), system_.counts() ? 1 : 0);
     all_reduce_sum(network_of(mesh), all_axes(mesh.grid()), parts.memory, type_);
     gemm(queue_, as_dense_column(j), {rows({0, j}), Form::transposed}, parts.cells, -1, 1);
     return download_numbers(queue_, parts.cells);
@@ -172,11 +158,11 @@ class Gmres {
   /// of the residual only by as small a fraction.
   std::vector<Number> orthogonalize(Index j, double& length) {
     constexpr double max_loss = 1e-2;
-    std::vector<Number> parts = project_out(j, true);
+    std::vector<Number> parts = project_out(j);
     length = norm(vector(j), Norm::frobenius);
     loss_ *= std::hypot(length_of(parts), length) / length;
     if (loss_ <= max_loss) return parts;
-    const std::vector<Number> more = project_out(j, false);
+    const std::vector<Number> more = project_out(j);
     for (std::size_t i = 0; i < parts.size(); ++i) parts[i] += more[i];
     length = norm(vector(j), Norm::frobenius);
     return parts;
