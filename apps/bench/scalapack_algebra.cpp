@@ -54,6 +54,9 @@ class Workspace {
 
 int rows_of(const Matrix& a) { return static_cast<int>(a.shape()[0]); }
 
+/// The eigensolver goes wrong where a rank has no block.
+Index block_for(const Matrix& a, Index widest) { return std::clamp<Index>(a.shape()[0] / a.mesh().size(), 1, widest); }
+
 double log_of_diagonal(const BlockCyclic<double>& a) { return sum(log(abs(diagonal(a.to_array())))); }
 
 template <class T>
@@ -139,42 +142,47 @@ std::vector<Setting> scalapack_qr(const Matrix& matrix, bool wants_q) {
 }
 
 std::vector<Setting> scalapack_eigh(const Matrix& matrix) {
-  return in_each_layout("pdsyevd", matrix.mesh(), {32, 64}, [=](const FactorOptions& layout, int context) -> Runner {
-    const int n = rows_of(matrix);
-    const Described<double> a(matrix, layout, context);
-    const Described<double> v(matrix, layout, context);
-    const auto w = std::make_shared<std::vector<double>>(n);
-    const auto solve = [=, work = Workspace()] {
-      int info = 0;
-      const int count = 7 * n + 8 * matrix.mesh().size() + 2;
-      std::vector<int> integers(static_cast<std::size_t>(count));
-      work.run([&](double* values, const int* size) {
-        pdsyevd_("V", "L", &n, a.data(), &first, &first, a.described.data(), w->data(), v.data(), &first, &first,
-                 v.described.data(), values, size, integers.data(), &count, &info, 1, 1);
-        // Its answer leaves out what the last step needs where the blocks are wide.
-        if (*size == query) *values += 4.0 * static_cast<double>(layout.block * (n + layout.block));
-      });
-    };
-    return {[=] { a.assign(matrix); }, solve, [=] { return sum_of_magnitudes(*w); }};
-  });
+  return in_each_layout("pdsyevd", matrix.mesh(), {block_for(matrix, 32), block_for(matrix, 64)},
+                        [=](const FactorOptions& layout, int context) -> Runner {
+                          const int n = rows_of(matrix);
+                          const Described<double> a(matrix, layout, context);
+                          const Described<double> v(matrix, layout, context);
+                          const auto w = std::make_shared<std::vector<double>>(n);
+                          const auto solve = [=, work = Workspace()] {
+                            int info = 0;
+                            const int count = 7 * n + 8 * matrix.mesh().size() + 2;
+                            std::vector<int> integers(static_cast<std::size_t>(count));
+                            work.run([&](double* values, const int* size) {
+                              pdsyevd_("V", "L", &n, a.data(), &first, &first, a.described.data(), w->data(), v.data(),
+                                       &first, &first, v.described.data(), values, size, integers.data(), &count, &info,
+                                       1, 1);
+                              // Its answer leaves out what the last step needs where the blocks are wide.
+                              if (*size == query)
+                                *values += 4.0 * static_cast<double>(layout.block * (n + layout.block));
+                            });
+                          };
+                          return {[=] { a.assign(matrix); }, solve, [=] { return sum_of_magnitudes(*w); }};
+                        });
 }
 
 std::vector<Setting> scalapack_svd(const Matrix& matrix) {
-  return in_each_layout("pdgesvd", matrix.mesh(), {32}, [=](const FactorOptions& layout, int context) -> Runner {
-    const int n = rows_of(matrix);
-    const Described<double> a(matrix, layout, context);
-    const Described<double> u(matrix, layout, context);
-    const Described<double> vt(matrix, layout, context);
-    const auto s = std::make_shared<std::vector<double>>(n);
-    const auto solve = [=, work = Workspace()] {
-      int info = 0;
-      work.run([&](double* values, const int* size) {
-        pdgesvd_("V", "V", &n, &n, a.data(), &first, &first, a.described.data(), s->data(), u.data(), &first, &first,
-                 u.described.data(), vt.data(), &first, &first, vt.described.data(), values, size, &info, 1, 1);
-      });
-    };
-    return {[=] { a.assign(matrix); }, solve, [=] { return sum_of_magnitudes(*s); }};
-  });
+  return in_each_layout("pdgesvd", matrix.mesh(), {block_for(matrix, 32)},
+                        [=](const FactorOptions& layout, int context) -> Runner {
+                          const int n = rows_of(matrix);
+                          const Described<double> a(matrix, layout, context);
+                          const Described<double> u(matrix, layout, context);
+                          const Described<double> vt(matrix, layout, context);
+                          const auto s = std::make_shared<std::vector<double>>(n);
+                          const auto solve = [=, work = Workspace()] {
+                            int info = 0;
+                            work.run([&](double* values, const int* size) {
+                              pdgesvd_("V", "V", &n, &n, a.data(), &first, &first, a.described.data(), s->data(),
+                                       u.data(), &first, &first, u.described.data(), vt.data(), &first, &first,
+                                       vt.described.data(), values, size, &info, 1, 1);
+                            });
+                          };
+                          return {[=] { a.assign(matrix); }, solve, [=] { return sum_of_magnitudes(*s); }};
+                        });
 }
 
 }  // namespace kshard::bench

@@ -153,7 +153,7 @@ class VectorSum {
   int members_ = network_.grid().block_count(axes_);
   int me_ = network_.grid().block_of(network_.all().rank(), axes_);
   int tag_ = network_.next_tag();
-  Index max_message_ = network_.settings().message_bytes;
+  Index max_message_ = std::max<Index>(network_.settings().message_bytes / type_.bytes, 1) * type_.bytes;
   Transport transport_ = network_.settings().transport;
   bool adds_on_device_ = transport_ == Transport::gpu_aware;
   bool has_kernels_ = adds_on_device_;  // that may still use the vector or the arrivals
