@@ -31,9 +31,9 @@ Outcome race_krylov(const Options& options, Index n, bool is_gmres) {
   Benchmark benchmark(options, fmt::format("{} iterations, f64 {}^3, 7 points", limit.max_iterations, n));
   benchmark.enter("kshard", Role::kshard, solve, [&] { return result.residual < norm(b) / 2; });
 #if KSHARD_BENCH_PETSC
+  const Field found = zeros_like(b);
   if (benchmark.has_host_peers() && n % mesh.size() == 0) {
     const double expected = norm(x);
-    const Field found = zeros_like(b);
     for (const bool is_assembled : {true, false}) {
       const auto prepare = [&]() -> Runner {
         const PoissonProblem problem{found.local().data(), b.local().data(), static_cast<int>(n),

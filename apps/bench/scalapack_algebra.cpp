@@ -10,7 +10,7 @@ using Matrix = Array<double, 2>;
 constexpr int first = 1;
 constexpr int query = -1;
 
-const std::vector<Index> usual_blocks{64, 128, 256, 384};
+std::vector<Index> usual_blocks() { return {64, 128, 256, 384}; }
 
 /// A matrix with its descriptor. Its mesh numbers the ranks as the world does.
 template <class T>
@@ -79,7 +79,7 @@ std::vector<Setting> products(const Array<T, 2>& left, const Array<T, 2>& right,
   };
   // The block size matters little to a product, and a trial of a large one takes a minute.
   return in_each_layout(std::is_same_v<T, float> ? "psgemm" : "pdgemm", left.mesh(),
-                        n > 8192 ? std::vector<Index>{384} : usual_blocks, prepare);
+                        n > 8192 ? std::vector<Index>{384} : usual_blocks(), prepare);
 }
 
 }  // namespace
@@ -93,7 +93,7 @@ std::vector<Setting> scalapack_products(const Matrix& a, const Matrix& b, bool t
 }
 
 std::vector<Setting> scalapack_lu(const Matrix& matrix) {
-  return in_each_layout("pdgetrf", matrix.mesh(), usual_blocks,
+  return in_each_layout("pdgetrf", matrix.mesh(), usual_blocks(),
                         [=](const FactorOptions& layout, int context) -> Runner {
                           const Described<double> a(matrix, layout, context);
                           const auto factor = [=, n = rows_of(matrix)] {
@@ -116,7 +116,7 @@ std::vector<Setting> scalapack_cholesky(const Matrix& matrix) {
       };
       return {[=] { a.assign(matrix); }, factor, [=] { return 2 * log_of_diagonal(a); }};
     };
-    const auto more = in_each_layout(fmt::format("pdpotrf {}", triangle), matrix.mesh(), usual_blocks, prepare);
+    const auto more = in_each_layout(fmt::format("pdpotrf {}", triangle), matrix.mesh(), usual_blocks(), prepare);
     settings.insert(settings.end(), more.begin(), more.end());
   }
   return settings;

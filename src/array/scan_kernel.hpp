@@ -96,20 +96,20 @@ struct ScanRows {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void take_chunk(Index number, int lane) const {
-    constexpr int stride = device::scan_lanes;
+    constexpr Index stride = device::scan_lanes;
     const auto chunk = chunks.chunk_of(number);
     Total total = chunk.start;
     KSHARD_NO_UNROLL
-    for (Index done = 0; done < chunk.length; done += Index{batch} * stride) {
+    for (Index done = 0; done < chunk.length; done += batch * stride) {
       const Index first = chunk.first + done + lane;
       const Index left = chunk.length - done - lane;
       T values[batch];
       for (int i = 0; i < batch; ++i) {
-        values[i] = Index{i} * stride < left ? chunks.in[first + i * stride] : As::rounded(As::identity());
+        values[i] = i * stride < left ? chunks.in[first + i * stride] : As::rounded(As::identity());
       }
       for (int i = 0; i < batch; ++i) {
         const auto scanned = device::scan_in_warp(As::of(values[i]), Combine());
-        if (chunks.out != nullptr && Index{i} * stride < left) {
+        if (chunks.out != nullptr && i * stride < left) {
           chunks.out[first + i * stride] = As::rounded(Combine()(total, scanned.up_to_lane));
         }
         total = Combine()(total, scanned.of_all);

@@ -102,8 +102,8 @@ namespace {
 
 std::vector<double> falling(Index n, double condition) {
   const double ratio = std::pow(condition, -1.0 / static_cast<double>(std::max<Index>(n - 1, 1)));
-  std::vector<double> values;
-  for (Index i = 0; i < n; ++i) values.push_back(std::pow(ratio, static_cast<double>(i)));
+  std::vector<double> values(static_cast<std::size_t>(n));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::pow(ratio, static_cast<double>(i));
   return values;
 }
 

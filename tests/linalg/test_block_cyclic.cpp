@@ -20,7 +20,7 @@ namespace {
 template <class T>
 auto copy_on_host(const BlockCyclic<T>& matrix) {
   const View<T, 2> local = matrix.local();
-  const HostView<T, 2> copy("copy", local.extent(0), local.extent(1));
+  HostView<T, 2> copy("copy", local.extent(0), local.extent(1));
   detail::copy(queue(),
                detail::dense(copy.data(), detail::Space::host, element_type<T>(), detail::strided(local).extents),
                detail::strided(local));

@@ -55,7 +55,7 @@ Field laplacian(Index n, bool is_periodic) {
   return from_values<double, 2>({n, n}, partitioned(plane()), values);
 }
 
-const std::vector<Method> methods{detail::cg, detail::minres, detail::gmres};
+constexpr std::array<Method, 3> methods{detail::cg, detail::minres, detail::gmres};
 
 }  // namespace
 
@@ -63,7 +63,7 @@ TEST(Krylov, EachMethodSolvesItsKindOfMatrix) {
   Dice dice;
   std::size_t turn = 0;
   for_erased_trials(dice, 4, [&](Trial& trial) {
-    const Method method = methods[turn++ % 3];
+    Method method = methods[turn++ % 3];
     const auto n = dice.one_of<Index>({0, 1, 2, 9, 23});
     std::vector<double> values = spectrum(0, n, 0);
     const double sign = dice.one_in(2) ? 1 : -1;
@@ -91,7 +91,7 @@ TEST(Krylov, EachMethodSolvesItsKindOfMatrix) {
 TEST(Krylov, AllTakeTheNegativeDefiniteLaplacianAndTellAMonitor) {
   const Field a = laplacian(24, false);
   const auto b = random::normal<double, 1>(random::key(0), {24}, partitioned(line()));
-  for (const Method method : methods) {
+  for (Method method : methods) {
     std::vector<double> residuals;
     const auto monitor = [&](Index iterations, double residual) {
       EXPECT_EQ(iterations, static_cast<Index>(residuals.size()));
@@ -131,7 +131,7 @@ TEST(Krylov, EstimatesTheResidualWithoutThePreconditioner) {
 TEST(Krylov, ASystemWithoutASolutionIsAnErrorAndLeavesNoHugeOne) {
   const Field a = laplacian(40, true);
   const auto noise = random::normal<double, 1>(random::key(0), {40}, partitioned(line()));
-  for (const Method method : methods) {
+  for (Method method : methods) {
     const auto x = zeros_like(noise);
     try {
       solve_with(method, a, evaluate(noise + 1), x, {1e-8});
@@ -247,7 +247,7 @@ TEST(Krylov, SaysWhyItCannotConverge) {
     EXPECT_LT(result.iterations, 1000);
     return result.reason;
   };
-  for (const Method method : methods) {
+  for (Method method : methods) {
     EXPECT_EQ(reason_of(method, evaluate(definite + identity<float>(12, a.sharding())), 1e-12), StopReason::stagnated);
     EXPECT_EQ(reason_of(method, full<float, 2>({12, 12}, a.sharding(), std::nanf("")), 1e-3), StopReason::not_finite);
     EXPECT_EQ(reason_of(method, zeros_like(a), 1e-3),

@@ -29,6 +29,25 @@ Index any_extent(Dice& dice) { return dice.one_in(25) ? 0 : dice.number(1, 5); }
 
 Complex in_form(const Complex& z, Form form) { return detail::conjugates(form) ? std::conj(z) : z; }
 
+/// The axes of a box (batch, m, n, k) that an operand has, with -1 for one of extent 1. `matrix` picks two of the last
+/// three. One that broadcasts has `own_rank` axes of the batch, or with -1 is a vector.
+std::vector<int> operand_axes(Dice& dice, int batch_rank, std::optional<int> own_rank, std::pair<int, int> matrix,
+                              Form form) {
+  if (own_rank == -1) return {batch_rank + 2};
+  std::vector<int> dims;
+  for (int d = batch_rank - own_rank.value_or(batch_rank); d < batch_rank; ++d)
+    dims.push_back(own_rank && dice.one_in(3) ? -1 : d);
+  if (detail::transposes(form)) std::swap(matrix.first, matrix.second);
+  dims.insert(dims.end(), {batch_rank + matrix.first, batch_rank + matrix.second});
+  return dims;
+}
+
+Dims index_in(const Dims& at, const std::vector<int>& dims) {
+  Dims index;
+  for (const int d : dims) index.push_back(d < 0 ? 0 : at[d]);
+  return index;
+}
+
 }  // namespace
 
 TEST(Tensordot, EqualsTheSerialSumOnAnyShardings) {
@@ -105,18 +124,10 @@ TEST(BatchedMatmul, EqualsTheSerialProductsAndBroadcasts) {
     Dims box;  // the batch, and m, n and k
     for (int d = 0; d < batch_rank + 3; ++d) box.push_back(any_extent(dice));
     const MatmulOptions options{2, dice.number(0, 1) * 3.0, any_form(dice), any_form(dice)};
-    const auto axes_of = [&](bool is_a) {
-      const int rank = is_a == a_is_full ? batch_rank : other_rank;
-      if (rank < 0) return std::vector{batch_rank + 2};
-      std::vector<int> dims;
-      for (int d = batch_rank - rank; d < batch_rank; ++d) dims.push_back(is_a != a_is_full && dice.one_in(3) ? -1 : d);
-      std::vector matrix{batch_rank + (is_a ? 0 : 2), batch_rank + (is_a ? 2 : 1)};
-      if (detail::transposes(is_a ? options.a : options.b)) std::swap(matrix[0], matrix[1]);
-      dims.insert(dims.end(), matrix.begin(), matrix.end());
-      return dims;
-    };
-    const std::vector<int> of_a = axes_of(true);
-    const std::vector<int> of_b = axes_of(false);
+    const std::vector<int> of_a =
+        operand_axes(dice, batch_rank, a_is_full ? std::nullopt : std::optional(other_rank), {0, 2}, options.a);
+    const std::vector<int> of_b =
+        operand_axes(dice, batch_rank, a_is_full ? std::optional(other_rank) : std::nullopt, {2, 1}, options.b);
     std::vector<int> of_c = detail::first_axes(batch_rank + 2);
     if (other_rank < 0) {
       box[batch_rank + (a_is_full ? 1 : 0)] = 1;
@@ -127,11 +138,6 @@ TEST(BatchedMatmul, EqualsTheSerialProductsAndBroadcasts) {
     const Tensor c(dice, trial, detail::selected(box, of_c));
     SCOPED_TRACE(to_string(a.array) + " times " + to_string(b.array) + " into " + to_string(c.array) + " with " +
                  to_string(options));
-    const auto index_in = [](const Dims& at, const std::vector<int>& dims) {
-      Dims index;
-      for (const int d : dims) index.push_back(d < 0 ? 0 : at[d]);
-      return index;
-    };
     Dense product(c.whole.rows, 1);
     for_each_index(whole_of(box), [&](const Dims& at) {
       product(flat(index_in(at, of_c), c.array.shape()), 0) +=

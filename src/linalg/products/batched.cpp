@@ -180,8 +180,9 @@ class Batch {
     const Slabs matrices(selected(shape_, first_axes(rank_ - 2)), 1);
     for (Index number = 0; number < matrices.count(); ++number) {
       const auto at = [&](const AnyArray& x) {
-        std::vector<Subscript> subscripts;
-        for (int d = 0; d < rank_ - 2; ++d) subscripts.emplace_back(x.shape()[d] == 1 ? 0 : matrices[number].lo[d]);
+        std::vector<Subscript> subscripts(static_cast<std::size_t>(rank_ - 2));
+        for (int d = 0; d < rank_ - 2; ++d)
+          subscripts[static_cast<std::size_t>(d)] = x.shape()[d] == 1 ? 0 : matrices[number].lo[d];
         return subscripts;
       };
       move_into(left, slicing(operands[0], at(a_)));

@@ -52,16 +52,15 @@ Sharding sharding_of_square(const AnyArray& a) {
   return order <= length / a.mesh().size() ? replicated(a.mesh()) : cut_like(a, {order, order});
 }
 
-std::pair<AnyArray, AnyArray> qr(const AnyArray& given, bool wants_q, const FactorOptions& options) {
+std::pair<AnyArray, AnyArray> qr(const AnyArray& a, bool wants_q, const FactorOptions& options) {
   const char* const call = wants_q ? "qr" : "qr_r";
-  const ProfilingRegion region = begin_call(call, {&given}, to_string(options));
-  const AnyArray a = unnamed(given);
+  const ProfilingRegion region = begin_call(call, {&a}, to_string(options));
   expect_finite(call, a);
   const Index k = std::min(a.shape()[0], a.shape()[1]);
   const AnyArray r = new_matrix(call, a.element_type(), {k, a.shape()[1]}, sharding_of_r(a));
-  std::optional<AnyArray> exponents = normalizing_exponents(a, 1);
+  std::optional<AnyArray> exponents = normalizing_exponents(unnamed(a), 1);
   if (norm(*exponents, Norm::infinity) <= safe_exponent(a.element_type()) / 4.0) exponents.reset();
-  const std::unique_ptr<Householder> factors = Householder::of(call, a, options, exponents);
+  const std::unique_ptr<Householder> factors = Householder::of(call, unnamed(a), options, exponents);
   factors->r_into(r);
   const std::vector<Number> signs = inverse_phases(numbers_of(diagonal(r)));
   scale_lines(r, 0, signs);
@@ -70,7 +69,7 @@ std::pair<AnyArray, AnyArray> qr(const AnyArray& given, bool wants_q, const Fact
   const Dims shape{a.shape()[0], k};
   const AnyArray q = new_matrix(call, a.element_type(), shape, cut_like(a, shape));
   q_into(call, q, *factors, signs);
-  return {q.with_names({given.names()[0], k == a.shape()[1] ? given.names()[1] : ""}), r};
+  return {q.with_names({a.names()[0], k == a.shape()[1] ? a.names()[1] : ""}), r};
 }
 
 }  // namespace kshard::detail

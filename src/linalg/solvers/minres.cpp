@@ -58,8 +58,7 @@ class DirectionNorms {
 
 class Minres {
  public:
-  explicit Minres(KrylovSystem& system)
-      : system_(system), lanczos_{system.like_x(), system.like_x()}, directions_{system.like_x(), system.like_x()} {}
+  explicit Minres(KrylovSystem& system) : system_(system) {}
 
   std::optional<StopReason> cycle() {
     const AnyArray& v = system_.p();
@@ -133,8 +132,8 @@ class Minres {
   }
 
   KrylovSystem& system_;
-  AnyArray lanczos_[2];  // the latest first, and neither normalised nor preconditioned
-  AnyArray directions_[2];
+  AnyArray lanczos_[2] = {system_.like_x(), system_.like_x()};  // the latest first; not normalised or preconditioned
+  AnyArray directions_[2] = {system_.like_x(), system_.like_x()};
   Definiteness of_preconditioner_;
 };
 

@@ -158,35 +158,37 @@ PolarFactors polar_factors(const char* call, const AnyArray& a, const FactorOpti
   return factors;
 }
 
-std::pair<AnyArray, AnyArray> polar(const AnyArray& given, const FactorOptions& options) {
+std::pair<AnyArray, AnyArray> polar(const AnyArray& a, const FactorOptions& options) {
   const char* const call = "polar";
-  const ProfilingRegion region = begin_call(call, {&given}, to_string(options));
-  expect_finite(call, given);
-  const auto [a, exponent] = within_safe_range(call, unnamed(given));
-  const Index m = a.shape()[0];
-  const Index n = a.shape()[1];
+  const ProfilingRegion region = begin_call(call, {&a}, to_string(options));
+  expect_finite(call, a);
+  const auto [scaled, exponent] = within_safe_range(call, unnamed(a));
+  const Index m = scaled.shape()[0];
+  const Index n = scaled.shape()[1];
   PolarFactors factors;
-  if (a.shape().size() == 0) {
-    factors = {copy_of(call, a), new_matrix(call, a.element_type(), {n, n}, cut_like(a, {n, n}), Zeroed::everything)};
+  if (scaled.shape().size() == 0) {
+    factors = {copy_of(call, scaled),
+               new_matrix(call, scaled.element_type(), {n, n}, cut_like(scaled, {n, n}), Zeroed::everything)};
   } else if (m == n) {
-    factors = polar_factors(call, a, options);
+    factors = polar_factors(call, scaled, options);
   } else {
-    const AnyArray tall = m > n ? a : adjoint_of(call, a);
+    const AnyArray tall = m > n ? scaled : adjoint_of(call, scaled);
     const std::unique_ptr<Householder> qr = Householder::of(call, tall, options);
-    const AnyArray r = new_matrix(call, a.element_type(), Dims::filled(2, tall.shape()[1]), sharding_of_square(tall));
+    const AnyArray r =
+        new_matrix(call, scaled.element_type(), Dims::filled(2, tall.shape()[1]), sharding_of_square(tall));
     qr->r_into(r);
     const PolarFactors of_r = polar_factors(call, r, options);
-    factors = {new_matrix(call, a.element_type(), tall.shape(), tall.sharding()), of_r.h};
+    factors = {new_matrix(call, scaled.element_type(), tall.shape(), tall.sharding()), of_r.h};
     qr->expand_into(factors.u, of_r.u, false);
     if (m < n) {
-      factors.u = adjoint_of(call, factors.u, a.sharding());
-      factors.h = product_of(call, factors.u, Form::adjoint, a, Form::plain, cut_like(a, {n, n}));
+      factors.u = adjoint_of(call, factors.u, scaled.sharding());
+      factors.h = product_of(call, factors.u, Form::adjoint, scaled, Form::plain, cut_like(scaled, {n, n}));
       keep_hermitian_part(call, factors.h);
     }
   }
   scale_by_power_of_two(factors.h, exponent);
   expect_finite_solution(call, factors.h);
-  return {factors.u.with_names(given.names()), factors.h};
+  return {factors.u.with_names(a.names()), factors.h};
 }
 
 }  // namespace kshard::detail
