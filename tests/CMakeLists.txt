@@ -52,7 +52,11 @@ if(KSHARD_ENABLE_LINALG)
   kshard_add_suite(products FOLDER linalg FILES basics execution matmul matvec tensordot LINK test_dense)
   kshard_add_sources(test_products products nn test_linear)
   kshard_add_suite(solvers FOLDER linalg FILES factor krylov qr LINK test_dense)
-  kshard_add_suite(spectral FOLDER linalg FILES block_cyclic eigh eigsh svd LINK test_dense)
+  set(spectral_ranks ${KSHARD_TEST_RANKS})
+  if(KSHARD_PROTECT_MEMORY) # their iterations are many launches, each of which is slow there
+    set(spectral_ranks 1 4)
+  endif()
+  kshard_add_suite(spectral FOLDER linalg FILES block_cyclic eigh eigsh svd RANKS ${spectral_ranks} LINK test_dense)
   if(KSHARD_ELPA) # it brings a ScaLAPACK that was built with the same MPI
     include(CheckFunctionExists)
     set(CMAKE_REQUIRED_LIBRARIES KshardELPA::elpa)

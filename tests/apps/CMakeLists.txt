@@ -56,8 +56,10 @@ if(TARGET poisson)
     kshard_add_test(pod.${ranks} RANKS ${ranks} CODE 0 ONCE "energy: .4.443[0-9]*e-01 4.443[0-9]*e-01 1.111[0-9]*e-01 5.988[0-9]*e-06"
                     COMMAND $<TARGET_FILE:pod>)
     set_tests_properties(pod.${ranks} PROPERTIES RESOURCE_LOCK pod_files)
-    kshard_add_test(schroedinger.${ranks} RANKS ${ranks} CODE 0 ONCE "2.224515[0-9]* 3.210445[0-9]* +3.692575[0-9]* 4.167291"
-                    COMMAND $<TARGET_FILE:schroedinger>)
+    if(ranks EQUAL 1 OR NOT KSHARD_PROTECT_MEMORY)
+      kshard_add_test(schroedinger.${ranks} RANKS ${ranks} CODE 0 ONCE "2.224515[0-9]* 3.210445[0-9]* +3.692575[0-9]* 4.167291"
+                      COMMAND $<TARGET_FILE:schroedinger>)
+    endif()
     kshard_add_test(poisson.${ranks} RANKS ${ranks} CODE 0 ONCE "largest error 0.015[0-9]* h" COMMAND $<TARGET_FILE:poisson>)
   endforeach()
 endif()

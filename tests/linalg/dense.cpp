@@ -211,6 +211,7 @@ std::vector<double> collect_reals(const AnyArray& vector, int exponent) {
 
 void for_erased_trials(Dice& dice, int rounds, const std::function<void(Trial&)>& f) {
   const auto erased = [&](auto /*zero*/, Trial& trial) { f(trial); };
+  if (KSHARD_PROTECT_MEMORY != 0) return for_solver_trials(dice, 1, erased);  // its launches are slow, and a GPU's
   for_solver_trials(dice, rounds, erased);
   SCOPED_TRACE("as on a GPU");
   const ScopedGpu tuning;

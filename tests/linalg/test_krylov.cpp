@@ -164,7 +164,7 @@ TEST(Gmres, GoesOnWhereRoundingPutsTheResidualJustAboveItsEstimate) {
   const Array<float, 2> a = astype<float>(laplacian(30, false));
   CgOptions options;
   options.restart = 4;
-  for (const int seed : {0, 1, 2}) {
+  for (int seed = 0; seed < (KSHARD_PROTECT_MEMORY != 0 ? 1 : 3); ++seed) {
     const auto b = random::normal<float, 1>(random::key(seed), {30}, partitioned(line()));
     EXPECT_TRUE(gmres(a, b, zeros_like(b), options).converged);
   }
