@@ -53,7 +53,8 @@ CASES = [
     Case("sum along axes", "ReduceAxesBlock<float, [^,]*Widen<double>", "LDG", 4, (4,)),
     Case("max along axes", "ReduceAxesBlock<float, [^,]*ExtremeKey<float>", "LDG", 4, (4,)),
     Case("cumsum", "ScanChunks<float, [^,]*Add>", "STG", 8, (16,)),
-    Case("cumsum of rows", "ScanRows<float, [^,]*Add>", "STG", 8, (2,)),
+    # Each element takes the five steps of a warp's scan, in double precision.
+    Case("cumsum of rows", "ScanRows<float, [^,]*Add>", "STG", 8, (2,), Limits(instructions_per_byte=9)),
     Case("take", "RunColumn<.*GatherSlices<unsigned int>", "STG", 8),
     Case("pairwise", f"RunColumn<.*StorePair<float, {BENCH}Axpy", "STG", 4, limits=NO_LOADS),
     Case("keys of a sort", "RunColumn<.*Encode<unsigned int, unsigned int>", "STG", 8),

@@ -144,7 +144,8 @@ class FlowGraph:
 @dataclass
 class HotPath:
     """The longest way through a kernel that meets its largest run of loads, or else of stores. It stays out of the
-    branches that hold other loops, which take a box's edge or a rare value."""
+    branches that hold other loops, which take a box's edge or a rare value, and of those that repeat
+    shuffles for a warp that has diverged."""
 
     instructions: list[Instruction]
     nest: list[list[Instruction]]  # those of them in each loop around that run, from the innermost
@@ -160,6 +161,7 @@ class HotPath:
         hot = max(sorted(graph.edges), key=traffic)
         rare = {header: loop for header, loop in graph.loops.items() if hot not in loop}
         avoided = {block for header, loop in rare.items() for block in loop | graph.dominators(header)}
+        avoided |= {block for block, inside in graph.blocks.items() if any(i.is_a("ENDCOLLECTIVE") for i in inside)}
         path = graph.longest_path(0, hot, avoided) + graph.longest_path(hot, graph.END, avoided)[1:]
         nest = sorted((loop for loop in graph.loops.values() if hot in loop), key=len) or [set(graph.edges)]
 
