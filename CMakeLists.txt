@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(
   kshard
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Sharded arrays on Kokkos and MPI"
   LANGUAGES C CXX)
 
@@ -63,11 +63,12 @@ endif()
 
 kshard_find_dependencies(find_package REQUIRED)
 
-if(BUILD_SHARED_LIBS AND TARGET Kokkos::kokkoscore)
-  get_target_property(kokkos_type Kokkos::kokkoscore TYPE)
-  if(kokkos_type STREQUAL "STATIC_LIBRARY")
-    message(FATAL_ERROR "A shared kshard needs a shared Kokkos, or each library would have a Kokkos of its own")
-  endif()
+set(KSHARD_KOKKOS_TYPE "")
+if(TARGET Kokkos::kokkoscore)
+  get_target_property(KSHARD_KOKKOS_TYPE Kokkos::kokkoscore TYPE)
+endif()
+if(BUILD_SHARED_LIBS AND KSHARD_KOKKOS_TYPE STREQUAL "STATIC_LIBRARY")
+  message(FATAL_ERROR "A shared kshard needs a shared Kokkos, or each library would have a Kokkos of its own")
 endif()
 
 include(cmake/KshardLanguages.cmake)

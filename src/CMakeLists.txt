@@ -41,7 +41,7 @@ else()
   target_link_libraries(kshard_core PRIVATE $<$<BOOL:${KSHARD_HIGHWAY}>:hwy::hwy_contrib>)
 endif()
 kshard_add_sources(kshard_core comm vendor comm/gpu_aware)
-kshard_add_sources(kshard_core comm comm call call_log checked_reduce communicator counts deferred_checks distributor mesh
+kshard_add_sources(kshard_core comm comm axis_ranks call call_log checked_reduce communicator counts deferred_checks distributor mesh
                    mpi_channels network payload placement process_group ring runtime settings sharding
                    stall stop transfer vector_sum waiting)
 kshard_add_sources(kshard_core array array alignment allocate any_array axes broadcast callback cells create exchange_plan

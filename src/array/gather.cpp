@@ -16,10 +16,7 @@ void expect_root(std::string_view call, const Mesh& mesh, int root) {
 
 }  // namespace
 
-bool is_widely_replicated(const AnyArray& array) {
-  const int ranks = array.mesh().size();
-  return ranks > 4 && array.layout().replicas() == ranks;
-}
+bool is_widely_replicated(const AnyArray& array) { return array.mesh().size() > 4 && is_replicated(array.layout()); }
 
 void broadcast_into(const AnyArray& array, const Strided& cells, int root) {
   constexpr Index piece_bytes = Index{4} << 20;

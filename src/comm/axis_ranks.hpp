@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kshard/comm/mesh.hpp>
+#include <kshard/comm/sharding.hpp>
 
 #include <algorithm>
 
@@ -27,5 +27,11 @@ inline AxisList other_axes(const Mesh& mesh, const AxisList& axes) {
 }
 
 inline AxisList all_axes(const Mesh& mesh) { return other_axes(mesh, {}); }
+
+/// Cuts one dimension over all axes, so that block `i` is on rank `i`.
+Sharding over_all_axes(const Mesh& mesh, int dim);
+
+/// Gives all of an array to rank 0, and nothing to the others.
+Sharding held_by_rank_0(const Mesh& mesh, const Dims& shape);
 
 }  // namespace kshard::detail

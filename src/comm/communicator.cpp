@@ -35,7 +35,7 @@ Communicator::Communicator(Communicator&& other) noexcept
 
 Communicator::~Communicator() {
   if (comm_ == MPI_COMM_NULL || !mpi_is_running()) return;
-  if (check_ && check_->group().is_stopped()) return;  // a collective may be under way for good
+  if (has_open_request_ || (check_ && check_->group().is_stopped())) return;  // a collective may be under way for good
   MPI_Comm_free(&comm_);
 }
 
@@ -82,8 +82,22 @@ void Communicator::largest(Index* values, Index count) const {
   reduce_each(values, count, MPI_INT64_T, MPI_MAX, [](Index a, Index b) { return std::max(a, b); });
 }
 
-Request Communicator::start_sum(double* values, int count) const {
-  return {start_request(MPI_Iallreduce, MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, comm_)};
+std::optional<std::array<double, 2>> Communicator::sum_within(double seconds,
+                                                              const std::array<double, 2>& values) const {
+  static auto* buffer = new std::array<double, 2>;
+  auto* const sums = buffer != nullptr ? std::exchange(buffer, nullptr) : new std::array<double, 2>;
+  *sums = values;
+  has_open_request_ = true;  // unless it completes, MPI keeps the sums and the communicator
+  MPI_Request request = start_request(MPI_Iallreduce, MPI_IN_PLACE, sums->data(), 2, MPI_DOUBLE, MPI_SUM, comm_);
+  if (!wait_until([&] { return is_complete(request); }, seconds)) return std::nullopt;
+  has_open_request_ = false;
+  buffer = sums;
+  return *sums;
+}
+
+Communicator Communicator::unchecked() const {
+  all(true);  // which compares the calls, as duplicating does not
+  return duplicate(comm_);
 }
 
 bool Communicator::all(bool value) const { return largest(value ? 0 : 1) == 0; }
@@ -111,8 +125,7 @@ void Communicator::broadcast(void* data, Index bytes, int root) const {
 }
 
 void Communicator::merge_at_rank_0(FunctionRef<void(const std::string&)> take, FunctionRef<std::string()> give) const {
-  compare_calls();  // what follows blocks, and would not drive the started plans
-  const Communicator tree = duplicate(comm_);
+  const Communicator tree = unchecked();  // all ranks have come, so what follows may block
   for (int step = 1; (rank_ & step) == 0 && step < size_ - rank_; step *= 2)
     take(receive_text(tree.comm_, rank_ + step, 0));
   if (rank_ == 0) return;

@@ -16,8 +16,7 @@ namespace kshard::detail {
 struct Request {
   MPI_Request handle = MPI_REQUEST_NULL;
 
-  /// Returns false if nothing moves for `seconds`.
-  bool wait(double seconds = no_time_limit) { return detail::wait(handle, seconds); }
+  void wait() { detail::wait(handle); }
 };
 
 /// Owns an MPI communicator, and has the small collectives by which its ranks stay in step.
@@ -61,8 +60,12 @@ class Communicator {
   void sum(double* values, Index count) const;
   void largest(Index* values, Index count) const;
 
-  /// The same, without a check of the calls. The values must live until the request is waited for.
-  Request start_sum(double* values, int count) const;
+  /// The sums without a check of the calls, or nothing if nothing moves for `seconds`. Throws if the ranks turn out to
+  /// make different calls, after which this communicator is of no use.
+  std::optional<std::array<double, 2>> sum_within(double seconds, const std::array<double, 2>& values) const;
+
+  /// A copy of a checked communicator, once all ranks have come to the same call.
+  Communicator unchecked() const;
 
   /// Whether `value` is true on every rank.
   bool all(bool value) const;
@@ -120,6 +123,7 @@ class Communicator {
   MPI_Comm comm_;
   int rank_;
   int size_;
+  mutable bool has_open_request_ = false;  // MPI cannot cancel a collective
 };
 
 }  // namespace kshard::detail

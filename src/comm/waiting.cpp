@@ -265,11 +265,8 @@ void cancel_receives(std::vector<MPI_Request> requests) {
   }
 }
 
-bool wait(MPI_Request& request, double seconds) {
-  bool is_done = false;
-  const auto cause = failure_of([&] { is_done = wait_until([&] { return is_complete(request); }, seconds); });
-  if (cause) abort_job(*cause);
-  return is_done;
+void wait(MPI_Request& request) {
+  if (const auto cause = failure_of([&] { wait_until([&] { return is_complete(request); }); })) abort_job(*cause);
 }
 
 }  // namespace kshard::detail

@@ -88,7 +88,7 @@ void wait_for_messages(MPI_Comm comm, MPI_Request* requests, const int* peers, s
 void cancel_receives(std::vector<MPI_Request> requests);
 
 /// Aborts the job where `wait_until` would throw, since MPI may still write to the caller's buffers.
-bool wait(MPI_Request& request, double seconds = no_time_limit);
+void wait(MPI_Request& request);
 
 /// Calls a nonblocking MPI function with all its arguments but the request, which it returns.
 template <class Function, class... Args>

@@ -20,14 +20,6 @@ using cosmology::Cosmology;
 using cosmology::LinearSpectrum;
 using cosmology::ModelOptions;
 
-void expect_same_loss(const char* call, const Mesh& mesh, double own) {
-  const auto& ranks = network_of(mesh).all();
-  double first = mesh.rank() == 0 ? own : 0;
-  ranks.sum(&first, 1);
-  if (ranks.all(own == first || (std::isnan(own) && std::isnan(first)))) return;
-  fail("{}: the loss must be the same on every rank; sum it over them", call);
-}
-
 const ModelOptions& checked(const Shape<3>& shape, const Mesh& mesh, const ModelOptions& options) {
   network_of(mesh).enter("Model", to_string(options));
   in_call("Model", [&] {
@@ -257,13 +249,11 @@ Gradient<T> Model<T>::gradient(const Array<const T, 3>& noise, const Cosmology& 
   Gradient<T> result;
   const Array<T, 3> by_density = zeros_like(end.density);
   const Index arrangement = set.erased().arrangement();
-  detail::CallbackGuard(set.mesh(), call, detail::CallbackGuard::IfAllThrow::rethrow).run([&] {
-    result.loss = loss(by_density, end);
-  });
+  const detail::CallbackGuard guard(set.mesh(), call, detail::CallbackGuard::IfAllThrow::rethrow);
+  result.loss = guard.run_for_shared_value("the loss", [&] { return loss(by_density, end); });
   if (!detail::network_of(set.mesh()).all().all(set.erased().arrangement() == arrangement)) {
     detail::fail("{}: the loss has migrated, sorted or resized the particles; let it move a clone", call);
   }
-  detail::pm::expect_same_loss(call, set.mesh(), result.loss);
   particles::read_gradient_into(set, "displacement", by_density);
   detail::pm::update_vectors<T>(set, vectors_of(set, "displacement_gradient"), 1, 1, vectors_of(set, "displacement"));
   set.remove_field("displacement");

@@ -5,7 +5,6 @@ kshard_set_fortran_options(kshard_fortran)
 kshard_set_library_properties(kshard_fortran)
 set(modules "${CMAKE_CURRENT_BINARY_DIR}/kshard_fortran.modules")
 target_include_directories(kshard_fortran INTERFACE "${modules}")
-find_package(MPI QUIET COMPONENTS Fortran)
 target_link_libraries(kshard_fortran PRIVATE kshard_c INTERFACE $<TARGET_NAME_IF_EXISTS:MPI::MPI_Fortran>)
 
 # Fortran has no templates, so these two files stand in for them.

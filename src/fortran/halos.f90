@@ -97,6 +97,7 @@ contains
 
     made%options%size = c_sizeof(made%options)
     if (present(corners)) made%options%skips_corners = flag(.not. corners)
+    if (.not. (present(widths) .or. present(low) .or. present(high))) return
     call describe(info, array, status)
     call get_widths(made%options%widths, made%widths, widths, info%rank, 'widths', status)
     call get_boundaries(made%options%low, made%low, low, info%rank, 'low', status)

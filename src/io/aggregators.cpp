@@ -93,7 +93,8 @@ SharedSpan SharedSpan::to_read(const SerialFile& file, Index offset, Index bytes
 Descriptor SharedSpan::open(const std::string& shown, bool has_other_hosts) const {
   return in_call("parallel mode needs a folder that all hosts share", [&] {
     // Unless its writes are synchronous, NFS sends whole pages, with stale copies of what other hosts write there.
-    const bool writes_exactly = is_written && has_other_hosts && Descriptor(location, O_RDONLY, shown).is_on_nfs();
+    const bool writes_exactly =
+        is_written && has_other_hosts && Descriptor(location, O_RDONLY, shown).file_system() == FileSystem::nfs;
     Descriptor file(location, (is_written ? O_RDWR : O_RDONLY) | (writes_exactly ? O_DSYNC : 0), shown);
     if (fingerprint_of(file, *this) != fingerprint)
       fail(ErrorCode::file_access, "this host has another file than rank 0's at '{}'", shown);

@@ -59,7 +59,7 @@ Hyperslab hyperslab_of(const SerialFile& file, hid_t dataset, const ElementType&
   }
   if (last + 1 - first != box.shape().size()) return hyperslab;
   hyperslab.offset = static_cast<Index>(H5Dget_offset(dataset)) + first * type.bytes;
-  hyperslab.is_in_memory = file.bytes().descriptor().is_in_memory();
+  hyperslab.is_in_memory = file.bytes().descriptor().file_system() == FileSystem::memory;
   return hyperslab;
 }
 

@@ -1,6 +1,7 @@
 // The calls that read elements.
 
 #include "array/storage.hpp"
+#include "comm/axis_ranks.hpp"
 #include "io/catalog.hpp"
 #include "io/decoding.hpp"
 #include "io/two_phase.hpp"
@@ -48,15 +49,6 @@ void expect_numbers(const SerialFile& file, const io::DatasetInfo& info, int ran
   }
 }
 
-/// Collective. A new array of the same shape, of which the other ranks have nothing.
-AnyArray held_by_rank_0(const AnyArray& model) {
-  const Mesh& mesh = model.mesh();
-  SpecEntry all;
-  for (const MeshAxis& axis : mesh.grid().axes()) all.names.push_back(axis.name);
-  const Partition rows = Partition(mesh.grid(), P(all)).with_cuts(0, Cuts::single(model.shape()[0], mesh.size(), 0));
-  return allocate("load", model.element_type(), model.shape(), {mesh, rows}, {}, Zeroed::nothing);
-}
-
 /// `array_for` gets the shape and names that the dataset gives an array. `own_names` are those of one that exists.
 AnyArray read_array(const FileState& file, const std::string& name, const ElementType& type, int rank,
                     const AxisNames& own_names, const io::LoadOptions& options,
@@ -98,7 +90,10 @@ AnyArray read_array(const FileState& file, const std::string& name, const Elemen
     names[static_cast<std::size_t>(axis)] = stored_names[static_cast<std::size_t>(d)];
   }
   AnyArray array = array_for(shape, names);
-  const AnyArray target = is_widely_replicated(array) ? held_by_rank_0(array) : array;
+  const auto on_rank_0 = [&] {
+    return allocate("load", type, array.shape(), held_by_rank_0(array.mesh(), array.shape()), {}, Zeroed::nothing);
+  };
+  const AnyArray target = is_widely_replicated(array) ? on_rank_0() : array;
   io.run(target, hyperslab, dataset, [&](const Region& slab, void* data) {
     in_call("cannot read " + subject, [&] { decoder->read(slab, type, data); });
   });

@@ -14,11 +14,7 @@ namespace {
 /// The elements of a long run of the file that comes from one shard, or 0 if runs are short. With slabs of that size,
 /// nothing needs to be put together before it is written.
 Index long_run(const AnyArray& array, const Hyperslab& hyperslab) {
-  Index run = 1;
-  for (int d = array.rank() - 1; d >= 0; --d) {
-    run *= array.layout().largest_shard()[d];
-    if (!array.layout().axes(d).empty()) break;
-  }
+  const Index run = run_length(array.layout().largest_shard(), array.shape());
   const bool is_long = run * array.element_type().bytes >= Index{256} << 10;
   const bool is_in_order = std::is_sorted(hyperslab.array_axes.begin(), hyperslab.array_axes.end());
   return is_long && is_in_order && hyperslab.offset >= 0 ? run : 0;

@@ -113,7 +113,7 @@ class Planner {
     return axis < 0 ? Cuts::even(1, 1) : storage.layout.cuts(axis);
   }
 
-  bool is_source_everywhere() const { return source_.layout.replicas() == source_.layout.grid().size(); }
+  bool is_source_everywhere() const { return is_replicated(source_.layout); }
 
   /// Where the ranks along an axis of the target all have replicas of the source, each block is served by its own.
   std::optional<int> only_block_to_serve(int rank, int axis) const {

@@ -26,21 +26,6 @@ struct LowerOrMirrored {
 
 }  // namespace
 
-bool is_replicated(const Layout& layout) { return layout.replicas() == layout.grid().size(); }
-
-AxisList all_axes(const Grid& grid) { return first_axes(static_cast<int>(grid.axes().size())); }
-
-Sharding over_all_axes(const Mesh& mesh, int dim) {
-  const Grid& grid = mesh.grid();
-  std::vector<SpecEntry> entries(static_cast<std::size_t>(dim) + 1);
-  std::vector<std::string>& names = entries.back().names;
-  for (const MeshAxis& axis : grid.axes()) names.push_back(axis.name);
-  std::stable_sort(names.begin(), names.end(), [&](const std::string& a, const std::string& b) {
-    return grid.stride(grid.axis(a)) > grid.stride(grid.axis(b));
-  });
-  return {mesh, PartitionSpec(std::move(entries))};
-}
-
 Sharding cut_like(const AnyArray& model, const Dims& shape) { return sharding_after(model.sharding(), {0, 1}, shape); }
 
 AnyArray new_matrix(const char* call, const ElementType& type, const Dims& shape, const Sharding& sharding,
@@ -145,13 +130,12 @@ AnyArray real_vector(const char* call, const AnyArray& model, const std::vector<
 }
 
 AnyArray borrow_on_root(const Mesh& mesh, const ElementType& type, const Dims& shape) {
-  const Partition rows = over_all_axes(mesh, 0).partition().with_cuts(0, Cuts::single(shape[0], mesh.size(), 0));
-  return borrow_array(type, shape, {mesh, rows});
+  return borrow_array(type, shape, held_by_rank_0(mesh, shape));
 }
 
 void share_from_root(const Mesh& mesh, const Memory& memory, const ElementType& type) {
   if (mesh.rank() != 0) clear(queue_of(mesh), dense(memory.data(), Space::device, type, {memory.bytes() / type.bytes}));
-  all_reduce_sum(network_of(mesh), all_axes(mesh.grid()), memory, type);
+  all_reduce_sum(network_of(mesh), all_axes(mesh), memory, type);
 }
 
 void move_from_root(const AnyArray& target, const AnyArray& on_root) {

@@ -3,17 +3,12 @@
 // Steps on whole matrices, from which the algorithms above the factorisations are written. All are collective. Their
 // results have no ghosts, and their operands no names.
 
+#include "comm/axis_ranks.hpp"
 #include "linalg/arguments.hpp"
 
 namespace kshard::detail {
 
 inline AnyArray unnamed(const AnyArray& a) { return a.with_names(AxisNames(static_cast<std::size_t>(a.rank()))); }
-
-bool is_replicated(const Layout& layout);
-AxisList all_axes(const Grid& grid);
-
-/// Cuts one dimension over all axes, so that block `i` is on rank `i`.
-Sharding over_all_axes(const Mesh& mesh, int dim);
 
 /// For a matrix of another shape, by the same mesh axes.
 Sharding cut_like(const AnyArray& model, const Dims& shape);

@@ -92,22 +92,14 @@ FileIdentity Descriptor::identity() const {
   return {found.st_dev, found.st_ino};
 }
 
-bool Descriptor::is_in_memory() const {
+FileSystem Descriptor::file_system() const {
 #ifdef __linux__
   struct statfs system {};
-  return fstatfs(number_, &system) == 0 && system.f_type == TMPFS_MAGIC;
-#else
-  return false;
+  if (fstatfs(number_, &system) != 0) return FileSystem::other;
+  if (system.f_type == TMPFS_MAGIC) return FileSystem::memory;
+  if (system.f_type == NFS_SUPER_MAGIC) return FileSystem::nfs;
 #endif
-}
-
-bool Descriptor::is_on_nfs() const {
-#ifdef __linux__
-  struct statfs system {};
-  return fstatfs(number_, &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
-#else
-  return false;
-#endif
+  return FileSystem::other;
 }
 
 Index Descriptor::read(Index offset, void* data, Index bytes) const {
@@ -158,7 +150,7 @@ void Descriptor::reserve(Index bytes) const {
   if (knows_space && space.f_bavail * space.f_frsize < static_cast<std::uintmax_t>(bytes)) refuse(ENOSPC);
 #ifdef __linux__
   // In a memory file system that figure is exact, and reserving would add a third to the time of the write.
-  if (is_in_memory()) return;
+  if (file_system() == FileSystem::memory) return;
   // Unlike the figure above, this heeds quotas and other writers. Some file systems lack it.
   const int error = fallocate(number_, FALLOC_FL_KEEP_SIZE, end, bytes) != 0 ? errno : 0;
   if (error == ENOSPC || error == EDQUOT || error == EFBIG) refuse(error);

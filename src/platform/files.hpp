@@ -34,6 +34,8 @@ std::filesystem::path hidden_beside(const std::filesystem::path& file, std::stri
 /// A file's device and inode.
 using FileIdentity = std::pair<dev_t, ino_t>;
 
+enum class FileSystem { memory, nfs, other };
+
 /// An open file. Every failure is that of `fail_on_file`.
 class Descriptor {
  public:
@@ -49,10 +51,7 @@ class Descriptor {
   struct stat status() const;
   Index size() const { return status().st_size; }
   FileIdentity identity() const;
-
-  /// Whether it lies in a memory file system, and whether on NFS.
-  bool is_in_memory() const;
-  bool is_on_nfs() const;
+  FileSystem file_system() const;
 
   /// Returns how many bytes there were before the end of the file.
   Index read(Index offset, void* data, Index bytes) const;

@@ -83,7 +83,8 @@ TEST(Lbfgs, SaysWhyItHasStoppedAndKeepsTheLastGoodPoint) {
   EXPECT_ERROR(lbfgs(uphill, x, options), "history is from 1");
   EXPECT_ERROR(lbfgs(rosenbrock, Tree{{"n", zeros<int, 1>({1}, replicated(line()))}}), "'n' holds int32");
   if (world_size() > 1) {
-    EXPECT_ERROR(lbfgs([](const Vector&, const Vector&) { return world_rank(); }, x), "same value on every rank");
+    EXPECT_ERROR(lbfgs([](const Vector&, const Vector&) { return world_rank(); }, x),
+                 "value must be the same on every rank");
   }
 }
 

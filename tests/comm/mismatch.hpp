@@ -19,6 +19,10 @@ struct Twins {
   const Array<double, 2>& second = odd ? a : b;
 };
 
+struct Itself {
+  KOKKOS_INLINE_FUNCTION double operator()(double x) const { return x; }
+};
+
 inline std::string odd_rank() { return "rank " + std::to_string(world_size() - 1); }
 
 inline constexpr const char* different = "the ranks make different calls";

@@ -9,10 +9,6 @@
 namespace kshard::test {
 namespace {
 
-struct Itself {
-  KOKKOS_INLINE_FUNCTION double operator()(double x) const { return x; }
-};
-
 /// Longer than a rank waits before it compares its calls with the others'.
 void dawdle() { std::this_thread::sleep_for(std::chrono::milliseconds(900)); }
 

@@ -35,6 +35,31 @@ TEST(Mismatch, OfProductsWithVectorsOfOtherLengthsIsAnError) {
   }
 }
 
+TEST(Mismatch, InAUsersFunctionIsAnError) {
+  const Twins t;
+  const auto on_one_rank = [&](const Array<double, 2>& out, const Array<double, 2>& in) {
+    reshard_into(out, in);
+    if (t.odd) sum(in);
+  };
+  EXPECT_ERROR(cg(on_one_rank, t.a, t.b), different, "rank 0: the end of your function", odd_rank() + ": sum of");
+  const Twins u;
+  const auto but_on_one_rank = [&](const Array<double, 2>& out, const Array<double, 2>& in) {
+    reshard_into(out, in);
+    if (!u.odd) fill_halo(out);
+  };
+  EXPECT_ERROR(cg(but_on_one_rank, u.a, u.b), different, ": fill_halo of", ": the end of your function");
+}
+
+TEST(Matching, AFunctionThatThrowsBeforeCallsWithoutMessagesLeavesTheMeshWorking) {
+  const Twins t;
+  const auto failing = [&](const Array<double, 2>& out, const Array<double, 2>& in) {
+    if (t.odd) throw Error("no table");
+    map_into(out, Itself(), in);
+  };
+  EXPECT_ERROR(cg(failing, t.a, t.b), "no table");
+  EXPECT_EQ(sum(t.a), 256);
+}
+
 TEST(Mismatch, OfSavesIsAnErrorAndLeavesNoFile) {
   const Twins t;
   const std::string path = "mismatch_on_" + std::to_string(world_size()) + ".h5";

@@ -48,4 +48,58 @@ testing::AssertionResult are_near(const std::vector<T>& found, const std::vector
   return testing::AssertionSuccess();
 }
 
+/// Multiples of 1/8, which floats hold exactly, up to `boxes` periods away.
+inline std::vector<Position> scattered(Dice& dice, const Shape<3>& shape, int count, int boxes) {
+  std::vector<Position> positions(static_cast<std::size_t>(count));
+  for (Position& x : positions) {
+    for (int d = 0; d < 3; ++d) {
+      const int period = 8 * static_cast<int>(shape[d]);
+      x.at(static_cast<std::size_t>(d)) = dice.number(-boxes * period, (boxes + 1) * period - 1) / 8.0;
+    }
+  }
+  return positions;
+}
+
+inline std::vector<double> wrapped(const std::vector<Position>& positions, const Shape<3>& shape) {
+  std::vector<double> all;
+  for (const Position& x : positions) {
+    for (int d = 0; d < 3; ++d) {
+      const auto period = static_cast<double>(shape[d]);
+      const double value = x.at(static_cast<std::size_t>(d));
+      all.push_back(value - period * std::floor(value / period));
+    }
+  }
+  return all;
+}
+
+/// Any sharding without replicas, sometimes with empty shards.
+inline Sharding any_grid(Dice& dice, const std::vector<Mesh>& meshes, const Shape<3>& shape) {
+  while (true) {
+    const Mesh mesh = dice.one_of(meshes);
+    Sharding sharding(mesh, dice.partition(mesh.grid(), shape));
+    Index owned = 0;
+    for (int rank = 0; rank < mesh.size(); ++rank) owned += sharding.layout(shape).box(rank).shape().size();
+    if (owned == shape.size()) return sharding;
+  }
+}
+
+/// Component c of particle n is `10 n + c + 1`.
+template <class U, class T>
+void add_labels(const particles::Set<T>& set, const std::string& name, Index components) {
+  const auto labels = set.template add_field<U>(name, components);
+  const auto ids = set.ids();
+  for_each(
+      "label", Box<2>{{0, 0}, {set.local_size(), components}},
+      KOKKOS_LAMBDA(Index row, Index c) { labels(row, c) = static_cast<U>(10 * ids(row) + c + 1); });
+}
+
+inline std::vector<double> labels_of(std::size_t count, std::size_t components) {
+  std::vector<double> labels;
+  for (std::size_t i = 0; i < count * components; ++i) {
+    const std::size_t label = i / components * 10 + i % components + 1;
+    labels.push_back(static_cast<double>(label));
+  }
+  return labels;
+}
+
 }  // namespace kshard::test

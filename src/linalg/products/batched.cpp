@@ -130,7 +130,7 @@ class Batch {
   Layout cut_by_batch(const Grid& grid) const {
     std::vector<AxisPartition> dims;
     for (const Index extent : shape_) dims.push_back(even_partition(grid, {}, extent));
-    for (const int axis : all_axes(grid)) {
+    for (int axis = 0; axis < static_cast<int>(grid.axes().size()); ++axis) {
       const auto is_shorter = [](const AxisPartition& x, const AxisPartition& y) {
         return x.cuts.longest() < y.cuts.longest();
       };

@@ -149,7 +149,7 @@ class Gmres {
     const Mesh& mesh = system_.x().mesh();
     const Scratch parts(queue_, type_, j, 1);
     gemm(queue_, parts.cells, {rows({0, j}), Form::conjugated}, as_dense_column(j), system_.counts() ? 1 : 0);
-    all_reduce_sum(network_of(mesh), all_axes(mesh.grid()), parts.memory, type_);
+    all_reduce_sum(network_of(mesh), all_axes(mesh), parts.memory, type_);
     gemm(queue_, as_dense_column(j), {rows({0, j}), Form::transposed}, parts.cells, -1, 1);
     return download_numbers(queue_, parts.cells);
   }

@@ -94,14 +94,8 @@ class Lbfgs {
   }
 
   double evaluate() {
-    double own = 0;
-    const double value = guard_.run_and_sum([&] {
-      own = f_(trial_gradient_, trial_);
-      return mesh_.rank() == 0 ? own : 0;
-    });
-    if (!network_of(mesh_).all().all(own == value || (std::isnan(own) && std::isnan(value)))) {
-      fail("lbfgs: the function must return the same value on every rank; sum it over them");
-    }
+    const double value =
+        guard_.run_for_shared_value("the function's value", [&] { return f_(trial_gradient_, trial_); });
     ++result_.evaluations;
     return value;
   }

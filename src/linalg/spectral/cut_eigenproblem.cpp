@@ -99,8 +99,7 @@ std::vector<double> run_elpa(const char* call, CyclicMatrix& matrix, Index wante
 
   const int gpu = device::gpu_number(matrix.queue().instance());
   const Communicator& all = network_of(mesh).all();
-  all.all(true);  // MPI's own waits would not drive the started plans while a rank is late
-  const Communicator own = Communicator::duplicate(all.comm());
+  const Communicator own = all.unchecked();  // all ranks have come, so ELPA may block
   const ElpaProblem problem{own.fortran_handle(),
                             matrix.grid().coordinate(mesh.rank(), 0),
                             matrix.grid().coordinate(mesh.rank(), 1),

@@ -40,7 +40,7 @@ Scratch FieldBlock::inner_products(Span columns, const FieldBlock& other, Span o
   } else {
     clear(queue, products.cells);
   }
-  all_reduce_sum(network_of(mesh), all_axes(mesh.grid()), products.memory, products.cells.type);
+  all_reduce_sum(network_of(mesh), all_axes(mesh), products.memory, products.cells.type);
   return products;
 }
 

@@ -9,6 +9,9 @@
 
 namespace kshard::detail {
 
+/// Whether every rank holds all of the array.
+inline bool is_replicated(const Layout& layout) { return layout.replicas() == layout.grid().size(); }
+
 /// How an array is stored: each shard is dense and row-major, with ghosts around it.
 struct Storage {
   const Layout& layout;
