@@ -5,16 +5,23 @@
 
 namespace kshard::detail {
 
+/// From so many neighbouring lines on, a CPU takes them side by side.
+inline constexpr Index min_columns = 8;
+
 /// The work of `ScanChunks` for a CPU's thread, which writes a large target past the cache.
 template <class T, class Combine>
 class HostScan {
  public:
-  HostScan(const ScanChunks<T, Combine>& chunks, Action store)
-      : chunks_(chunks), pitch_(chunks.shape.pitch), store_(store) {}
+  using As = Totals<T, Combine>;
+  using Total = typename As::Total;
+
+  /// Unless it is null, `after` gets the total at the end of each chunk that is scanned.
+  HostScan(const ScanChunks<T, Combine>& chunks, Action store, Total* after)
+      : chunks_(chunks), pitch_(chunks.shape.pitch), store_(store), after_(after) {}
 
   void run(Index begin, Index end) {
     const ScanShape& shape = chunks_.shape;
-    if (shape.inner >= 8) {
+    if (shape.inner >= min_columns || after_ != nullptr) {
       for_each_row(shape.inner, begin, end, [&](Index number, Index width) {
         for (Index j = 0; j < width; j += tile) columns(number + j, std::min(tile, width - j));
       });
@@ -27,8 +34,6 @@ class HostScan {
   }
 
  private:
-  using As = Totals<T, Combine>;
-  using Total = typename As::Total;
   static constexpr Index tile = 1024;
   static constexpr Index line = cache_line / sizeof(T);
 
@@ -44,6 +49,7 @@ class HostScan {
       std::copy_n(running_, width, chunks_.totals + number);
     } else {
       for (Index i = 0; i < chunk.length; ++i) scan_row(chunks_.out + chunk.first + i * pitch_, in + i * pitch_, width);
+      if (after_ != nullptr) std::copy_n(running_, width, after_ + number);
     }
   }
 
@@ -103,6 +109,7 @@ class HostScan {
   const ScanChunks<T, Combine> chunks_;
   Index pitch_;
   Action store_;
+  Total* after_;
   Total running_[tile];
   T results_[4 * tile];
 };

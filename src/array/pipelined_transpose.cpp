@@ -17,6 +17,10 @@ Tuning tuning_for_chunks(const Mesh& mesh, Index chunk_bytes) {
     constexpr Index min_bytes_between_nodes = Index{1} << 20;
     if (!network_of(mesh).is_on_one_node()) tuning.chunk_bytes = std::max(tuning.chunk_bytes, min_bytes_between_nodes);
   }
+  // Threads and networks have a cost for each chunk, which smaller ones would pay too often.
+  if (chunk_bytes != automatic || tuning.host_threads > 1 || !network_of(mesh).is_on_one_node()) {
+    tuning.cached_shard_bytes = 0;
+  }
   return tuning;
 }
 

@@ -37,8 +37,10 @@ ScanChunks<T, Combine> in_chunks(const T* in, const ScanShape& shape, Index chun
   return {in, shape, chunk_length, {chunks, count}, {std::max<Index>(shape.inner, 1), count}};
 }
 
+/// `after` is for a CPU.
 template <class T, class Combine>
-void launch_scan(Queue& queue, const ScanChunks<T, Combine>& kernel) {
+void launch_scan(Queue& queue, const ScanChunks<T, Combine>& kernel,
+                 [[maybe_unused]] typename Totals<T, Combine>::Total* after = nullptr) {
   static const std::string label = "kshard::scan";
   const Index count = kernel.shape.lines() * kernel.chunks.value();
   if constexpr (on_gpu) {
@@ -52,7 +54,7 @@ void launch_scan(Queue& queue, const ScanChunks<T, Combine>& kernel) {
     const Index bytes = kernel.shape.outer * kernel.shape.length * kernel.shape.pitch * Index{sizeof(T)};
     const Action store = kernel.out == kernel.in ? Action::copy : copy_action(bytes);
     on_threads(queue, label, count,
-               [&](int /*thread*/, Index begin, Index end) { HostScan(kernel, store).run(begin, end); });
+               [&](int /*thread*/, Index begin, Index end) { HostScan(kernel, store, after).run(begin, end); });
   }
 }
 
@@ -112,21 +114,59 @@ void scan_lines(Queue& queue, const Tuning& tuning, T* out, const T* in, const S
   launch_scan(queue, pass);
 }
 
-/// Collective. Along a cut axis each element is read twice, so a CPU takes as many lines at a time as stay in its
-/// cache.
+/// The lines of a shard in parts, which a CPU takes one after another.
+struct ScanParts {
+  ScanShape shard;
+  Slabs slabs;
+
+  /// A part past either end has no lines. The offset is that of its first element.
+  std::pair<ScanShape, Index> operator[](Index number) const {
+    const Region lines = number >= 0 && number < slabs.count() ? slabs[number] : Region{{0, 0}, {0, 0}};
+    return {{lines.shape()[0], shard.length, lines.shape()[1], shard.inner},
+            shard.length > 0 ? lines.lo[0] * shard.length * shard.inner + lines.lo[1] : 0};
+  }
+};
+
+/// Collective. Each rank scans a part from the totals of the rank before, which is one part ahead. So each element is
+/// read once.
+template <class T, class Combine>
+void scan_in_pipeline(const AxisRanks& ranks, T* out, const T* in, const ScanParts& parts, Index most_parts) {
+  using Total = typename Totals<T, Combine>::Total;
+  Queue& queue = queue_of(ranks.mesh);
+  const Index lines = parts.slabs.largest();
+  const Memory pair = queue.borrow(Space::device, 2 * lines * Index{sizeof(Total)});
+  fill_cells(queue, dense(pair.data(), Space::device, {}, {2 * lines}), Totals<T, Combine>::identity());
+  for (Index step = 0; step < most_parts + ranks.count() - 1; ++step) {
+    if (step > 0) shift(ranks, 1, {element_type<Total>(), pair, pair}, {0, 0, false, {lines}, {lines, {1}}, {0, {1}}});
+    const auto [shape, first] = parts[step - ranks.place()];
+    auto pass = in_chunks<T, Combine>(in + first, shape, std::max<Index>(shape.length, 1));
+    pass.out = out + first;
+    pass.before = pair.as<Total>();
+    launch_scan(queue, pass, pair.as<Total>() + lines);
+  }
+}
+
+/// Collective. Along a cut axis a CPU takes the lines in parts. Unless there are enough to fill a pipeline, each
+/// element is read twice, the second time from cache.
 template <class T, class Combine>
 void scan_shard(const AxisRanks& ranks, T* out, const T* in, const ScanShape& shape, Index longest_block) {
+  constexpr Index min_parts_for_rank = 4;
   Queue& queue = queue_of(ranks.mesh);
   if (ranks.count() == 1) return scan_lines<T, Combine>(queue, queue.tuning(), out, in, shape);
   const Tuning tuning = tuning_for_chunks(ranks.mesh);
-  if (!tuning.chunks_fit_cache) return scan_lines<T, Combine>(queue, tuning, out, in, shape, &ranks);
+  if (on_gpu || !tuning.chunks_fit_cache) return scan_lines<T, Combine>(queue, tuning, out, in, shape, &ranks);
   const Index cached = 4 * tuning.chunk_bytes / Index{sizeof(T)};
-  const Slabs parts({shape.outer, shape.inner}, std::max<Index>(cached / std::max<Index>(longest_block, 1), 512));
-  for (Index number = 0, most = network_of(ranks.mesh).all().largest(parts.count()); number < most; ++number) {
-    const Region lines = number < parts.count() ? parts[number] : Region{{0, 0}, {0, 0}};
-    const Index first = shape.length > 0 ? lines.lo[0] * shape.length * shape.inner + lines.lo[1] : 0;
-    scan_lines<T, Combine>(queue, tuning, out + first, in + first,
-                           {lines.shape()[0], shape.length, lines.shape()[1], shape.inner}, &ranks);
+  const Index lines = std::max<Index>(cached / std::max<Index>(longest_block, 1), 512);
+  const ScanParts parts{shape, Slabs({shape.outer, shape.inner}, lines)};
+  Index largest[] = {parts.slabs.count(), shape.inner};
+  network_of(ranks.mesh).all().largest(largest, 2);
+  const auto [most_parts, widest] = largest;
+  if (widest >= min_columns && most_parts >= min_parts_for_rank * ranks.count()) {
+    return scan_in_pipeline<T, Combine>(ranks, out, in, parts, most_parts);
+  }
+  for (Index number = 0; number < most_parts; ++number) {
+    const auto [part, first] = parts[number];
+    scan_lines<T, Combine>(queue, tuning, out + first, in + first, part, &ranks);
   }
 }
 

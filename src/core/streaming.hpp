@@ -8,7 +8,7 @@
 #include <cstring>
 
 #if KSHARD_X86
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
 namespace kshard::detail {
@@ -22,6 +22,27 @@ inline void stream_line(void* target, const void* source) {
 #else
   std::memcpy(target, source, cache_line);
 #endif
+}
+
+/// The target is `bytes` of whole cache lines.
+inline void stream_lines(std::byte* target, const std::byte* source, Index bytes) {
+  const auto fetch_ahead = [=](Index at) {
+    constexpr Index ahead = 32 * cache_line;  // between such stores, Zen 5 by itself fetches too late
+    if (at + ahead < bytes) __builtin_prefetch(source + at + ahead);
+  };
+#if KSHARD_X86
+  const auto in_whole_lines = [&]() __attribute__((target("avx512f"))) {
+    for (Index at = 0; at < bytes; at += cache_line) {
+      fetch_ahead(at);
+      _mm512_stream_si512(reinterpret_cast<__m512i*>(target + at), _mm512_loadu_si512(source + at));
+    }
+  };
+  if (__builtin_cpu_supports("avx512f")) return in_whole_lines();
+#endif
+  for (Index at = 0; at < bytes; at += cache_line) {
+    fetch_ahead(at);
+    stream_line(target + at, source + at);
+  }
 }
 
 inline Index bytes_to_next_line(const void* address) {
@@ -39,11 +60,7 @@ inline void store_run(Action action, void* target, const void* source, Index byt
   const Index head = bytes_to_next_line(to);
   const Index end = head + (bytes - head) / cache_line * cache_line;
   std::memcpy(to, from, static_cast<std::size_t>(head));
-  constexpr Index ahead = 32 * cache_line;  // between such stores, Zen 5 by itself fetches too late
-  for (Index line = head; line < end; line += cache_line) {
-    if (line + ahead < end) __builtin_prefetch(from + line + ahead);
-    stream_line(to + line, from + line);
-  }
+  stream_lines(to + head, from + head, end - head);
   std::memcpy(to + end, from + end, static_cast<std::size_t>(bytes - end));
 }
 

@@ -30,6 +30,7 @@ Tuning::Tuning(const ExecutionSpace& instance, bool as_gpu) : gpu_kernels(as_gpu
   // Pipelined transposes
   chunk_bytes = as_gpu ? 64 << 20 : 256 << 10;
   chunk_message_bytes = as_gpu ? 1 << 20 : 32 << 10;
+  cached_shard_bytes = as_gpu ? 0 : 8 << 20;
   min_chunks = as_gpu ? 8 : 1;        // then all but an eighth of the transforms and copies run beside messages
   chunks_in_flight = as_gpu ? 2 : 1;  // one is copied to the host while the other is sent
   chunks_fit_cache = !as_gpu;

@@ -12,6 +12,10 @@ namespace {
 /// Each has its own record, so this bounds the time and memory of planning.
 constexpr Index max_chunks = Index{1} << 20;
 
+bool stays_in_cache(const Tuning& tuning, const Place& place) {
+  return place.layout.largest_shard().size() * place.type.bytes <= tuning.cached_shard_bytes;
+}
+
 Index size_in_bytes(const Strided& cells) { return cells.extents.size() * cells.type.bytes; }
 
 Strided at_address(Strided cells, std::byte* data) {
@@ -63,6 +67,7 @@ Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning, const Search& sear
       step_(std::move(step)),
       rank_(mesh.rank()),
       fits_cache_(tuning.chunks_fit_cache),
+      scales_on_load_(!fits_cache_ || stays_in_cache(tuning, step_.target)),
       transpose_(mesh, tuning, step_.target.type, step_.target.bytes(rank_), transforms()) {
   const Place& target = step_.target;
   if (!transforms()) {
@@ -76,7 +81,9 @@ Pass::Pass(const Mesh& mesh, Step step, const Tuning& tuning, const Search& sear
   // Without a cache, chunks serve only to bound the buffers and to overlap the messages.
   const Layout transformed(step_.source.layout.partition(), target.layout.shape());
   const bool tries_whole = !fits_cache_ && !step_.moves;
-  const Index elements = elements_in_chunk(tuning, transformed, target.layout, target.type.bytes, step_.moves);
+  Tuning sizes = tuning;
+  if (stays_in_cache(tuning, target)) sizes.chunk_bytes /= 8;  // for the innermost cache
+  const Index elements = elements_in_chunk(sizes, transformed, target.layout, target.type.bytes, step_.moves);
   Chunks chunks = cut(transformed, tries_whole ? max_kernel_elements : elements);
   if (tries_whole && (loads_ || stores_)) chunks = cut(transformed, elements);
 
@@ -178,7 +185,7 @@ void Pass::transform(const Chunk& chunk, const Addresses& at, std::byte* result,
   std::byte* source = at[step_.source.buffer] + chunk.source.offset;
   std::byte* const place = step_.moves ? nullptr : at[step_.target.buffer] + chunk.target.offset;
   std::byte* const target = stores_ ? result : place;
-  const bool scales_on_load = scale != 1 && loads_ && !fits_cache_;  // a CPU does it faster in its cache
+  const bool scales_on_load = scale != 1 && loads_ && scales_on_load_;
   if (loads_) {
     std::byte* const buffer = chunk.kernel->batch().is_in_place ? result : at[Buffer::loaded];
     if (scales_on_load) {

@@ -120,6 +120,7 @@ class Pass {
   Step step_;
   int rank_;
   bool fits_cache_;
+  bool scales_on_load_;           // a CPU that loads from memory does it faster afterwards, in its cache
   PipelinedTranspose transpose_;  // without chunks, unless the step moves
   std::vector<Chunk> chunks_;
   std::map<Index, std::unique_ptr<LocalTransform>> kernels_;  // by the size of their batch

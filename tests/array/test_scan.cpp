@@ -69,6 +69,20 @@ TEST(Scan, TakesLongLinesAndLargeShards) {
   }
 }
 
+TEST(Scan, PassesManyLinesFromRankToRank) {
+  const ScopedTuning small_parts(detail::on_gpu, [](detail::Tuning& t) { t.chunk_bytes = 8; });
+  for (const Index length : {3, 10}) {  // which leaves some ranks nothing
+    for (const Sharding& sharding : {Sharding(line(), P(none, "x")), Sharding(plane(), P("y", "x"))}) {
+      const auto a = arange<double, 3>({3, length, 16001}, sharding);
+      const auto place = evaluate(floor(a / 16001) - length * floor(a / (16001 * length)));
+      const auto expected = evaluate((place + 1) * (a - 16001 * place / 2));
+      EXPECT_TRUE(all(cumsum(a, 1) == expected));
+      cumsum_into(a, a, 1);
+      EXPECT_TRUE(all(a == expected));
+    }
+  }
+}
+
 TEST(Scan, AccumulatesFloatsInDoubleAndLeavesGhosts) {
   const auto a = from_values<float, 1>({3}, partitioned(line()), {0x1p24F, 1, 1});
   const auto out = full<float, 1>({3}, partitioned(line()), -7, Ghosts(1));

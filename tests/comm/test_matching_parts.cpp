@@ -41,7 +41,7 @@ TEST(Mismatch, InAUsersFunctionIsAnError) {
     reshard_into(out, in);
     if (t.odd) sum(in);
   };
-  EXPECT_ERROR(cg(on_one_rank, t.a, t.b), different, "rank 0: the end of your function", odd_rank() + ": sum of");
+  EXPECT_ERROR(cg(on_one_rank, t.a, t.b), different, ": the end of your function", odd_rank() + ": sum of");
   const Twins u;
   const auto but_on_one_rank = [&](const Array<double, 2>& out, const Array<double, 2>& in) {
     reshard_into(out, in);

@@ -37,6 +37,7 @@ struct Tuning {
   // Pipelined transposes
   Index chunk_bytes;  ///< How much is transformed before it is sent, for each host thread if `chunks_fit_cache`.
   Index chunk_message_bytes;  ///< A chunk grows until its part for each peer is this large.
+  Index cached_shard_bytes;   ///< Up to which a shard stays in a CPU's outer cache, and its chunks are smaller.
   Index min_chunks;           ///< Of a shard that is sent, where those messages allow.
   int chunks_in_flight;       ///< How many chunks are in flight while the next is transformed: 1 or 2.
   bool chunks_fit_cache;      ///< Whether a chunk stays in cache. Otherwise each copy of it is a pass over memory.
