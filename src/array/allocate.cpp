@@ -9,9 +9,6 @@
 namespace kshard::detail {
 namespace {
 
-/// Smaller requests are not worth reading the kernel's tables for.
-constexpr Index min_bytes_to_check = Index{64} << 20;
-
 /// Collective over the node. Throws if its ranks together ask for more than they could touch without being killed.
 void expect_room(const Communicator& node, Index bytes) {
   Headroom room = read_headroom();

@@ -1,6 +1,7 @@
 #include "core/fail.hpp"
 #include "core/pools.hpp"
 #include "core/protection.hpp"
+#include "platform/host_memory.hpp"
 #include "platform/job.hpp"
 #include "vendor/device.hpp"
 
@@ -10,6 +11,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <functional>
 #include <utility>
 
@@ -43,6 +45,20 @@ Memory allocate(Space space, Index bytes, const std::string& label) {
   const Memory memory = allocate_in<Kokkos::HostSpace>(bytes + (is_device ? protection_margin() : 0), label);
   ask_for_huge_pages(memory);
   return {is_device ? protect(memory.data(), bytes) : memory.data(), bytes, memory.owner()};
+}
+
+/// Throws if this rank alone could not touch so much host memory without being killed.
+void expect_headroom(Index bytes) {
+  const auto room = [] {
+    const Headroom headroom = read_headroom();
+    return std::min({headroom.node, headroom.group, headroom.process});
+  };
+  if (bytes < min_bytes_to_check || bytes <= room()) return;
+  release_unused_memory();
+  if (const Index left = room(); bytes > left) {
+    fail(ErrorCode::out_of_memory, "cannot allocate {} of host memory, where {} is left",
+         bytes_text(static_cast<double>(bytes)), bytes_text(static_cast<double>(left)));
+  }
 }
 
 }  // namespace
@@ -86,7 +102,12 @@ bool Memory::overlaps(const Memory& other) const {
 
 Memory workspace(Space space, Index bytes) {
   Memory memory;
-  if (const auto cause = failure_of([&] { memory = Memory(space, bytes, "kshard::workspace"); })) abort_job(*cause);
+  const auto cause = failure_of([&] {
+    if (space == Space::host || !on_gpu) expect_headroom(bytes);
+    memory = Memory(space, bytes, "kshard::workspace");
+  });
+  if (cause)
+    abort_job(fmt::format("no room for a call's workspace: {}; use more nodes or smaller arrays", cause->what()));
   return memory;
 }
 

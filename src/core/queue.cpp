@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstring>
+#include <list>
 #include <map>
 #include <typeindex>
 
@@ -29,6 +30,12 @@ std::vector<CacheLine> copy_of(const void* source, std::size_t bytes) {
   return lines;
 }
 
+/// No vendor promises to have read pageable memory when its asynchronous copy returns.
+struct Upload {
+  std::vector<CacheLine> source;
+  Event done;
+};
+
 }  // namespace
 
 struct Queue::State {
@@ -37,6 +44,7 @@ struct Queue::State {
   std::array<WorkspacePool, 3> workspace{};  // for each `Space`
   std::map<std::type_index, std::shared_ptr<void>> handles{};
   Event latest{};
+  std::list<Upload> uploads{};  // to a GPU, which may still be under way
 };
 
 Queue::Queue(Context& context, const ExecutionSpace& instance)
@@ -47,6 +55,7 @@ Queue::Queue(Context& context, const ExecutionSpace& instance)
       state_(new State{{host_instance_of(instance), 0, tuning_.host_threads}}) {}
 
 Queue::~Queue() {
+  if (!state_->uploads.empty() && Kokkos::is_initialized()) instance_.fence();
   if (late_work_) late_work_->run_all();
 }
 
@@ -69,9 +78,14 @@ void Queue::copy(void* target, const void* source, Index bytes) {
 }
 
 void Queue::upload(void* target, const void* source, Index bytes) {
-  if (!late_work_ || bytes == 0) return copy(target, source, bytes);
+  if (!is_asynchronous || bytes == 0) return copy(target, source, bytes);
   const auto size = static_cast<std::size_t>(bytes);
-  submit(*this, [=, kept = copy_of(source, size)] { std::memcpy(target, kept.data(), size); });
+  if (!on_gpu) return submit(*this, [=, kept = copy_of(source, size)] { std::memcpy(target, kept.data(), size); });
+  std::list<Upload>& uploads = state_->uploads;
+  while (!uploads.empty() && uploads.front().done.is_reached()) uploads.pop_front();
+  uploads.push_back({copy_of(source, size), {}});
+  copy(target, uploads.back().source.data(), bytes);
+  uploads.back().done.record(*this);
 }
 
 void Queue::wait_for(const Event& event) {
@@ -91,6 +105,7 @@ void Queue::wait_for(Queue& other) {
 void Queue::synchronize(WaitFor reason) {
   context_.count_wait(reason);
   if constexpr (on_gpu) instance_.fence();
+  state_->uploads.clear();
   if (late_work_) late_work_->run_all();
 }
 

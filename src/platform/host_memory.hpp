@@ -7,6 +7,9 @@
 
 namespace kshard::detail {
 
+/// Smaller requests are not worth reading the kernel's tables for.
+inline constexpr Index min_bytes_to_check = Index{64} << 20;
+
 /// How much more memory the process can touch. Linux grants allocations beyond that, and then kills the process.
 struct Headroom {
   static constexpr Index unknown = std::numeric_limits<Index>::max();

@@ -34,6 +34,7 @@ foreach(name terminate_after_a_request terminate_after_another_signal terminate_
 endforeach()
 add_failure(repeat_a_signal_and_end RANKS 3 CODE 0 ONCE "ended by itself")
 if(NOT KSHARD_GPU)
+  add_failure(run_out_of_workspace CODE failure ONCE "no room for a call's workspace: cannot allocate 128.0 MiB of host memory, where")
   kshard_add_test(failures.small_shm CODE 0 ONCE "the first mesh has shared_memory, and the last mpi"
                   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/with-small-shm" "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 8
                           ${MPIEXEC_PREFLAGS} $<TARGET_FILE:failures> ${MPIEXEC_POSTFLAGS} make_five_meshes)

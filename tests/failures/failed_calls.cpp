@@ -1,8 +1,22 @@
 #include "programs.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <filesystem>
+#include <fstream>
 
 namespace {
+
+/// The limit leaves no room for the keys that the median sorts.
+void run_out_of_workspace() {
+  const auto values = ks::zeros<double, 1>({1 << 24}, ks::partitioned(line()));
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlim_t bytes = pages * static_cast<rlim_t>(getpagesize()) + (rlim_t{32} << 20U);
+  const rlimit limit{bytes, bytes};
+  if (setrlimit(RLIMIT_AS, &limit) == 0) ks::median(values);
+}
 
 #if KSHARD_ENABLE_LINALG
 /// The operator of cg throws on one rank, before a halo exchange that the others wait in. The program catches it.
@@ -35,7 +49,7 @@ void fail_to_close() {
 }  // namespace
 
 Programs failed_calls() {
-  Programs programs;
+  Programs programs{{"run_out_of_workspace", run_out_of_workspace}};
 #if KSHARD_ENABLE_LINALG
   programs["throw_in_operator"] = throw_in_operator;
 #endif

@@ -59,6 +59,12 @@ add_refusal(pm.over_text "unsorted.txt exists" ${pm} --size 2 --output files/uns
 add_refusal(pm.picture_over_text "unsorted.txt exists" ${pm} --size 2 --output files/none.h5 --png files/unsorted.txt)
 add_run(pm.format1 CODE 0 ONCE "Going on from" COMMAND ${pm} --size 2 --box 20 --steps 2 --restart --checkpoints files/format1/pm
         --output files/format1/pm.h5)
+add_run(pm.format1_stopped RANKS 2 CODE 0 ONCE "Going on from.*step 3 of 3" COMMAND ${pm} --size 2 --box 20 --steps 3 --w0 -0.9 --force-mesh 2
+        --snapshots 0.3 --restart --output files/format1/stopped/pm.h5)
+add_run(pm.format1_finished CODE 0 ONCE "step 2 of 2, a = 1.0000" COMMAND ${pm} --continue-from files/format1/finished/pm.h5 --steps 2
+        --output files/format1/continued.h5)
+add_run(pm.format1_field CODE 0 ONCE "2x2x2 particles in 20x20x20" COMMAND ${pm} --from files/format1/finished/pm.h5 --steps 1
+        --output files/format1/again.h5)
 add_run(pm.tiny RANKS 7 CODE 0 ONCE "Wrote files/tiny.h5.*Imbalance: the busiest rank has [2-7].[0-9]+ times" COMMAND ${pm} --size 1x2x3 --steps 2 --output files/tiny.h5)
 add_refusal(pm.flat_cells "try --box 80x60x60" ${pm} --size 8x6x6 --box 80)
 add_refusal(pm.bad_table "unsorted.txt, line 2: k must rise" ${pm} --power-spectrum files/unsorted.txt)
@@ -83,6 +89,10 @@ add_run(ferro.from AFTER ferro.whole RANKS 2 CODE 0 ONCE "4x4x6 sites, f64.*dipo
 add_run(ferro.other_size AFTER ferro.from RANKS 2 CODE 1 ONCE "has 4x4x6 sites" COMMAND ${ferro} --from files/forces.h5 --size 4)
 add_run(ferro.format1 CODE 0 ONCE "Going on from" COMMAND ${ferro} --size 2 --steps 2 --restart --checkpoints files/format1/ferro
         --output files/format1/ferro.h5)
+add_run(ferro.format1_stopped CODE 0 ONCE "Going on from.*coercive field [1-9]" COMMAND ${ferro} --size 2 --dtype f64 --minimize
+        --field-sweep 0,0,1500 --sweep-points 3 --restart --output files/format1/stopped/ferro.h5)
+add_run(ferro.format1_finished CODE 0 ONCE "2x2x2 sites, f64" COMMAND ${ferro} --from files/format1/finished/ferro.h5 --steps 0
+        --output files/format1/forces.h5)
 add_run(ferro.minimized RANKS 2 CODE 0 ONCE "\n +0 +rhombohedral" COMMAND ${ferro} --size 4 --minimize --output files/minimum.h5)
 set(sweep ${ferro} --size 2x2x3 --dtype f64 --minimize --field-sweep 0,0,1500 --sweep-points 3)
 add_run(ferro.swept CODE 0 ONCE "coercive field [1-9].*Wrote files/sweep_whole.png" COMMAND ${sweep} --output files/sweep_whole.h5)

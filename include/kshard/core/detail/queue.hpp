@@ -54,8 +54,7 @@ class Queue : NonCopyable {
   /// Copies bytes between device and pinned memory, without a kernel. Host memory must be followed by `synchronize`.
   void copy(void* target, const void* source, Index bytes);
 
-  /// Copies from host memory, which may change as soon as this returns. It must not be pinned: on a GPU this relies on
-  /// the driver, which stages other memory at once.
+  /// Copies from host memory, which may change as soon as this returns.
   void upload(void* target, const void* source, Index bytes);
 
   /// Holds back later work until an event, or until all that another queue has been given. The host does not wait.
