@@ -94,7 +94,7 @@ void Options::add_to(app::CommandLine& line) {
   line.add("--png", png, "FILE", "The picture of the loop; by default the output's name with .png");
   line.add_switch("--minimize", minimizes, "In place of the dynamics, relax to a local minimum of the energy");
   line.add("--force-tolerance", relaxation.tolerance, positive,
-           "In eV/angstrom: the mean force at which it has relaxed");
+           "In eV/angstrom: the root-mean-square force at which it has relaxed");
   line.add("--max-iterations", relaxation.max_iterations, 1, "Of each relaxation");
   line.add_choice("--thermostat", thermostat_, {"langevin", "none"}, "Without one, the energy is conserved");
   line.add_choice("--ewald", ewald_, {"converged", "openferro"}, "The whole dipole sum, or OpenFerro's cut one");

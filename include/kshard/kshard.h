@@ -1,8 +1,8 @@
 // kshard from C. Link `kshard::c`, or take the flags of `pkg-config kshard`.
 //
 // Results come first, and are written only on success. Options come last, in a struct that may be NULL: set its `size`
-// to its `sizeof`, and leave zero what is to have its default. Indices and axes count from 0. One thread calls at a
-// time.
+// to its `sizeof`, and leave zero what is to have its default. Indices and axes count from 0. Only the thread that
+// called `kshard_init` calls the others.
 #ifndef KSHARD_H
 #define KSHARD_H
 

@@ -53,10 +53,11 @@ double CallbackGuard::run_and_sum(FunctionRef<double()> f) const {
   const auto [total, failures] = *sums;
   if (failures == 0) return total;
 
-  // The ranks have left the function at different calls.
-  Index counts[] = {group.log().count(), group.log().serials()};
-  communicator_.largest(counts, 2);
-  group.log().restart(counts[0], counts[1]);
+  // The ranks have left the function at different calls. Unless those sent messages, they can be in step again.
+  const auto traffic = static_cast<Index>(group.log().traffic() >> 1U);
+  Index largest[] = {group.log().count(), group.log().serials(), traffic, -traffic};
+  communicator_.largest(largest, 4);
+  if (largest[2] == -largest[3]) group.log().restart(largest[0], largest[1]);
   if (failures == mesh_.size() && if_all_throw_ == IfAllThrow::rethrow) rethrow();
   communicator_.agree(call_, rethrow);
   return total;

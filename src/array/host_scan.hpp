@@ -44,7 +44,7 @@ class HostScan {
     for (Index j = 0; j < width; ++j) running_[j] = chunks_.chunk_of(number + j).start;
     const auto chunk = chunks_.chunk_of(number);
     const T* const in = chunks_.in + chunk.first;
-    if (chunks_.out == nullptr) {
+    if (chunks_.out == nullptr && after_ == nullptr) {  // an empty shard may have no address
       reduce_rows(in, chunk.length, width);
       std::copy_n(running_, width, chunks_.totals + number);
     } else {

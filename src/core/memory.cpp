@@ -47,18 +47,9 @@ Memory allocate(Space space, Index bytes, const std::string& label) {
   return {is_device ? protect(memory.data(), bytes) : memory.data(), bytes, memory.owner()};
 }
 
-/// Throws if this rank alone could not touch so much host memory without being killed.
-void expect_headroom(Index bytes) {
-  const auto room = [] {
-    const Headroom headroom = read_headroom();
-    return std::min({headroom.node, headroom.group, headroom.process});
-  };
-  if (bytes < min_bytes_to_check || bytes <= room()) return;
-  release_unused_memory();
-  if (const Index left = room(); bytes > left) {
-    fail(ErrorCode::out_of_memory, "cannot allocate {} of host memory, where {} is left",
-         bytes_text(static_cast<double>(bytes)), bytes_text(static_cast<double>(left)));
-  }
+Index own_headroom() {
+  const Headroom room = read_headroom();
+  return std::min({room.node, room.group, room.process});
 }
 
 }  // namespace
@@ -100,10 +91,18 @@ bool Memory::overlaps(const Memory& other) const {
          before(other.data_, data_ + bytes_);
 }
 
+bool has_headroom(Space space, Index bytes) {
+  return bytes < min_bytes_to_check || (on_gpu && space != Space::host) || bytes <= own_headroom();
+}
+
 Memory workspace(Space space, Index bytes) {
   Memory memory;
   const auto cause = failure_of([&] {
-    if (space == Space::host || !on_gpu) expect_headroom(bytes);
+    if (!has_headroom(space, bytes)) release_unused_memory();
+    if (!has_headroom(space, bytes)) {
+      fail("cannot allocate {} of host memory, where {} is left", bytes_text(static_cast<double>(bytes)),
+           bytes_text(static_cast<double>(own_headroom())));
+    }
     memory = Memory(space, bytes, "kshard::workspace");
   });
   if (cause)

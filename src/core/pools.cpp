@@ -46,6 +46,7 @@ Memory WorkspacePool::borrow(Space space, Index bytes, Index spare_bytes) {
   if (const Memory* const block = find_idle(bytes)) return {block->data(), bytes, block->owner()};
   const auto outgrown = std::find_if(blocks_.rbegin(), blocks_.rend(), is_idle);
   if (outgrown != blocks_.rend()) blocks_.erase(std::next(outgrown).base());
+  if (spare_bytes > 0 && !has_headroom(space, bytes + spare_bytes)) spare_bytes = 0;
   const Memory fresh = workspace(space, bytes + spare_bytes);  // which may empty the pool
   const auto place =
       std::find_if(blocks_.begin(), blocks_.end(), [&](const Memory& block) { return block.bytes() > fresh.bytes(); });

@@ -9,6 +9,9 @@
 
 namespace kshard::detail {
 
+/// False if this rank alone could not touch so much host memory without being killed.
+bool has_headroom(Space space, Index bytes);
+
 /// The device memory of arrays that have died, kept for new ones because a GPU takes longer to allocate and free a
 /// block than to fill it.
 class ArrayPool : public std::enable_shared_from_this<ArrayPool> {

@@ -30,15 +30,15 @@ std::vector<CacheLine> copy_of(const void* source, std::size_t bytes) {
   return lines;
 }
 
-/// No vendor promises to have read pageable memory when its asynchronous copy returns.
-struct Upload {
-  std::vector<CacheLine> source;
-  Event done;
-};
-
 }  // namespace
 
 struct Queue::State {
+  /// No vendor promises to have read pageable memory when its asynchronous copy returns.
+  struct Upload {
+    std::string source;
+    Event done;
+  };
+
   /// It is kept, since making one allocates in Kokkos 4.
   Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Kokkos::IndexType<int>> threads;
   std::array<WorkspacePool, 3> workspace{};  // for each `Space`
@@ -81,9 +81,9 @@ void Queue::upload(void* target, const void* source, Index bytes) {
   if (!is_asynchronous || bytes == 0) return copy(target, source, bytes);
   const auto size = static_cast<std::size_t>(bytes);
   if (!on_gpu) return submit(*this, [=, kept = copy_of(source, size)] { std::memcpy(target, kept.data(), size); });
-  std::list<Upload>& uploads = state_->uploads;
+  std::list<State::Upload>& uploads = state_->uploads;
   while (!uploads.empty() && uploads.front().done.is_reached()) uploads.pop_front();
-  uploads.push_back({copy_of(source, size), {}});
+  uploads.push_back({std::string(static_cast<const char*>(source), size), {}});
   copy(target, uploads.back().source.data(), bytes);
   uploads.back().done.record(*this);
 }

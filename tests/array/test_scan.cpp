@@ -1,4 +1,5 @@
 #include "array/host_array.hpp"
+#include "array/storage.hpp"
 
 #include <numeric>
 
@@ -77,6 +78,9 @@ TEST(Scan, PassesManyLinesFromRankToRank) {
       const auto place = evaluate(floor(a / 16001) - length * floor(a / (16001 * length)));
       const auto expected = evaluate((place + 1) * (a - 16001 * place / 2));
       EXPECT_TRUE(all(cumsum(a, 1) == expected));
+      const AnyArray borrowed = detail::borrow_array(element_type<double>(), a.shape(), sharding);
+      detail::scan_into(detail::Scan::sum, borrowed, a.erased(), 1);  // its empty shards have no address
+      EXPECT_TRUE(all(Array<double, 3>(borrowed) == expected));
       cumsum_into(a, a, 1);
       EXPECT_TRUE(all(a == expected));
     }
