@@ -42,6 +42,12 @@ function(kshard_add_test name)
     add_test(NAME ${name} COMMAND ${arg_COMMAND})
   endif()
   set(environment ${test_environment} OMP_NUM_THREADS=${threads} ${arg_ENVIRONMENT})
+  # A job of Open MPI 4 that ends removes its session folders, which another that starts may be making. Emulated hosts
+  # share /tmp, and need the usual folders, which are named by host.
+  if(NOT arg_LABELS MATCHES "hosts|slurm")
+    string(MD5 key "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+    list(APPEND environment OMPI_MCA_orte_top_session_dir=/tmp/ompi.${key})
+  endif()
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "${arg_LABELS}" ENVIRONMENT "${environment}")
   if(arg_RANKS)
     set_tests_properties(${name} PROPERTIES PROCESSORS ${arg_RANKS})
