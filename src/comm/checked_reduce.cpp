@@ -53,15 +53,24 @@ MPI_Datatype message_type(Index value_bytes) {
 
 struct ReductionHandles {
   MPI_Op op = MPI_OP_NULL;
-  MPI_Datatype small_type = message_type(small_bytes);
+  MPI_Datatype small_type = message_type(small_bytes);  // null for the last reductions within MPI_Finalize
 
-  ReductionHandles() { MPI_Op_create(combine_messages, /*commute=*/0, &op); }
+  static ReductionHandles& get() {
+    static ReductionHandles handles;
+    return handles;
+  }
+
+ private:
+  ReductionHandles() {
+    MPI_Op_create(combine_messages, /*commute=*/0, &op);
+    at_mpi_finalize([] { MPI_Type_free(&get().small_type); });  // or MPICH warns of a leak
+  }
 };
 
 /// Returns the combined header, or nothing if the time runs out. The value is valid unless the calls differ.
 std::optional<Header> reduce_with_header(MPI_Comm comm, Header header, void* value, Index bytes, Combine combine,
                                          double seconds) {
-  static const ReductionHandles handles;
+  const ReductionHandles& handles = ReductionHandles::get();
   // MPI cannot cancel a collective. If the wait throws, the buffer is left to it.
   std::vector<std::byte>* const buffer = current_reduction.buffer != nullptr
                                              ? std::exchange(current_reduction.buffer, nullptr)
@@ -70,7 +79,8 @@ std::optional<Header> reduce_with_header(MPI_Comm comm, Header header, void* val
   std::memcpy(buffer->data(), &header, sizeof header);
   std::copy_n(static_cast<const std::byte*>(value), bytes, buffer->data() + header_bytes);
 
-  MPI_Datatype type = bytes <= small_bytes ? handles.small_type : message_type(bytes);
+  const bool is_type_kept = bytes <= small_bytes && handles.small_type != MPI_DATATYPE_NULL;
+  MPI_Datatype type = is_type_kept ? handles.small_type : message_type(std::max(bytes, small_bytes));
   current_reduction = {&combine, header.calls, nullptr};
   MPI_Request request = start_request(MPI_Iallreduce, MPI_IN_PLACE, buffer->data(), 1, type, handles.op, comm);
   try {
@@ -80,7 +90,7 @@ std::optional<Header> reduce_with_header(MPI_Comm comm, Header header, void* val
     throw;
   }
   current_reduction = {nullptr, 0, buffer};
-  if (bytes > small_bytes) MPI_Type_free(&type);
+  if (!is_type_kept) MPI_Type_free(&type);
 
   std::memcpy(&header, buffer->data(), sizeof header);
   std::copy_n(buffer->data() + header_bytes, bytes, static_cast<std::byte*>(value));

@@ -190,7 +190,10 @@ std::string receive_text(MPI_Comm comm, int source, int tag) {
 void attach_job() {
   this_job.rank = rank_in(MPI_COMM_WORLD);
   this_job.abort = [] {
-    if (mpi_is_running()) MPI_Abort(MPI_COMM_WORLD, 1);
+    if (!mpi_is_running()) return;
+    // Once it hears of an abort, MPICH's launcher drops the output that it has not yet passed on, and so the cause.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    MPI_Abort(MPI_COMM_WORLD, 1);
   };
 }
 

@@ -24,7 +24,7 @@ if(KSHARD_ENABLE_PARTICLES)
   target_link_libraries(failures PRIVATE kshard::particles)
   add_failure(paint_a_stray_and_end RANKS 2 CODE failure ONCE "paint_into: [^\n]*outside its rank's box")
 endif()
-add_failure(keep_static_mesh RANKS 2 CODE 0 NEVER "outlived|error")
+add_failure(keep_static_mesh RANKS 2 CODE 0 NEVER "outlived|error|leaked")
 add_failure(keep_static_array CODE 0 ONCE "an array outlived Kokkos::finalize")
 add_failure(drop_a_plan_and_end RANKS 3 CODE 0 ONCE "got 1" NEVER "never finished|outlived")
 add_failure(own_the_runtime CODE 0 ONCE "sum 640000")
@@ -35,7 +35,11 @@ endforeach()
 add_failure(repeat_a_signal_and_end RANKS 3 CODE 0 ONCE "ended by itself")
 if(NOT KSHARD_GPU)
   add_failure(run_out_of_workspace CODE failure ONCE "no room for a call's workspace: cannot allocate 128.0 MiB of host memory, where")
-  kshard_add_test(failures.small_shm CODE 0 ONCE "the first mesh has shared_memory, and the last mpi"
+  set(first_transport shared_memory)
+  if(NOT is_open_mpi) # it may leave no room for even one ring
+    string(APPEND first_transport "|mpi")
+  endif()
+  kshard_add_test(failures.small_shm CODE 0 ONCE "the first mesh has (${first_transport}), and the last mpi"
                   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/with-small-shm" "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 8
                           ${MPIEXEC_PREFLAGS} $<TARGET_FILE:failures> ${MPIEXEC_POSTFLAGS} make_five_meshes)
   set_tests_properties(failures.small_shm PROPERTIES SKIP_REGULAR_EXPRESSION "with-small-shm: skipped" PROCESSORS 8)

@@ -1,6 +1,6 @@
 ! The argument is the start of the names of its files.
 program test_fortran
-  use mpi, only: MPI_COMM_WORLD, MPI_Cart_create, MPI_Finalize, MPI_Init
+  use mpi  ! MPICH's does not declare every procedure, so they cannot be listed
   use checks
   use test_algebra
   use test_arrays

@@ -147,7 +147,8 @@ TEST(Headroom, IsWithinTheLimitsOfTheProcess) {
     setrlimit(resource, &limit);
     EXPECT_LE(placement(MPI_COMM_WORLD).free_memory, gibibyte * 3 / 5);
     EXPECT_NO_THROW((empty<float, 1>({gibibyte / 16}, replicated(line()))));
-    EXPECT_ERROR((empty<float, 1>({gibibyte / 6}, replicated(line()))), "ulimit -v or ulimit -d");
+    // Well past the limit, since a sanitizer may meanwhile return 256 MiB that was freed earlier.
+    EXPECT_ERROR((empty<float, 1>({gibibyte / 4}, replicated(line()))), "ulimit -v or ulimit -d");
     setrlimit(resource, &before);
   }
 }

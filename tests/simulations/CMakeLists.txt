@@ -94,7 +94,7 @@ add_run(ferro.format1_stopped CODE 0 ONCE "Going on from.*coercive field [1-9]" 
 add_run(ferro.format1_finished CODE 0 ONCE "2x2x2 sites, f64" COMMAND ${ferro} --from files/format1/finished/ferro.h5 --steps 0
         --output files/format1/forces.h5)
 add_run(ferro.minimized RANKS 2 CODE 0 ONCE "\n +0 +rhombohedral" COMMAND ${ferro} --size 4 --minimize --output files/minimum.h5)
-set(sweep ${ferro} --size 2x2x3 --dtype f64 --minimize --field-sweep 0,0,1500 --sweep-points 3)
+set(sweep ${ferro} --size 2x2x3 --dtype f64 --minimize --force-tolerance 1e-6 --field-sweep 0,0,1500 --sweep-points 3)
 add_run(ferro.swept CODE 0 ONCE "coercive field [1-9].*Wrote files/sweep_whole.png" COMMAND ${sweep} --output files/sweep_whole.h5)
 add_run(ferro.sweep_stopped CODE 0 ONCE "Stopped after step 8" COMMAND ${sweep} --output files/sweep.h5 --stop-after 8)
 add_run(ferro.sweep_restarted AFTER ferro.sweep_stopped RANKS 2 CODE 0 ONCE "Going on from" COMMAND ${sweep} --output files/sweep.h5 --restart)

@@ -3,6 +3,9 @@
 set(KSHARD_TEST_RANKS 1 2 3 4 6 7 CACHE STRING "The numbers of ranks that tests run on")
 set(KSHARD_TEST_FLAGS -O1 CACHE STRING "The optimisation of the tests' own code, outside Debug builds")
 
+execute_process(COMMAND "${MPIEXEC_EXECUTABLE}" --version OUTPUT_VARIABLE launcher ERROR_QUIET)
+string(REGEX MATCH "Open MPI|OpenRTE" is_open_mpi "${launcher}")
+
 # The launchers of other MPIs ignore Open MPI's variables. MPI itself leaks, so leak reports would only be noise.
 set(test_environment
     KSHARD_CHECK=0

@@ -22,6 +22,9 @@ inline constexpr bool on_gpu = !std::is_same_v<ExecutionSpace, Kokkos::DefaultHo
 /// The 64-bit integer that Kokkos adds with one instruction of a GPU. The other takes a compare-and-swap loop.
 using AtomicWord = std::conditional_t<KOKKOS_VERSION >= 30700, std::uint64_t, unsigned long long>;
 
+/// The type in which a team policy takes the size of its scratch memory.
+using ScratchSize = std::conditional_t<KOKKOS_VERSION >= 30700, std::size_t, int>;
+
 /// Whether a View's subscript has something to check here: its bounds, or that the host does not touch a GPU's memory.
 KOKKOS_FORCEINLINE_FUNCTION constexpr bool views_check_access() {
 #ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK

@@ -93,7 +93,7 @@ void launch_blocks(Queue& queue, const std::string& label, Index blocks, Index s
   if constexpr (on_gpu) {
     Kokkos::TeamPolicy<ExecutionSpace, Kokkos::LaunchBounds<block_threads>> policy(
         queue.instance(), static_cast<int>(blocks), block_threads);
-    policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch_bytes) + scratch_alignment));
+    policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<ScratchSize>(scratch_bytes + scratch_alignment)));
     Kokkos::parallel_for(label, by_argument(policy), RunBlock<Kernel>{kernel, static_cast<int>(scratch_bytes)});
   } else {
     queue.launch_on_host(label, blocks, {&kernel, sizeof kernel, run_blocks<Kernel>, scratch_bytes});
