@@ -7,6 +7,10 @@
 
 #include <algorithm>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace kshard::detail {
 namespace {
 
@@ -99,4 +103,8 @@ void Context::stop() {
 
 void kshard::release_unused_memory() {
   detail::Context::for_each([](detail::Context& context) { context.release_unused_memory(); });
+#ifdef __GLIBC__
+  // Some libraries, such as the SuperLU_DIST that PETSc links, make malloc keep all that is freed.
+  malloc_trim(0);
+#endif
 }

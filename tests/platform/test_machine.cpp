@@ -10,6 +10,10 @@
 
 #include <fstream>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace kshard::test {
 namespace {
 
@@ -152,6 +156,30 @@ TEST(Headroom, IsWithinTheLimitsOfTheProcess) {
     setrlimit(resource, &before);
   }
 }
+
+#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
+TEST(Headroom, RegainsWhatMallocWouldKeep) {
+  const auto resident_pages = [] {
+    Index pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return pages;
+  };
+  if (mallopt(M_MMAP_MAX, 0) == 0) GTEST_SKIP();
+  mallopt(M_TRIM_THRESHOLD, -1);
+  release_unused_memory();
+  const Index before = resident_pages();
+  Index touched = 0;
+  {
+    const detail::Memory block(detail::Space::host, Index{128} << 20, "block");
+    std::fill_n(block.data(), block.bytes(), std::byte{1});
+    touched = resident_pages() - before;
+  }
+  release_unused_memory();
+  EXPECT_LT(resident_pages() - before, touched / 2);
+  mallopt(M_MMAP_MAX, 65536);  // the defaults
+  mallopt(M_TRIM_THRESHOLD, 128 * 1024);
+}
+#endif
 
 TEST(Runtime, LeavesAloneWhatTheCallerStarted) {
   { const Runtime inner; }
