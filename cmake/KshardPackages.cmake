@@ -11,5 +11,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS mpi-default-bin)
 # What building against it needs, and running the programs does not.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "mpi-default-dev, libtrilinos-kokkos-kernels-dev, libopenblas-dev, libelpa-dev, libhdf5-mpi-dev, libfftw3-dev, libfmt-dev, libhwy-dev, librandom123-dev, gfortran")
+    "mpi-default-dev, libtrilinos-kokkos-kernels-dev, libopenblas-dev, libelpa-dev, libscalapack-openmpi-dev, libhdf5-mpi-dev, libfftw3-dev, libfmt-dev, libhwy-dev, librandom123-dev, gfortran")
 include(CPack)
